@@ -1,0 +1,123 @@
+package event
+
+import "time"
+
+// Status is how the intake of an event ended.
+type Status uint8
+
+// Every event received ends in exactly one status.
+const (
+	// Accepted events are handed to everything that listens.
+	Accepted Status = iota
+	// Duplicate events repeat the name, source and external id of a remembered one.
+	Duplicate
+	// Rejected events could not be read or failed validation. Their ids stay free.
+	Rejected
+	// Errored events were registered, but their enrichment failed.
+	Errored
+)
+
+// Statuses is the number of statuses.
+const Statuses = 4
+
+// String returns the name that users see.
+func (s Status) String() string {
+	return [Statuses]string{"accepted", "duplicate", "rejected", "error"}[s]
+}
+
+// NoSlot marks a role that no field of a payload plays.
+const NoSlot = -1
+
+// Definition is what all events of one name share.
+type Definition struct {
+	Name          string
+	Type, Subtype string // The codes that senders use.
+	Description   string
+	// Index is the definition's place in its project, for tables that avoid a map.
+	Index int
+
+	// Fields are the payload's fields, and after the first Sent of them, those that enrichment adds.
+	Fields Schema
+	Sent   int
+	// The slots that fill the envelope where the sender does not, or NoSlot.
+	IDSlot, TimeSlot, ReferenceSlot int
+	// Zone is the zone of times written without an offset.
+	Zone *time.Location
+}
+
+// Payload returns the fields that a sender gives.
+func (d *Definition) Payload() Schema { return d.Fields[:d.Sent] }
+
+// Event is a payload in its envelope.
+type Event struct {
+	Definition *Definition
+	// Header is nil when the sender said nothing beside the payload. Events may share one.
+	Header *Header
+	// ID counts the events that an engine has received or emitted, from 1.
+	ID uint64
+	// Time is when it happened, and Arrival is when the engine got it.
+	Time, Arrival Time
+	// Data has a slot for each of Definition.Fields.
+	Data []Value
+}
+
+// Header is the part of the envelope that the sender writes.
+type Header struct {
+	Purpose      string
+	Source       string
+	Channel      string
+	ExternalID   string
+	ReferenceKey string
+	// Reference is a list for an event emitted under a key of several fields.
+	Reference Value
+	Context   map[string]string
+}
+
+var noHeader Header
+
+// Sender returns the header, or an empty one. It must not be changed.
+func (e *Event) Sender() *Header {
+	if e.Header == nil {
+		return &noHeader
+	}
+	return e.Header
+}
+
+// Purpose returns why the event was sent: by default, its definition's description.
+func (e *Event) Purpose() string {
+	if p := e.Sender().Purpose; p != "" {
+		return p
+	}
+	return e.Definition.Description
+}
+
+// ExternalID returns the sender's identifier, or "".
+func (e *Event) ExternalID() string {
+	if id := e.Sender().ExternalID; id != "" {
+		return id
+	}
+	return e.slotText(e.Definition.IDSlot)
+}
+
+// ReferenceKey returns what kind of thing the event is about, or "".
+func (e *Event) ReferenceKey() string {
+	if key := e.Sender().ReferenceKey; key != "" || e.Definition.ReferenceSlot == NoSlot {
+		return key
+	}
+	return e.Definition.Fields[e.Definition.ReferenceSlot].Name
+}
+
+// ReferenceValue returns which thing the event is about, or "".
+func (e *Event) ReferenceValue() string {
+	if v := e.Sender().Reference; !v.IsNull() {
+		return v.String()
+	}
+	return e.slotText(e.Definition.ReferenceSlot)
+}
+
+func (e *Event) slotText(slot int) string {
+	if slot == NoSlot || e.Data[slot].IsNull() {
+		return ""
+	}
+	return e.Data[slot].String()
+}

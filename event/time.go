@@ -1,0 +1,66 @@
+package event
+
+import (
+	"errors"
+	"math"
+	"time"
+)
+
+// Time is an instant, in nanoseconds since 1970-01-01T00:00:00Z.
+type Time int64
+
+// Beginning and End lie before and after every time that an event can have.
+const (
+	Beginning Time = math.MinInt64
+	End       Time = math.MaxInt64
+)
+
+// The years 1700 to 2249, in Unix seconds.
+const firstSecond, lastSecond = -8520336000, 8835955199
+
+// ErrTimeRange says that a time is outside the range that Eddy holds.
+var ErrTimeRange = errors.New("it is outside the years 1700 to 2249")
+
+// TimeOf converts t, or returns [ErrTimeRange].
+func TimeOf(t time.Time) (Time, error) {
+	if s := t.Unix(); s < firstSecond || s > lastSecond {
+		return 0, ErrTimeRange
+	}
+	return Time(t.UnixNano()), nil
+}
+
+// InRange reports whether t is a time that an event can have.
+func (t Time) InRange() bool { return t >= firstSecond*1e9 && t < (lastSecond+1)*1e9 }
+
+// UTC returns t as the standard library holds it.
+func (t Time) UTC() time.Time { return time.Unix(0, int64(t)).UTC() }
+
+// Add returns t + d, stopping at [Beginning] and [End] instead of wrapping.
+func (t Time) Add(d time.Duration) Time {
+	sum := t + Time(d)
+	switch {
+	case d > 0 && sum < t:
+		return End
+	case d < 0 && sum > t:
+		return Beginning
+	}
+	return sum
+}
+
+// Sub returns t - u, stopping at the longest durations instead of wrapping.
+func (t Time) Sub(u Time) time.Duration {
+	d := time.Duration(t - u)
+	switch {
+	case t > u && d < 0:
+		return math.MaxInt64
+	case t < u && d >= 0:
+		return math.MinInt64
+	}
+	return d
+}
+
+// String returns t as [Time.Append] writes it.
+func (t Time) String() string { return string(t.Append(nil)) }
+
+// Append appends t in RFC 3339, in UTC, with as many places as it needs.
+func (t Time) Append(b []byte) []byte { return t.UTC().AppendFormat(b, time.RFC3339Nano) }

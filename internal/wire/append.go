@@ -1,0 +1,140 @@
+// Package wire is the binary form of values and events, for window queues, keys,
+// spill files and saved state.
+//
+// A value is a tag byte and a body:
+//
+//	0x00 null   0x01 false   0x02 true
+//	0x03 int, 0x04 duration       a signed varint
+//	0x05 float, 0x06 time         8 bytes, little-endian
+//	0x07 list, 0x08 object        a varint count, then the values
+//	0x09 string                   a varint length, then the bytes
+//	0x10+n decimal                its n low bytes (1 to 16), then sign-extended
+//	0x80+n string of n < 128      the bytes
+//
+// Equal values have equal bytes and no value's bytes begin another's, so a run
+// of values serves as a composite key. The form is stored: changing it means a
+// new version of every format that holds it.
+package wire
+
+import (
+	"encoding/binary"
+	"maps"
+	"math"
+	"math/bits"
+	"slices"
+
+	"example.com/eddy/event"
+)
+
+const (
+	tagNull = iota
+	tagFalse
+	tagTrue
+	tagInt
+	tagDuration
+	tagFloat
+	tagTime
+	tagList
+	tagObject
+	tagString
+	tagDecimal     = 0x10
+	tagShortString = 0x80
+)
+
+// AppendUint appends n as a varint.
+func AppendUint(b []byte, n uint64) []byte { return binary.AppendUvarint(b, n) }
+
+// AppendLen appends a count or an index.
+func AppendLen(b []byte, n int) []byte { return AppendUint(b, uint64(n)) }
+
+// AppendWord appends n in 8 bytes.
+func AppendWord(b []byte, n uint64) []byte { return binary.LittleEndian.AppendUint64(b, n) }
+
+// AppendTime appends t in 8 bytes.
+func AppendTime(b []byte, t event.Time) []byte { return AppendWord(b, uint64(t)) }
+
+// AppendBool appends v in one byte.
+func AppendBool(b []byte, v bool) []byte {
+	if v {
+		return append(b, tagTrue)
+	}
+	return append(b, tagFalse)
+}
+
+// AppendBytes appends s after its length.
+func AppendBytes[S string | []byte](b []byte, s S) []byte { return append(AppendLen(b, len(s)), s...) }
+
+// AppendValue appends v.
+func AppendValue(b []byte, v event.Value) []byte {
+	switch v.Kind() {
+	case event.KindString:
+		s := v.Str()
+		if len(s) < tagShortString {
+			return append(append(b, tagShortString+byte(len(s))), s...)
+		}
+		return AppendBytes(append(b, tagString), s)
+	case event.KindDecimal:
+		return appendDecimal(b, v.Decimal())
+	case event.KindInt:
+		return binary.AppendVarint(append(b, tagInt), v.Int())
+	case event.KindDuration:
+		return binary.AppendVarint(append(b, tagDuration), int64(v.Duration()))
+	case event.KindFloat:
+		return AppendWord(append(b, tagFloat), math.Float64bits(v.Float()))
+	case event.KindTime:
+		return AppendTime(append(b, tagTime), v.Time())
+	case event.KindBool:
+		return AppendBool(b, v.Bool())
+	case event.KindList:
+		return AppendRow(append(b, tagList), v.Items())
+	case event.KindObject:
+		return AppendRow(append(b, tagObject), v.Items())
+	default:
+		return append(b, tagNull)
+	}
+}
+
+// AppendRow appends the values after their count.
+func AppendRow(b []byte, row []event.Value) []byte {
+	b = AppendLen(b, len(row))
+	for _, v := range row {
+		b = AppendValue(b, v)
+	}
+	return b
+}
+
+func appendDecimal(b []byte, d event.Decimal) []byte {
+	hi, lo := d.Units()
+	sign := uint64(hi >> 63)
+	significant := bits.Len64(lo ^ sign)
+	if uint64(hi) != sign {
+		significant = 64 + bits.Len64(uint64(hi)^sign)
+	}
+	n := significant/8 + 1 // With room for the sign bit.
+	var body [17]byte
+	body[0] = tagDecimal + byte(n)
+	binary.LittleEndian.PutUint64(body[1:], lo)
+	binary.LittleEndian.PutUint64(body[9:], uint64(hi))
+	return append(b, body[:1+n]...)
+}
+
+// AppendEvent appends all of e but its definition.
+func AppendEvent(b []byte, e *event.Event) []byte {
+	b = AppendTime(AppendTime(AppendUint(b, e.ID), e.Time), e.Arrival)
+	b = AppendRow(b, e.Data)
+	b = AppendBool(b, e.Header != nil)
+	if e.Header == nil {
+		return b
+	}
+	h := e.Header
+	for _, s := range [...]string{h.Purpose, h.Source, h.Channel, h.ExternalID, h.ReferenceKey} {
+		b = AppendBytes(b, s)
+	}
+	b = AppendLen(AppendValue(b, h.Reference), len(h.Context))
+	if len(h.Context) > 0 {
+		for _, name := range slices.Sorted(maps.Keys(h.Context)) {
+			b = AppendBytes(AppendBytes(b, name), h.Context[name])
+		}
+	}
+	return b
+}
