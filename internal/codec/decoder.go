@@ -1,0 +1,201 @@
+package codec
+
+import (
+	"errors"
+	"time"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
+
+	"example.com/eddy/event"
+)
+
+// Decoder reads records into rows of one schema. It is not for concurrent use.
+type Decoder struct {
+	root     *shape
+	zone     *time.Location
+	notation notation // Of amounts in strings and cells.
+	jx       jx.Decoder
+	report
+}
+
+// A shape is what reading an object of one schema needs.
+type shape struct {
+	slots []slot
+	names names
+	// keys are the members of the last JSON object, which the next most likely repeats.
+	keys []key
+}
+
+// A slot is a field, or the item of a list, with its token from the record in hand.
+type slot struct {
+	token
+	rank  rank // Of the name that gave the token.
+	clash bool // Another name fitted as well.
+
+	kind        event.Kind
+	constrained bool
+	field       *event.Field
+	object      *shape // Of an object.
+	item        *slot  // Of a list.
+}
+
+// A token is a value's text, before it has a type.
+type token struct {
+	text string
+	form form
+}
+
+type form uint8
+
+const (
+	formNull    form = iota
+	formString       // A JSON string, unescaped.
+	formCell         // A CSV cell that is not empty.
+	formLiteral      // A JSON number, true or false.
+	formList         // JSON, known to be well formed.
+	formObject       // The same.
+	formColumns      // An object whose fields' tokens came from columns of their own.
+)
+
+// NewDecoder returns a decoder for schema, which must not change afterwards.
+// Times without an offset are in zone; nil is UTC.
+func NewDecoder(schema event.Schema, zone *time.Location) *Decoder {
+	return &Decoder{root: newShape(schema), zone: zone}
+}
+
+func newShape(schema event.Schema) *shape {
+	s := &shape{slots: make([]slot, len(schema)), names: newNames(schema)}
+	for i := range schema {
+		s.slots[i] = newSlot(&schema[i])
+	}
+	return s
+}
+
+func newSlot(f *event.Field) slot {
+	s := slot{field: f, kind: f.Type.Kind, constrained: constrained(f)}
+	switch s.kind {
+	case event.KindObject:
+		s.object = newShape(f.Type.Fields)
+	case event.KindList:
+		item := newSlot(f.Type.Item)
+		s.item = &item
+	}
+	return s
+}
+
+// JSON fills row[:len(schema)] from one JSON object, applying defaults and all
+// field rules. The error is [Problems], and then the row is not to be used.
+// Strings point into object, which JSON never modifies and the caller must not
+// either while it keeps them.
+func (d *Decoder) JSON(object []byte, row []event.Value) error {
+	switch {
+	case len(object) > MaxRecordBytes:
+		return Problems{tooLong}
+	case !utf8.Valid(object):
+		return Problems{notUTF8}
+	}
+	text := event.Text(object)
+	end, err := d.scanRecord(text)
+	if err == nil && skipSpace(text, end) < len(text) {
+		err = syntaxError(text, skipSpace(text, end), "nothing after the object's }")
+	}
+	if err != nil {
+		return Problems{err.Error()}
+	}
+	return d.fillRecord(text, row)
+}
+
+// fill turns the shape's tokens into values and clears them, reporting every problem.
+func (d *Decoder) fill(s *shape, row []event.Value) {
+	row = row[:len(s.slots)]
+	for i := range s.slots {
+		slot := &s.slots[i]
+		switch {
+		case slot.clash:
+			d.add(step{field: slot.field}, "it is given twice, or by a name that fits two fields: give it once, spelled as declared")
+		case slot.kind == event.KindString && slot.form-formString <= formLiteral-formString && !slot.constrained:
+			row[i] = event.StringValue(slot.text)
+		default:
+			row[i] = d.value(slot, 0)
+		}
+		slot.form, slot.rank, slot.clash = formNull, unmatched, false
+	}
+}
+
+// value gives a slot's token its type, default and rules. item is as in [step].
+func (d *Decoder) value(s *slot, item int) event.Value {
+	var v event.Value
+	var err error
+	at := step{field: s.field, item: item}
+	switch {
+	case s.form == formNull:
+	case s.form == formLiteral && s.kind.IsNumber():
+		v, err = parsePlain(s.kind, s.text)
+	case s.form >= formList || s.form == formCell && s.kind >= event.KindList:
+		v, err = d.composite(s, at)
+	default:
+		v, err = parseScalar(s.field, s.text, d.zone, d.notation)
+	}
+	if err != nil {
+		if v = (event.Value{}); s.form != formCell || !meansNull(s.text) {
+			d.add(at, unreadable(s.field, d.show(at, s.text), err).Error())
+			return v
+		}
+	}
+	if v.IsNull() {
+		v = s.field.Default
+	}
+	if s.constrained || v.IsNull() {
+		d.check(at, v)
+	}
+	return v
+}
+
+var errNotSingle = errors.New("give a single value, or change the field's type")
+
+func (d *Decoder) composite(s *slot, at step) (event.Value, error) {
+	t := s.token
+	if t.form == formCell {
+		var end int
+		var err error
+		if t, end, err = d.scanValue(s.text, skipSpace(s.text, 0), len(d.path)+1); err != nil {
+			return event.Value{}, err
+		} else if skipSpace(s.text, end) < len(s.text) {
+			return event.Value{}, errNotScalar
+		}
+		defer func(n notation) { d.notation = n }(d.notation)
+		if d.notation == commaOnly {
+			d.notation = commaLikely // As in a JSON file.
+		}
+	}
+	d.enter(at)
+	defer d.leave()
+	switch {
+	case s.kind == event.KindList && t.form == formList:
+		return d.list(s.item, t.text), nil
+	case s.kind == event.KindObject && t.form >= formObject:
+		if t.form == formObject {
+			_, _ = d.scanObject(s.object, t.text) // It is well formed.
+		}
+		fields := make([]event.Value, len(s.object.slots))
+		d.fill(s.object, fields)
+		return event.ObjectValue(fields), nil
+	case s.kind >= event.KindList:
+		return event.Value{}, errNotScalar
+	}
+	return event.Value{}, errNotSingle
+}
+
+// list reads a JSON array that is known to be well formed.
+func (d *Decoder) list(item *slot, text string) event.Value {
+	var items []event.Value
+	for i := skipSpace(text, 1); text[i] != ']'; {
+		item.token, i, _ = d.scanValue(text, i, 0)
+		items = append(items, d.value(item, len(items)+1))
+		if i = skipSpace(text, i); text[i] == ',' {
+			i = skipSpace(text, i+1)
+		}
+	}
+	return event.ListValue(items)
+}

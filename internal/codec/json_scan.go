@@ -1,0 +1,271 @@
+package codec
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math/bits"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unsafe"
+)
+
+// The scanner walks the members of an object itself, because that lets it pass
+// over a whole expected `,"key":` in one comparison and tell where a mistake is.
+// jx reads what has a grammar of its own: numbers, literals, escapes, and
+// whatever is nested.
+
+// A key is one member of an object, as it was last seen.
+type key struct {
+	lead []byte // All from the end of the value before, or the object's start, to this value.
+	match
+}
+
+// An object is predicted up to this many keys, each with a lead of up to this many bytes.
+const maxKeys, maxLeadBytes = 1024, 256
+
+var (
+	errTooDeep   = errors.New(tooDeep)
+	errSurrogate = errors.New(`a \u escape is half of a surrogate pair, which no encoding can hold: ` +
+		"correct the sender, or send the character as UTF-8")
+)
+
+// syntaxError repeats none of the text, which may be sensitive.
+func syntaxError(text string, i int, expected string) error {
+	if i >= len(text) {
+		return fmt.Errorf("the JSON is cut short: expected %s", expected)
+	}
+	where := fmt.Sprintf("byte %d", i+1)
+	if lines := strings.Count(text[:i], "\n"); lines > 0 {
+		where = fmt.Sprintf("its line %d", lines+1)
+	}
+	return fmt.Errorf("the JSON is broken at %s: expected %s", where, expected)
+}
+
+func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\r' || c == '\t') }
+
+func skipSpace(text string, i int) int {
+	for i < len(text) && isSpace(text[i]) {
+		i++
+	}
+	return i
+}
+
+func byteAt(text string, i int) byte {
+	if uint(i) < uint(len(text)) {
+		return text[i]
+	}
+	return 0
+}
+
+// readOnly returns the bytes of text, which must not be written to.
+func readOnly(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
+
+// scanRecord leaves the tokens of the object at the start of text in the root's slots.
+func (d *Decoder) scanRecord(text string) (end int, err error) {
+	if end, err = d.scanObject(d.root, text); err != nil {
+		d.root.clear()
+	}
+	return end, err
+}
+
+func (s *shape) clear() {
+	for i := range s.slots {
+		s.slots[i].form, s.slots[i].rank, s.slots[i].clash = formNull, unmatched, false
+	}
+}
+
+func (d *Decoder) scanObject(s *shape, text string) (end int, err error) {
+	for i, n := 0, 0; ; n++ {
+		var m *match
+		if n < len(s.keys) && s.keys[n].leads(text[i:]) {
+			m = &s.keys[n].match
+			i += len(s.keys[n].lead)
+		} else if n > 0 && byteAt(text, i) == '}' {
+			return i + 1, nil
+		} else if m, i, err = d.learnKey(s, n, text, i); m == nil {
+			return i, err
+		}
+		var t token
+		if t, i, err = d.scanValue(text, skipSpace(text, i), 1); err != nil {
+			return 0, err
+		}
+		for _, index := range m.slots {
+			if slot := &s.slots[index]; m.rank > slot.rank {
+				slot.token, slot.rank, slot.clash = t, m.rank, m.torn
+			} else if m.rank == slot.rank {
+				slot.clash = true
+			}
+		}
+	}
+}
+
+func (k *key) leads(text string) bool {
+	return len(k.lead) > 0 && len(text) >= len(k.lead) && text[:len(k.lead)] == string(k.lead)
+}
+
+// learnKey reads the key of an object's member n, from 0, and expects it there
+// next time. It gives no match at the object's end.
+func (d *Decoder) learnKey(s *shape, n int, text string, start int) (m *match, end int, err error) {
+	name, end, more, err := d.scanKey(text, start, n == 0)
+	if !more {
+		return nil, end, err
+	}
+	if n = min(n, maxKeys); n == len(s.keys) {
+		s.keys = append(s.keys, key{})
+	}
+	k := &s.keys[n]
+	if k.lead, k.match = k.lead[:0], s.names.find(name, looseOwnName); end-start <= maxLeadBytes {
+		k.lead = append(k.lead, text[start:end]...)
+	}
+	return &k.match, end, nil
+}
+
+// scanKey reads from the end of a member, or before the first, to past the next colon or the closing brace.
+func (d *Decoder) scanKey(text string, i int, first bool) (name string, end int, more bool, err error) {
+	i = skipSpace(text, i)
+	switch c := byteAt(text, i); {
+	case first && c != '{':
+		return "", 0, false, errors.New(`the record is not a JSON object: write it as {"Name": value, …}`)
+	case !first && c == '}':
+		return "", i + 1, false, nil
+	case !first && c != ',':
+		return "", 0, false, syntaxError(text, i, "a comma or }")
+	}
+	if i = skipSpace(text, i+1); first && byteAt(text, i) == '}' {
+		return "", i + 1, false, nil
+	} else if byteAt(text, i) != '"' {
+		return "", 0, false, syntaxError(text, i, "a name in double quotes")
+	}
+	t, i, err := d.scanValue(text, i, 0)
+	if err != nil {
+		return "", 0, false, err
+	}
+	if i = skipSpace(text, i); byteAt(text, i) != ':' {
+		return "", 0, false, syntaxError(text, i, "a colon")
+	}
+	return t.text, i + 1, true, nil
+}
+
+// scanValue reads the value at text[i], which lies inside depth lists and objects.
+func (d *Decoder) scanValue(text string, i, depth int) (t token, end int, err error) {
+	c := byteAt(text, i)
+	if c == '"' {
+		if end = plainEnd(text, i+1); byteAt(text, end) == '"' {
+			return token{text[i+1 : end], formString}, end + 1, nil
+		}
+	}
+	d.jx.ResetBytes(readOnly(text[i:]))
+	raw, err := d.jx.Raw()
+	if err != nil {
+		return token{}, 0, valueError(text, i, depth)
+	}
+	end = i + len(raw)
+	switch t.text = text[i:end]; c {
+	case 'n':
+		return token{}, end, nil
+	case '"':
+		d.jx.ResetBytes(raw)
+		unescaped, _ := d.jx.Str() // Raw has checked it.
+		return token{unescaped, formString}, end, checkEscapes(t.text)
+	case '[':
+		t.form = formList
+	case '{':
+		t.form = formObject
+	default:
+		return token{t.text, formLiteral}, end, nil
+	}
+	if nestsPast(t.text, MaxDepth-depth) {
+		return token{}, 0, errTooDeep
+	}
+	return t, end, checkEscapes(t.text)
+}
+
+func valueError(text string, i, depth int) error {
+	switch byteAt(text, i) {
+	case '"':
+		return syntaxError(text, i, `a string with a closing quote, in which quotes, \ and line breaks are escaped`)
+	case '[', '{':
+		if nestsPast(text[i:], MaxDepth-depth) {
+			return errTooDeep
+		}
+		return syntaxError(text, i, "a well-formed list or object")
+	}
+	return syntaxError(text, i, "a string in double quotes, a number such as 12.5, true, false or null")
+}
+
+// plainEnd returns the place of the first quote, backslash or control character
+// from i on, or len(text). It tests eight bytes at a time.
+func plainEnd(text string, i int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for b := readOnly(text); i+8 <= len(b); i += 8 {
+		w := binary.LittleEndian.Uint64(b[i:])
+		// Flipping one bit puts the quote just above the control characters.
+		if found := (((w ^ ones*0x02) - ones*0x21) | ((w ^ ones*'\\') - ones)) &^ w & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
+	}
+	for i < len(text) && text[i] >= ' ' && text[i] != '"' && text[i] != '\\' {
+		i++
+	}
+	return i
+}
+
+// stringEnd returns the place of the quote that closes the string whose content
+// starts at i, or else of the line break or end of text that cuts it short.
+func stringEnd(text string, i int) int {
+	for i < len(text) {
+		i = plainEnd(text, i)
+		switch c := byteAt(text, i); {
+		case c == '"' || isLineBreak(c):
+			return i
+		case c == '\\' && !isLineBreak(byteAt(text, i+1)):
+			i++
+		}
+		i++
+	}
+	return len(text)
+}
+
+func isLineBreak(c byte) bool { return c == '\n' || c == '\r' }
+
+// nestsPast reports whether text has more levels than limit.
+func nestsPast(text string, limit int) bool {
+	if len(text) <= limit {
+		return false
+	}
+	for i, depth := 0, 0; i < len(text); i++ {
+		switch text[i] {
+		case '"':
+			i = stringEnd(text, i+1)
+		case '[', '{':
+			if depth++; depth > limit {
+				return true
+			}
+		case ']', '}':
+			depth--
+		}
+	}
+	return false
+}
+
+// checkEscapes finds lone surrogates in well-formed JSON, which jx would replace silently.
+func checkEscapes(text string) error {
+	escaped := func(s string) rune {
+		if len(s) < len(`\u0000`) || s[:2] != `\u` {
+			return 0
+		}
+		r, _ := strconv.ParseUint(s[2:6], 16, 16)
+		return rune(r)
+	}
+	for i := strings.IndexByte(text, '\\'); i >= 0; i = strings.IndexByte(text, '\\') {
+		if r := escaped(text[i:]); utf16.IsSurrogate(r) {
+			if i += len(`\u0000`); utf16.DecodeRune(r, escaped(text[i:])) == '\uFFFD' {
+				return errSurrogate
+			}
+		}
+		text = text[i+2:]
+	}
+	return nil
+}

@@ -1,0 +1,345 @@
+package codec
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"example.com/eddy/event"
+)
+
+var (
+	errNotTime     = errors.New("write it as 2026-03-04T10:00:00Z, or give the field a `format`")
+	errBareNumber  = errors.New("a bare number needs `format: unix` (seconds) or `format: unix_ms` (milliseconds)")
+	errNoSuchTime  = errors.New("there is no such day or time of day")
+	errZoneName    = errors.New("a zone's abbreviation has several meanings: write an offset such as +01:00, or set the event's `zone`")
+	errSubNanosecs = errors.New("it is finer than a nanosecond: keep 9 digits after the point")
+)
+
+func parseTime(text, format string, zone *time.Location) (event.Time, error) {
+	if format == "" {
+		return parseSpelledTime(text, zone)
+	}
+	t, err := parseFormatted(text, format, zone)
+	// Programs write ISO 8601 whatever the files of the same event hold, and so does Eddy.
+	if err != nil && len(text) >= len("2026-03-04") && text[4] == '-' && text[7] == '-' && !strings.Contains(format, "%Y-%d") {
+		if t, err := parseSpelledTime(text, zone); err == nil {
+			return t, nil
+		}
+	}
+	return t, err
+}
+
+// A timeReader takes the parts of a time from the front of its text.
+type timeReader struct {
+	s string
+	i int
+
+	year, month, day           int
+	hour, minute, second, nano int
+	offset                     int // Seconds east of UTC.
+	hasOffset                  bool
+	zoneName                   string
+}
+
+// parseSpelledTime reads every spelling that has one reading.
+func parseSpelledTime(text string, zone *time.Location) (event.Time, error) {
+	r := timeReader{s: text}
+	if !r.yearFirstDate() {
+		r.i = 0
+		if err := r.otherDate(); err != nil {
+			return 0, err
+		}
+	}
+	if err := r.clockAndZone(); err != nil {
+		return 0, err
+	}
+	if r.month < 1 || r.month > 12 || r.day < 1 || r.day > 28 && r.day > daysIn(r.year, r.month) ||
+		r.hour > 23 || r.minute > 59 || r.second > 59 {
+		return 0, errNoSuchTime
+	}
+	wall := epochDays(r.year, r.month, r.day)*secondsPerDay + int64(r.hour*3600+r.minute*60+r.second)
+	if r.hasOffset {
+		return event.TimeOf(time.Unix(wall-int64(r.offset), int64(r.nano)))
+	}
+	return inZone(wall, r.nano, zone, r.zoneName)
+}
+
+func (r *timeReader) peek() byte {
+	if r.i < len(r.s) {
+		return r.s[r.i]
+	}
+	return 0
+}
+
+func (r *timeReader) take(c byte) bool {
+	if r.peek() != c {
+		return false
+	}
+	r.i++
+	return true
+}
+
+// number takes up to most digits.
+func (r *timeReader) number(most int) (n, digits int) {
+	s := r.s[r.i:]
+	for ; digits < most && digits < len(s) && s[digits]-'0' <= 9; digits++ {
+		n = n*10 + int(s[digits]-'0')
+	}
+	r.i += digits
+	return n, digits
+}
+
+// pair takes exactly two digits, or gives -1.
+func (r *timeReader) pair() int {
+	if s := r.s[r.i:]; len(s) > 1 && s[0]-'0' <= 9 && s[1]-'0' <= 9 {
+		r.i += 2
+		return int(s[0]-'0')*10 + int(s[1]-'0')
+	}
+	return -1
+}
+
+// small takes one or two digits, or gives -1.
+func (r *timeReader) small() int {
+	if n := r.pair(); n >= 0 {
+		return n
+	}
+	if c := r.peek(); isDigit(c) {
+		r.i++
+		return int(c - '0')
+	}
+	return -1
+}
+
+func (r *timeReader) word() string {
+	start := r.i
+	for isLetter(r.peek()) {
+		r.i++
+	}
+	return r.s[start:r.i]
+}
+
+// skip passes over any of the characters in set.
+func (r *timeReader) skip(set string) { r.i = len(r.s) - len(strings.TrimLeft(r.s[r.i:], set)) }
+
+const timeSpaces = " \u00a0\u202f"
+
+// yearFirstDate takes 2026-03-04, 2026/3/4, 2026.03.04 or 20260304.
+func (r *timeReader) yearFirstDate() bool {
+	century, year := r.pair(), r.pair()
+	r.year = century*100 + year
+	if sep := r.peek(); sep == '-' || sep == '/' || sep == '.' {
+		r.i++
+		r.month = r.small()
+		ok := r.take(sep)
+		r.day = r.small()
+		return ok && century|year|r.month|r.day >= 0 && !isDigit(r.peek())
+	}
+	r.month, r.day = r.pair(), r.pair()
+	digits := countDigits(r.s)
+	return (digits == len("20260304") && r.peek() != '.' || digits == len("20260304101112")) && r.month <= 12
+}
+
+// otherDate takes a date that ends in its year or names its month, after any weekday.
+func (r *timeReader) otherDate() error {
+	if _, err := event.ParseDecimal(r.s); err == nil {
+		return errBareNumber
+	}
+	if nameIndex(r.word(), weekdays) == 0 {
+		r.i = 0
+	}
+	r.skip(", ")
+	var numbers, digits [3]int
+	count, named := 0, 0
+	for part := range 3 {
+		if part > 0 {
+			r.skip(" ,./-")
+		}
+		if isLetter(r.peek()) && named == 0 {
+			if named = nameIndex(r.word(), months); named == 0 {
+				return errNotTime
+			}
+			continue
+		}
+		if numbers[count], digits[count] = r.number(4); digits[count] == 0 || isDigit(r.peek()) {
+			return errNotTime
+		}
+		count++
+		if rest := r.s[r.i:]; len(rest) >= 2 && oneOf(rest[:2], "st", "nd", "rd", "th") {
+			r.i += 2
+		}
+	}
+	r.year = numbers[count-1]
+	switch {
+	case r.peek() == ':':
+		return errNotTime
+	case named > 0 && digits[0] == 4 && digits[1] <= 2:
+		r.year, r.month, r.day = numbers[0], named, numbers[1]
+	case digits[0] > 2 || count == 3 && digits[1] > 2 || digits[count-1]%2 != 0:
+		return errNotTime
+	case digits[count-1] == 2:
+		return needFormat("its year has two digits", r.s, r.i, numbers[0], numbers[1])
+	case named > 0:
+		r.month, r.day = named, numbers[0]
+	case numbers[0] > 12 || numbers[0] == numbers[1]:
+		r.day, r.month = numbers[0], numbers[1]
+	case numbers[1] > 12:
+		r.month, r.day = numbers[0], numbers[1]
+	default:
+		return needFormat("day and month could be either way round", r.s, r.i, numbers[0], numbers[1])
+	}
+	return nil
+}
+
+var (
+	weekdays = []string{"monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"}
+	months   = []string{
+		"january", "february", "march", "april", "may", "june", "july", "august", "september", "october", "november", "december",
+	}
+)
+
+// nameIndex returns the place, from 1, of the name that word spells or shortens; or 0.
+func nameIndex(word string, names []string) int {
+	for i, name := range names {
+		if len(word) >= 3 && len(word) <= len(name) && strings.EqualFold(word, name[:len(word)]) {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// clockAndZone takes all that follows a date.
+func (r *timeReader) clockAndZone() error {
+	if r.i == len(r.s) {
+		return nil
+	}
+	marked := r.take('T') || r.take('t')
+	if r.take(' ') && !isDigit(r.peek()) || r.take(',') {
+		r.skip(timeSpaces)
+	}
+	if marked || isDigit(r.peek()) {
+		if err := r.clock(marked); err != nil {
+			return err
+		}
+	} else if r.peek() == '-' { // 2026-03-04-10:00 could be a clock or an offset.
+		return errNotTime
+	}
+	if r.hasOffset = r.take('Z'); !r.hasOffset && r.i < len(r.s) && !r.zone() || r.i < len(r.s) {
+		return errNotTime
+	}
+	return nil
+}
+
+var nanosPerDigit = [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
+
+// clock takes 10:11, 10:11:12.345, 101112 or 3 PM. The hour stands alone only if marked by a T.
+func (r *timeReader) clock(marked bool) error {
+	r.hour = r.small()
+	colons := r.take(':')
+	complete := marked
+	if colons || isDigit(r.peek()) {
+		r.minute, complete = r.pair(), true
+		if colons && r.take(':') || !colons && isDigit(r.peek()) {
+			r.second = r.pair()
+			if r.take('.') || r.take(',') {
+				fraction, digits := r.number(9)
+				r.nano = fraction * nanosPerDigit[digits]
+				for r.take('0') {
+				}
+				if isDigit(r.peek()) {
+					return errSubNanosecs
+				}
+				complete = digits > 0
+			}
+		}
+	}
+	if r.hour|r.minute|r.second < 0 {
+		return errNotTime
+	}
+	if r.i < len(r.s) && r.peek() != 'Z' {
+		r.skip(timeSpaces)
+		for _, half := range [...]string{"am", "pm", "a.m.", "p.m."} {
+			if rest := r.s[r.i:]; len(rest) >= len(half) && strings.EqualFold(rest[:len(half)], half) {
+				if r.hour > 12 || r.hour == 0 && half[0] == 'p' {
+					return errNoSuchTime
+				}
+				if r.hour %= 12; half[0] == 'p' {
+					r.hour += 12
+				}
+				r.i += len(half)
+				return nil
+			}
+		}
+	}
+	if !complete {
+		return errNotTime
+	}
+	return nil
+}
+
+// zone takes UTC, +01:00, GMT+1, "+0100 CET", "+01:00[Europe/Paris]" or an abbreviation.
+func (r *timeReader) zone() bool {
+	r.skip(timeSpaces)
+	name := r.word()
+	if r.hasOffset = name == "" || oneOf(name, "z", "utc", "gmt", "ut"); !r.hasOffset {
+		r.zoneName = name
+		return true
+	}
+	west := r.take('-')
+	if !west && !r.take('+') {
+		return name != ""
+	}
+	hours, minutes := r.small(), 0
+	if r.take(':') || isDigit(r.peek()) {
+		minutes = r.pair()
+	}
+	if r.offset = hours*3600 + minutes*60; west {
+		r.offset = -r.offset
+	}
+	if rest := r.s[r.i:]; strings.HasPrefix(rest, "[") && strings.HasSuffix(rest, "]") ||
+		strings.HasPrefix(rest, " (") && strings.HasSuffix(rest, ")") {
+		r.i = len(r.s)
+	} else if r.take(' ') && len(r.word()) < len("CET") {
+		return false
+	}
+	return hours|minutes >= 0 && hours < 24 && minutes < 60
+}
+
+const secondsPerDay = 24 * 60 * 60
+
+func daysIn(year, month int) int {
+	return int(epochDays(year+month/12, month%12+1, 1) - epochDays(year, month, 1))
+}
+
+// epochDays counts days from 1970-01-01, in years that start in March so that a leap day comes last.
+func epochDays(year, month, day int) int64 {
+	y, m := uint32(year)+400, uint32(month) // The extra cycle of 146,097 days keeps y positive.
+	if m < 3 {
+		y, m = y-1, m+12
+	}
+	return int64(y*365+y/4-y/100+y/400+(153*(m-3)+2)/5) + int64(day) - 1 - 719468 - 146097
+}
+
+// inZone returns the first instant at which the zone's clocks show wall, in
+// seconds as if it were UTC, and go by the abbreviation, if there is one.
+func inZone(wall int64, nano int, zone *time.Location, abbreviation string) (event.Time, error) {
+	if zone == nil || zone == time.UTC {
+		if abbreviation != "" {
+			return 0, errZoneName
+		}
+		return event.TimeOf(time.Unix(wall, int64(nano)))
+	}
+	// Where clocks went back, the offset of the day before gives the earlier instant.
+	for _, near := range [...]int64{wall - secondsPerDay, wall + secondsPerDay} {
+		_, offset := time.Unix(near, 0).In(zone).Zone()
+		t := time.Unix(wall-int64(offset), int64(nano)).In(zone)
+		if name, actual := t.Zone(); actual == offset && (abbreviation == "" || strings.EqualFold(name, abbreviation)) {
+			return event.TimeOf(t)
+		}
+	}
+	if abbreviation != "" {
+		return 0, errZoneName
+	}
+	return 0, fmt.Errorf("clocks in %s skipped that time: correct it, or write it with an offset", zone)
+}
