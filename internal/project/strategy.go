@@ -1,0 +1,98 @@
+package project
+
+import "time"
+
+// Strategy is a strategy document. It is Broken only where its own from, key or
+// emit cannot be trusted; a mistake in a step marks that step.
+type Strategy struct {
+	Document
+	From, Key        []Text // From holds only events that exist.
+	ByArrival        bool
+	Ordered, Shadow  bool
+	Lateness, Forget Duration
+	Steps            []Step
+	Emit             Emit
+}
+
+// Emit says what a strategy emits.
+type Emit struct {
+	Event  Text // Value has its default.
+	Fields []Named
+	Once   Duration
+}
+
+// Step is one step. Exactly one of its kinds is set, or none where it is Broken.
+type Step struct {
+	Label  string
+	Pos    Pos
+	Broken bool
+
+	Filter  *Text
+	Let     []Named
+	Lookup  *Lookup
+	Window  *Window
+	Split   []Path
+	Join    *Join
+	Pattern *Pattern
+}
+
+// Lookup adds a table's row.
+type Lookup struct {
+	Table    Text
+	Key      []Text // An expression for each field of the table's key.
+	As       Text   // Value has its default.
+	Required bool
+}
+
+// Window is a window step. The loader has checked that its keys suit its kind.
+type Window struct {
+	Kind           Text // sliding, landmark, tumbling, hopping or session
+	Size, Every    Size
+	Gap, Offset    Duration
+	Zone           *time.Location // Never nil.
+	AlignFirst     bool           // As written: a Size.Field starts at the first row without it.
+	Reset          Text
+	ExcludeCurrent bool
+	By             []Text
+	Aggregate      []Named
+}
+
+// Path is one path of a split.
+type Path struct {
+	Name  Text
+	Steps []Step
+}
+
+// Join pairs the rows of two paths.
+type Join struct {
+	Primary, Secondary []Step
+	Match              []Text
+	Take               []Named
+	Keep               Size // A count or a length, if written.
+	Optional           bool
+}
+
+// Pattern is a pattern step. The loader has checked the order of its stages.
+type Pattern struct {
+	Stages []Stage
+	Within Duration
+}
+
+// Stage is one stage of a pattern. Either When or Not is set.
+type Stage struct {
+	Name, When, Not Text
+	Times           int // At least 1.
+	Repeat          bool
+}
+
+// Size is how much a window covers. At most one of its measures is not zero.
+type Size struct {
+	Count  int
+	Length time.Duration
+	// Calendar is set where Length was written in whole days or weeks, and not in hours.
+	Calendar bool
+	Weeks    bool // Length was written in weeks.
+	Months   int
+	Field    string // The field that holds the seconds.
+	Pos      Pos
+}
