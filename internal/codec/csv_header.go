@@ -212,7 +212,6 @@ func (c *candidate) bind(s *shape, header []string, path string) []binding {
 
 // notHeader explains why the closest line is not the header.
 func (c *candidate) notHeader(head string, schema event.Schema) error {
-	// Without a field's name in it the line may be data, whose values may be sensitive.
 	var spare []string
 	for i, name := range c.cells[:min(len(c.cells), maxSuggestedFrom)] {
 		if len(name) <= maxLeadBytes && !slices.ContainsFunc(c.bindings, func(b binding) bool { return b.column == i+1 }) {

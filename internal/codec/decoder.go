@@ -96,11 +96,12 @@ func (d *Decoder) JSON(object []byte, row []event.Value) error {
 		return Problems{notUTF8}
 	}
 	text := event.Text(object)
-	end, err := d.scanRecord(text)
+	end, err := d.scanObject(d.root, text)
 	if err == nil && skipSpace(text, end) < len(text) {
 		err = syntaxError(text, skipSpace(text, end), "nothing after the object's }")
 	}
 	if err != nil {
+		d.root.clear()
 		return Problems{err.Error()}
 	}
 	return d.fillRecord(text, row)

@@ -9,7 +9,7 @@ import (
 	"example.com/eddy/internal/suggest"
 )
 
-// fillRecord fills row from the tokens that [Decoder.scanRecord] found in text.
+// fillRecord fills row from the tokens that [Decoder.scanObject] found in text.
 // Where fields are missing, it looks for the reason in the rest of the record.
 func (d *Decoder) fillRecord(text string, row []event.Value) error {
 	var missing []string

@@ -62,20 +62,14 @@ func byteAt(text string, i int) byte {
 // readOnly returns the bytes of text, which must not be written to.
 func readOnly(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
-// scanRecord leaves the tokens of the object at the start of text in the root's slots.
-func (d *Decoder) scanRecord(text string) (end int, err error) {
-	if end, err = d.scanObject(d.root, text); err != nil {
-		d.root.clear()
-	}
-	return end, err
-}
-
+// clear drops the tokens of a record that will not be filled.
 func (s *shape) clear() {
 	for i := range s.slots {
 		s.slots[i].form, s.slots[i].rank, s.slots[i].clash = formNull, unmatched, false
 	}
 }
 
+// scanObject leaves the tokens of the object at the start of text in the shape's slots.
 func (d *Decoder) scanObject(s *shape, text string) (end int, err error) {
 	for i, n := 0, 0; ; n++ {
 		var m *match

@@ -105,16 +105,16 @@ func (r *Reader) faultProblems(f fault, start string) Problems {
 // returns where that record ends and the next starts.
 func (r *Reader) object(text string) (end, next int, err error) {
 	d := &r.decoder
-	if end, err = d.scanRecord(text); err == nil {
+	if end, err = d.scanObject(d.root, text); err == nil {
 		if next = end; end < len(text) {
 			next = len(text) - len(strings.TrimLeft(text[end:], ", \t\r\n"+byteOrderMark))
 		}
 		if next == len(text) || text[next] == '{' {
 			return end, next, d.fillRecord(text[:end], r.record.Row)
 		}
-		d.root.clear()
 		err = syntaxError(text, next, "nothing after the object's }")
 	}
+	d.root.clear()
 	if end = len(text); countLines(text) == 0 {
 		k := newSeeker(-1, false)
 		end = k.find(text, 0)

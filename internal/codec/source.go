@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -128,21 +129,23 @@ func (s *Source) recognise(head string, whole bool, dialect Dialect) (start int,
 	}
 	first := skipSpace(head, 0)
 	opening := string([]byte{byteAt(head, first), byteAt(head, skipSpace(head, first+1))})
-	// A JSON file whose first record is broken is still one.
-	likeJSON := opening[0] == '{' || opening[0] == '[' || strings.Contains(head, "\n{\"")
 	if first < len(head) && !slices.Contains([]string{`{"`, "{}", "[{", "[]"}, opening) {
 		s.csv, start, err = findLayout(head, whole, s.schema, dialect)
 		if err == nil {
 			s.framer, s.notation = &csvFramer{delimiter: s.csv.delimiter, width: s.csv.width}, dialect.csvNotation(s.csv.delimiter)
 			s.line += countLines(head[:start])
 			return start, nil
-		} else if !likeJSON {
+		}
+		// A JSON file whose first record is broken is still one.
+		if opening[0] != '{' && opening[0] != '[' && !objectLine.MatchString(head) {
 			return 0, err
 		}
 	}
 	s.csv, s.framer, s.notation = nil, &jsonFramer{}, dialect.jsonNotation()
 	return 0, nil
 }
+
+var objectLine = regexp.MustCompile(`[\r\n][ \t\[]*\{\s*"[^"]`)
 
 func refuseBinary(head string) error {
 	for _, format := range [...]struct{ magic, name string }{
