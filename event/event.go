@@ -1,6 +1,9 @@
 package event
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Status is how the intake of an event ended.
 type Status uint8
@@ -48,13 +51,24 @@ type Definition struct {
 // Payload returns the fields that a sender gives.
 func (d *Definition) Payload() Schema { return d.Fields[:d.Sent] }
 
+// TimeOf returns the time that a payload gives itself, or else otherwise.
+func (d *Definition) TimeOf(data []Value, otherwise Time) Time {
+	if d.TimeSlot == NoSlot || data[d.TimeSlot].IsNull() {
+		return otherwise
+	}
+	return data[d.TimeSlot].Time()
+}
+
 // Event is a payload in its envelope.
 type Event struct {
 	Definition *Definition
-	// Header is nil when the sender said nothing beside the payload. Events may share one.
+	// Header is nil when the sender said nothing beside the payload. Events may share one,
+	// and like Data it is lent with the event.
 	Header *Header
 	// ID counts the events that an engine has received or emitted, from 1.
 	ID uint64
+	// Origin is a number by which whoever gave the event to the engine can say where it came from, or 0.
+	Origin uint64
 	// Time is when it happened, and Arrival is when the engine got it.
 	Time, Arrival Time
 	// Data has a slot for each of Definition.Fields.
@@ -71,6 +85,25 @@ type Header struct {
 	// Reference is a list for an event emitted under a key of several fields.
 	Reference Value
 	Context   map[string]string
+}
+
+// Clone returns an event that shares only its definition with e.
+func (e *Event) Clone() *Event {
+	c := *e
+	c.Data = CloneRow(e.Data)
+	if h := e.Header; h != nil {
+		c.Header = &Header{
+			Purpose: strings.Clone(h.Purpose), Source: strings.Clone(h.Source), Channel: strings.Clone(h.Channel),
+			ExternalID: strings.Clone(h.ExternalID), ReferenceKey: strings.Clone(h.ReferenceKey), Reference: h.Reference.Clone(),
+		}
+		for name, value := range h.Context {
+			if c.Header.Context == nil {
+				c.Header.Context = map[string]string{}
+			}
+			c.Header.Context[strings.Clone(name)] = strings.Clone(value)
+		}
+	}
+	return &c
 }
 
 var noHeader Header

@@ -120,7 +120,7 @@ func appendDecimal(b []byte, d event.Decimal) []byte {
 
 // AppendEvent appends all of e but its definition.
 func AppendEvent(b []byte, e *event.Event) []byte {
-	b = AppendTime(AppendTime(AppendUint(b, e.ID), e.Time), e.Arrival)
+	b = AppendTime(AppendTime(AppendUint(AppendUint(b, e.ID), e.Origin), e.Time), e.Arrival)
 	b = AppendRow(b, e.Data)
 	b = AppendBool(b, e.Header != nil)
 	if e.Header == nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"time"
+	"unsafe"
 
 	"example.com/eddy/event"
 )
@@ -27,6 +28,9 @@ type Reader struct {
 
 // NewReader returns a reader of b.
 func NewReader(b []byte) Reader { return Reader{b: b} }
+
+// NewStringReader returns a reader of the bytes of s.
+func NewStringReader(s string) Reader { return NewReader(unsafe.Slice(unsafe.StringData(s), len(s))) }
 
 // Err returns [ErrDamaged] if any read has failed.
 func (r *Reader) Err() error {
@@ -185,7 +189,7 @@ func (r *Reader) decimal(n int) event.Value {
 
 // Event reads an event of that definition.
 func (r *Reader) Event(d *event.Definition) event.Event {
-	e := event.Event{Definition: d, ID: r.Uint(), Time: r.Time(), Arrival: r.Time(), Data: r.Row()}
+	e := event.Event{Definition: d, ID: r.Uint(), Origin: r.Uint(), Time: r.Time(), Arrival: r.Time(), Data: r.Row()}
 	if len(e.Data) != len(d.Fields) {
 		r.Fail()
 		e.Data = make([]event.Value, len(d.Fields))

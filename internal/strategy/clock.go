@@ -1,0 +1,209 @@
+package strategy
+
+import (
+	"slices"
+	"time"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/timeline"
+)
+
+const (
+	// LiveWithin is how near to its arrival the time of a live event is.
+	LiveWithin = 5 * time.Minute
+
+	orderedLateness   = 10 * time.Second
+	immediateLateness = event.Day
+)
+
+// clock is a strategy's idea of time.
+type clock struct {
+	ordered   bool
+	byArrival bool // It goes by arrival, whatever its events say.
+	untimed   bool // All its rows' times are times of arrival.
+	lateness  time.Duration
+	// ancestors is the ordered strategies that it reads, however indirectly, and
+	// upstream is those of them that it must not overtake.
+	ancestors, upstream []*Strategy
+	// chained says that the moment of a release matters, to it or to one that reads it.
+	chained bool
+
+	newest  event.Time // The newest event time that it has had.
+	movedAt event.Time // When that last moved.
+	live    bool
+	// released is the furthest that it has released.
+	released event.Time
+	// watermark is the watermark as far as it had released before the current row.
+	// It never goes back, and every deadline lies after it.
+	watermark event.Time
+	// now is the newest time of any turn. Keys are idle by this measure.
+	now event.Time
+}
+
+type heldEvent struct {
+	in    *Input
+	event *event.Event
+}
+
+// Ordered reports whether s takes its events in time order.
+func (s *Strategy) Ordered() bool { return s.ordered }
+
+// Live reports whether the input of s is live, as opposed to a batch.
+func (s *Strategy) Live() bool { return s.live }
+
+// ExpectOrder promises that the events from outside come in time order, each at
+// its own time. Then a strategy that has no other ordered one to wait for gives
+// the same rows without holding any.
+func (s *Strategy) ExpectOrder() {
+	if s.ordered && !s.chained {
+		s.lateness = 0
+	}
+}
+
+// Take gives the strategy an event. An ordered strategy may hold it: call
+// [Strategy.Release] next. The event is lent. fromLive says that a strategy
+// whose input is live has emitted it.
+func (in *Input) Take(e *event.Event, fromLive bool) {
+	s := in.Strategy
+	s.Counts.In++
+	t := e.Time
+	if s.byArrival {
+		t = e.Arrival
+	}
+	// A sender's fast clock must not make everyone else late.
+	if bounded := min(t, e.Arrival); bounded > s.newest {
+		s.newest, s.movedAt = bounded, e.Arrival
+		s.live = fromLive || e.Arrival.Sub(t).Abs() <= LiveWithin
+	}
+	switch {
+	case !s.ordered:
+		s.watermark = s.newest.Add(-s.lateness)
+	case t <= s.released:
+		s.reach(s.frontier())
+	default:
+		s.held.Push(timeline.Place{Time: t, Seq: s.Counts.In}, heldEvent{in, s.copies.Of(e)})
+		return
+	}
+	s.process(in, e, t)
+}
+
+func (s *Strategy) releaseHeld() {
+	h := s.held.Pop()
+	s.reach(h.Time)
+	s.process(h.Item.in, h.Item.event, h.Time)
+	s.copies.Return(h.Item.event)
+}
+
+// reach notes that everything up to t has been released.
+func (s *Strategy) reach(t event.Time) {
+	s.watermark = max(s.watermark, min(t, s.newest.Add(-s.lateness)))
+}
+
+// frontier is the time up to which nothing is waiting. A straggler can open a
+// window whose deadline is behind released.
+func (s *Strategy) frontier() event.Time { return min(s.released, s.due-1) }
+
+func (s *Strategy) hadEvent() bool { return s.newest != event.Beginning }
+
+// Release runs, in time order, the held events and deadlines that are ready at
+// the time now. All that upstream strategies have emitted must have been taken.
+func (s *Strategy) Release(now event.Time) {
+	if !s.ordered || !s.hadEvent() {
+		return
+	}
+	limit := s.newest.Add(-s.lateness)
+	if s.live {
+		limit = limit.Add(now.Sub(s.movedAt))
+	}
+	for _, up := range s.upstream {
+		if up.hadEvent() {
+			limit = min(limit, up.frontier())
+		}
+	}
+	s.releaseTo(limit)
+}
+
+func (s *Strategy) releaseTo(limit event.Time) {
+	for held := s.held.FirstTime(); min(held, s.due) <= limit; held = s.held.FirstTime() {
+		if s.due <= held {
+			s.fireNext(s.timers)
+		} else {
+			s.releaseHeld()
+		}
+	}
+	s.released = max(s.released, limit)
+}
+
+// Wake returns the time at which quiet alone would let Release do something, or [event.End].
+func (s *Strategy) Wake() event.Time {
+	next := min(s.held.FirstTime(), s.due)
+	if next == event.End {
+		return event.End
+	}
+	wake := s.whenReady(next)
+	for _, up := range s.upstream {
+		if up.hadEvent() && up.frontier() < next {
+			wake = max(wake, up.whenReady(next))
+		}
+	}
+	return wake
+}
+
+// whenReady returns when the watermark plus quiet reaches t.
+func (s *Strategy) whenReady(t event.Time) event.Time {
+	switch wait := t.Sub(s.newest.Add(-s.lateness)); {
+	case wait <= 0:
+		return event.Beginning
+	case s.live:
+		return s.movedAt.Add(wait)
+	}
+	return event.End
+}
+
+// Unfinished is what the end of input leaves open.
+type Unfinished struct {
+	CountWindows int // Tumbling windows that are not full.
+	Deadlines    int // Attempts that would match at a later deadline.
+}
+
+// Finish ends the input: everything up to the time until is released, and every
+// time window closes. With flush, so does every tumbling count window. Upstream
+// strategies must have finished.
+func (s *Strategy) Finish(until event.Time, flush bool) (left Unfinished) {
+	s.releaseTo(until)
+	var windows []timer
+	for _, t := range s.timers {
+		if _, is := t.(*timedStep); is {
+			windows = append(windows, t)
+		}
+	}
+	// What is still held came from windows upstream that closed after until.
+	for s.held.Len() > 0 {
+		s.closeWindows(windows, s.held.FirstTime())
+		s.releaseHeld()
+	}
+	before := 0 // How many of windows come before the step.
+	for _, k := range s.keepers {
+		switch k := k.(type) {
+		case *timedStep:
+			before++
+		case *countStep:
+			s.closeWindows(windows[:before], event.End-1)
+			left.CountWindows += k.finish(flush)
+		}
+	}
+	s.closeWindows(windows, event.End-1)
+	for _, t := range s.timers {
+		if p, is := t.(*patternStep); is {
+			left.Deadlines += p.awaitingSilence()
+		}
+	}
+	return left
+}
+
+func (s *Strategy) closeWindows(windows []timer, limit event.Time) {
+	ready := func(t timer) bool { deadline, _ := t.nextDeadline(); return deadline <= limit }
+	for slices.ContainsFunc(windows, ready) {
+		s.fireNext(windows)
+	}
+}

@@ -1,0 +1,217 @@
+package strategy
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"time"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/expr"
+	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/wire"
+)
+
+// joinStep pairs the rows that leave its primary path with those that have left its secondary.
+type joinStep struct {
+	node
+	primary, secondary step
+	optional           bool
+	// A key keeps its partners for keepFor or, if that is 0, the last keepRows of them.
+	keepRows int
+	keepFor  time.Duration
+
+	ownMatch, partnerMatch, take projection
+	takeSlot                     int // The first of them.
+	keys                         []partners
+	// unsound says that the secondary has failed on the current row, so that its partner is missing.
+	unsound bool
+
+	values        []event.Value // Scratch, like the rest.
+	match, record []byte
+}
+
+// partners is the secondary's last rows for one key, oldest first. Each is its
+// time, its match values and its take values, the last two after their lengths.
+type partners struct {
+	rows  []byte
+	head  int
+	count int
+	now   event.Time // Where the kept stretch of time ends, once rows is not nil.
+}
+
+// The ends of the two paths.
+type (
+	primaryEnd   struct{ *joinStep }
+	secondaryEnd struct{ *joinStep }
+)
+
+func (c *compiler) join(n node, def *project.Join, scope *expr.Scope) *expr.Scope {
+	j := &joinStep{node: n, optional: def.Optional, keepRows: max(def.Keep.Count, 1), keepFor: def.Keep.Length}
+	c.link(j, &j.node)
+	c.tail = &j.secondary
+	partner := c.chain(def.Secondary, scope)
+	*c.tail, c.tail = secondaryEnd{j}, &j.primary
+	own := c.chain(def.Primary, scope)
+	*c.tail, c.tail = primaryEnd{j}, &j.next
+
+	for _, name := range def.Match {
+		ours, theirs := c.matchField(name, own, partner)
+		j.ownMatch, j.partnerMatch = j.ownMatch.with(ours), j.partnerMatch.with(theirs)
+	}
+	j.takeSlot = c.slots
+	for _, taken := range def.Take {
+		e := c.value(taken.Value, partner)
+		c.add(own, taken.Name, fieldOf(e), e.Broken)
+		j.take = j.take.with(e)
+	}
+	j.values = make([]event.Value, max(len(def.Match), len(def.Take)))
+	return own
+}
+
+// matchField returns a field on each path, in a type that holds both.
+func (c *compiler) matchField(name project.Text, own, partner *expr.Scope) (ours, theirs *expr.Expr) {
+	if inOwn := own.Find(name.Value) != nil; inOwn != (partner.Find(name.Value) != nil) && !own.Open && !partner.Open {
+		lacking := map[bool]string{true: "secondary", false: "primary"}[inOwn]
+		c.Diagnostics.At(name, fmt.Sprintf("the rows that leave the %s path have no %s", lacking, name.Value),
+			"match a field that both paths have")
+		return null, null
+	}
+	ours, _ = c.field(name, own)
+	theirs, _ = c.field(name, partner)
+	if ours.Broken || theirs.Broken {
+		return null, null
+	}
+	common, ok := expr.Common(ours.Type, theirs.Type)
+	if !ok {
+		c.Diagnostics.At(name, fmt.Sprintf("%s has the type %s on the primary path, but %s on the secondary", name.Value, ours.Type, theirs.Type),
+			"match a field of one type")
+		return null, null
+	}
+	ours, _ = expr.Convert(ours, common)
+	theirs, _ = expr.Convert(theirs, common)
+	return ours, theirs
+}
+
+func (j *joinStep) push() {
+	failures := j.s.failures
+	j.secondary.push()
+	j.unsound = j.s.failures != failures
+	j.primary.push() // Even so, its windows must count the row.
+	j.unsound = false
+}
+
+func (j *joinStep) encode(b []byte, p projection) []byte {
+	p.apply(&j.s.env, j.values)
+	return appendValues(b[:0], j.values[:len(p)])
+}
+
+func (j secondaryEnd) push() {
+	j.match = j.encode(j.match, j.partnerMatch)
+	j.record = wire.AppendBytes(wire.AppendTime(j.record[:0], j.s.env.Time), j.match)
+	j.match = j.encode(j.match, j.take)
+	j.record = wire.AppendBytes(j.record, j.match)
+	if j.failed() {
+		return
+	}
+	p := at(&j.keys, j.s.key)
+	if j.keepFor > 0 {
+		j.expire(p)
+		if j.s.env.Time <= p.now.Add(-j.keepFor) {
+			j.late()
+			return
+		}
+	} else if p.count == j.keepRows {
+		p.dropOldest()
+	}
+	if p.head > len(p.rows)/2 {
+		p.rows, p.head = slices.Delete(p.rows, 0, p.head), 0
+	}
+	p.rows = append(p.rows, j.record...)
+	p.count++
+}
+
+// expire moves the kept stretch of time as a sliding window's moves.
+func (j *joinStep) expire(p *partners) {
+	if p.rows == nil {
+		p.rows, p.now = []byte{}, event.Beginning
+	}
+	p.now = max(p.now, j.s.env.Time, j.s.watermark)
+	for p.count > 0 {
+		if r := wire.NewReader(p.rows[p.head:]); r.Time() > p.now.Add(-j.keepFor) {
+			return
+		}
+		p.dropOldest()
+	}
+}
+
+func (p *partners) dropOldest() {
+	if p.count--; p.count == 0 {
+		p.rows, p.head = p.rows[:0], 0
+		return
+	}
+	r := wire.NewReader(p.rows[p.head:])
+	_, _, _ = r.Time(), r.Bytes(), r.Bytes()
+	p.head += r.Offset()
+}
+
+func (j primaryEnd) push() {
+	if j.unsound {
+		return
+	}
+	p, horizon := at(&j.keys, j.s.key), event.Beginning
+	if j.keepFor > 0 {
+		j.expire(p)
+		horizon = p.now.Add(-j.keepFor)
+	}
+	j.match = j.encode(j.match, j.ownMatch)
+	taken, paired := j.s.env.Row[j.takeSlot:][:len(j.take)], false
+	for r := wire.NewReader(p.rows[p.head:]); r.More(); {
+		t, match, values := r.Time(), r.Bytes(), wire.NewReader(r.Bytes())
+		if t <= horizon || !bytes.Equal(match, j.match) {
+			continue
+		}
+		for i := range taken {
+			taken[i] = values.Value().Clone() // The bytes will be written over.
+		}
+		paired = true
+		j.next.push()
+	}
+	if !paired && j.optional {
+		clear(taken)
+		j.next.push()
+	}
+}
+
+func (j *joinStep) idle(key int32) bool {
+	p := at(&j.keys, key)
+	return p.rows == nil || j.keepFor > 0 && p.now.Add(j.keepFor) <= j.s.watermark
+}
+
+func (j *joinStep) drop(key int32) { *at(&j.keys, key) = partners{} }
+
+func (j *joinStep) save(b []byte, key int32) []byte {
+	p := at(&j.keys, key)
+	if b = wire.AppendBool(b, p.rows != nil); p.rows == nil {
+		return b
+	}
+	return wire.AppendBytes(wire.AppendTime(wire.AppendLen(b, p.count), p.now), p.rows[p.head:])
+}
+
+func (j *joinStep) load(r *wire.Reader, key int32) {
+	if r.Bool() {
+		*at(&j.keys, key) = partners{count: r.Len(), now: r.Time(), rows: append([]byte{}, r.Bytes()...)}
+	}
+}
+
+func (j *joinStep) warm(keys []int32) (sum uint64) {
+	for _, key := range keys {
+		sum += uint64(at(&j.keys, key).count)
+	}
+	for _, key := range keys {
+		if rows := j.keys[key].rows; len(rows) > 0 {
+			sum += uint64(rows[len(rows)-1])
+		}
+	}
+	return sum
+}

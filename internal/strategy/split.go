@@ -1,0 +1,66 @@
+package strategy
+
+import (
+	"fmt"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/expr"
+	"example.com/eddy/internal/project"
+)
+
+type splitStep struct {
+	node
+	paths []step
+}
+
+// pathEnd brings a path's rows to the shape that all paths share, and hands them on.
+type pathEnd struct {
+	split    *splitStep
+	fields   projection
+	pathSlot int
+	name     event.Value
+}
+
+func (c *compiler) split(n node, def *project.Step, scope *expr.Scope) *expr.Scope {
+	sp := &splitStep{n, make([]step, len(def.Split))}
+	c.link(sp, &sp.node)
+	ends, shapes := make([]pathEnd, len(def.Split)), make([]*expr.Scope, len(def.Split))
+	for i, path := range def.Split {
+		c.tail = &sp.paths[i]
+		shapes[i] = c.chain(path.Steps, scope)
+		*c.tail = &ends[i]
+	}
+	c.tail = &sp.next
+
+	union := c.union(shapes, func(i int, field string, had, has event.Type) {
+		c.Diagnostics.At(def.Split[i].Name, fmt.Sprintf("%s has the type %s on this path, but %s on one before it", field, has, had),
+			"give it one type on all paths, or another name on one of them")
+	})
+	after := cloneScope(union)
+	if union.Find("Path") != nil {
+		c.Diagnostics.Add(def.Pos, len("split"), "a split adds Path, and the row already has a field of that name",
+			"rename that field; or if an earlier split added it, go on in a second strategy that reads this one's emit.fields")
+		return after
+	}
+	pathSlot := c.add(after, project.Text{Value: "Path"}, derived(event.Type{Kind: event.KindString}, false), false)
+	c.closing = append(c.closing, func() {
+		for i, path := range def.Split {
+			fields := c.bring(shapes[i], union, func(slot int) { c.read[slot] = true })
+			ends[i] = pathEnd{sp, fields, pathSlot, event.StringValue(path.Name.Value)}
+		}
+	})
+	return after
+}
+
+func (sp *splitStep) push() {
+	for _, path := range sp.paths {
+		path.push()
+	}
+}
+
+func (p *pathEnd) push() {
+	env := &p.split.s.env
+	p.fields.apply(env, env.Row)
+	env.Row[p.pathSlot] = p.name
+	p.split.next.push()
+}

@@ -1,0 +1,232 @@
+// Package strategy compiles strategies and runs them.
+//
+// A strategy has one frame: a slot for every name that any of its steps adds.
+// A row is no more than the slots that are in scope at a step, so steps copy
+// nothing and call each other directly. No step writes a slot twice in one
+// turn, which is why the paths of a split or join can share what came before.
+//
+// A turn is one event, or one deadline, going through the steps. The package
+// has no clock, goroutine or I/O: its caller says what time it is.
+package strategy
+
+import (
+	"time"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/expr"
+	"example.com/eddy/internal/timeline"
+	"example.com/eddy/internal/wire"
+)
+
+// Output takes what strategies produce. What it is given is lent for the call.
+type Output interface {
+	// Emit takes an event that lacks only its ID and Arrival. An error says that it breaks its own rules.
+	Emit(from *Strategy, e *event.Event) (id uint64, err error)
+	Note(n *Note)
+}
+
+// Outcome is why a row did not go through a strategy in full.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Late Outcome = iota
+	NoKey
+	Suppressed
+	Failed
+	outcomes
+)
+
+// String returns the name of the outcome's count.
+func (o Outcome) String() string { return [outcomes]string{"late", "noKey", "suppressed", "failed"}[o] }
+
+// Note tells of an outcome. A turn has at most one of each, but for Suppressed.
+type Note struct {
+	Strategy *Strategy
+	Outcome  Outcome
+	Step     string       // The step's label, or its kind and place.
+	Event    *event.Event // Nil in the turn of a deadline.
+	Time     event.Time   // The row's.
+	Err      error        // Why it Failed.
+	Emission uint64       // The event that Suppressed it.
+}
+
+// Counts are a strategy's totals.
+type Counts struct {
+	In, Emitted uint64
+	Outcomes    [outcomes]uint64
+}
+
+// Named returns the total that users know by that name.
+func (c *Counts) Named(name string) (n uint64, ok bool) {
+	for o := range outcomes {
+		if o.String() == name {
+			return c.Outcomes[o], true
+		}
+	}
+	n, ok = map[string]uint64{"in": c.In, "emitted": c.Emitted}[name]
+	return n, ok
+}
+
+// step is one stage of the way through a strategy. It reads and writes the frame.
+type step interface{ push() }
+
+// keeper is a step with state. All state belongs to a key.
+type keeper interface {
+	// idle reports whether dropping the key would change no later result. It may drop what is idle in it.
+	idle(key int32) bool
+	// groupCount returns into how many groups it has divided the keys, if it does that.
+	groupCount() int
+	drop(key int32)
+	save(b []byte, key int32) []byte
+	load(r *wire.Reader, key int32)
+	warm(keys []int32) uint64
+}
+
+// timer is a step with deadlines.
+type timer interface {
+	// nextDeadline returns the first deadline and its key, or event.End.
+	nextDeadline() (deadline event.Time, key int32)
+	// fire runs the deadline that nextDeadline has just returned.
+	fire()
+}
+
+// Strategy is a compiled strategy and its state. It is not for concurrent use.
+type Strategy struct {
+	Name string
+	// Emits is the definition of what it emits.
+	Emits  *event.Definition
+	Shadow bool
+	Counts Counts
+
+	inputs  []*Input
+	first   step
+	keepers []keeper
+	timers  []timer // In step order.
+	out     Output
+
+	clock
+	keys   keys
+	forget time.Duration // 0 for never.
+	held   timeline.Queue[heldEvent]
+	copies Copies
+	due    event.Time // The first deadline of any timer.
+
+	turn
+}
+
+// turn is what the steps work on.
+type turn struct {
+	env      expr.Env
+	cause    *event.Event // Nil for a deadline.
+	key      int32
+	noted    [outcomes]bool
+	failures int // How many rows have failed, ever.
+}
+
+// Input is one of the events that a strategy reads.
+type Input struct {
+	Strategy *Strategy
+	Event    *event.Definition
+	// Reads marks the fields of Event that the strategy can tell apart from null.
+	Reads []bool
+
+	load    projection // From the event's fields to the frame.
+	loadKey projection // The part of load that the key needs.
+	env     expr.Env
+}
+
+func (in *Input) fill(p projection, e *event.Event) {
+	in.env.Row = e.Data
+	p.apply(&in.env, in.Strategy.env.Row)
+}
+
+// Inputs returns the events that s reads.
+func (s *Strategy) Inputs() []*Input { return s.inputs }
+
+// process gives an event its turn, at time t.
+func (s *Strategy) process(in *Input, e *event.Event, t event.Time) {
+	s.cause, s.noted, s.env.Event, s.env.Time = e, [outcomes]bool{}, e, t
+	s.now = max(s.now, min(t, e.Arrival))
+	in.fill(in.load, e)
+	name, ok := s.keys.current(&s.env)
+	if !ok {
+		s.note(Note{Outcome: NoKey})
+		return
+	}
+	if len(s.keepers) > 0 {
+		s.key = s.enter(name)
+	}
+	s.first.push()
+	s.findDue()
+}
+
+// fireNext gives the first deadline its turn. Of equal ones, the earliest step's goes first.
+func (s *Strategy) fireNext(among []timer) {
+	var first timer
+	deadline, key := event.End, int32(0)
+	for _, t := range among {
+		if d, k := t.nextDeadline(); d < deadline {
+			first, deadline, key = t, d, k
+		}
+	}
+	s.reach(deadline - 1)
+	s.now = max(s.now, deadline-1)
+	if s.forgotten(key) {
+		s.dropState(key)
+	} else {
+		s.beginFor(key, deadline)
+		first.fire()
+	}
+	s.findDue()
+}
+
+// beginFor starts a turn that no event has caused.
+func (s *Strategy) beginFor(key int32, t event.Time) {
+	s.cause, s.noted, s.env.Event, s.env.Time, s.key = nil, [outcomes]bool{}, nil, t, key
+	s.keys.recall(key)
+}
+
+func (s *Strategy) findDue() {
+	s.due = event.End
+	for _, t := range s.timers {
+		deadline, _ := t.nextDeadline()
+		s.due = min(s.due, deadline)
+	}
+}
+
+func (s *Strategy) note(n Note) {
+	if s.noted[n.Outcome] && n.Outcome != Suppressed {
+		return
+	}
+	s.noted[n.Outcome] = true
+	s.Counts.Outcomes[n.Outcome]++
+	n.Strategy, n.Event, n.Time = s, s.cause, s.env.Time
+	s.out.Note(&n)
+}
+
+// node is what every step has.
+type node struct {
+	s    *Strategy
+	name string
+	next step
+}
+
+func (n *node) groupCount() int { return 0 }
+
+func (n *node) late() { n.s.note(Note{Outcome: Late, Step: n.name}) }
+
+func (n *node) fail(err error) {
+	n.s.failures++
+	n.s.note(Note{Outcome: Failed, Step: n.name, Err: err})
+}
+
+// failed reports whether an expression has just failed. If so, the row goes no further.
+func (n *node) failed() bool {
+	if n.s.env.Err == nil {
+		return false
+	}
+	n.fail(n.s.env.Err)
+	n.s.env.Err = nil
+	return true
+}

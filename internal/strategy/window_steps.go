@@ -1,0 +1,208 @@
+package strategy
+
+import (
+	"errors"
+	"time"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/expr"
+	"example.com/eddy/internal/window"
+)
+
+// windowStep is what the steps of all kinds of window share.
+type windowStep struct {
+	groups
+	read   projection // From the frame to inputs.
+	inputs []event.Value
+	// A summary's slots are, from summarySlot on: the key, the by fields, the
+	// aggregates, and the bounds. Other rows gain only the aggregates.
+	summarySlot             int
+	resultSlot, resultCount int
+}
+
+// take reads the row's inputs and finds its group. It reports false if the row has failed.
+func (w *windowStep) take() (window.Group, bool) {
+	if w.read.apply(&w.s.env, w.inputs); w.failed() {
+		return 0, false
+	}
+	return w.group(), true
+}
+
+func (w *windowStep) results() []event.Value { return w.s.env.Row[w.resultSlot:][:w.resultCount] }
+
+func (w *windowStep) pass(err error) {
+	if err != nil {
+		w.fail(err)
+		return
+	}
+	w.next.push()
+}
+
+// summarise passes on the summary of the current key and group, whose results are in the frame.
+func (w *windowStep) summarise(err error) {
+	row := w.s.env.Row[w.summarySlot:]
+	copy(row[copy(row, w.s.keys.values):], w.values)
+	w.pass(err)
+}
+
+type slidingStep struct {
+	windowStep
+	sliding *window.Sliding
+}
+
+func (w *slidingStep) push() {
+	g, ok := w.take()
+	if !ok {
+		return
+	}
+	late, err := w.sliding.Add(g, w.s.env.Time, w.s.watermark, w.inputs, w.results())
+	if late {
+		w.late()
+	}
+	w.pass(err)
+}
+
+type landmarkStep struct {
+	windowStep
+	running        *window.Running
+	reset          func(*expr.Env) event.Value
+	excludeCurrent bool
+}
+
+func (w *landmarkStep) push() {
+	reset := w.reset(&w.s.env).Bool()
+	g, ok := w.take()
+	if !ok {
+		return
+	}
+	if reset {
+		w.running.Drop(g)
+	}
+	var err error
+	if w.excludeCurrent {
+		err = w.running.Results(g, w.results())
+	}
+	if w.running.Add(g, w.s.env.Time, w.inputs); !w.excludeCurrent {
+		err = w.running.Results(g, w.results())
+	}
+	w.pass(err)
+}
+
+// countStep is a tumbling window of so many rows.
+type countStep struct {
+	windowStep
+	running *window.Running
+	size    uint64
+}
+
+func (w *countStep) push() {
+	if g, ok := w.take(); ok && w.running.Add(g, w.s.env.Time, w.inputs) == w.size {
+		w.close(g)
+	}
+}
+
+func (w *countStep) close(g window.Group) {
+	err := w.running.Results(g, w.results())
+	w.running.Drop(g)
+	w.summarise(err)
+}
+
+// finish returns how many windows are left unfinished: none, with flush.
+func (w *countStep) finish(flush bool) (left int) {
+	for _, filled := range w.running.Filled() {
+		switch key := w.recall(filled.Item); {
+		case w.s.forgotten(key):
+		case flush:
+			w.s.beginFor(key, filled.Time)
+			w.close(filled.Item)
+		default:
+			left++
+		}
+	}
+	return left
+}
+
+// timedStep is a window that time closes.
+type timedStep struct {
+	windowStep
+	timed *window.Timed
+	add   func(window.Group) (late bool) // One of the methods below.
+
+	grid    *window.Grid
+	length  time.Duration // The gap, or the size.
+	seconds func(*expr.Env) event.Value
+}
+
+func (w *timedStep) push() {
+	if g, ok := w.take(); ok && w.add(g) {
+		w.late()
+	}
+}
+
+func (w *timedStep) addAligned(g window.Group) bool {
+	t := w.s.env.Time
+	return w.timed.AddAligned(g, t, w.s.watermark, w.grid.Covering(t), w.inputs)
+}
+
+func (w *timedStep) addSession(g window.Group) bool {
+	return w.timed.AddSession(g, w.s.env.Time, w.s.watermark, w.length, w.inputs)
+}
+
+func (w *timedStep) addFirst(g window.Group) bool {
+	return w.timed.AddFirst(g, w.s.env.Time, w.s.watermark, w.length, w.inputs)
+}
+
+var errSize = errors.New("the size of a window must be from 0 seconds to 100 years")
+
+func (w *timedStep) addSized(g window.Group) bool {
+	t := w.s.env.Time
+	size, ok := lengthOf(w.seconds(&w.s.env))
+	switch {
+	case size > 0 && ok || w.timed.Holds(g, t):
+		return w.timed.AddFirst(g, t, w.s.watermark, size, w.inputs)
+	case ok:
+		w.summariseSpan(window.Bounds{Start: t, End: t}, w.timed.Alone(t, w.inputs, w.results()))
+	default:
+		w.fail(errSize)
+	}
+	return false
+}
+
+// lengthOf reads a duration or a number of seconds. Null is no time at all.
+func lengthOf(v event.Value) (length time.Duration, ok bool) {
+	seconds := v.Decimal()
+	switch v.Kind() {
+	case event.KindDuration:
+		return v.Duration(), v.Duration() >= 0 && v.Duration() <= event.MaxDuration
+	case event.KindInt:
+		seconds = event.DecimalFromInt(v.Int())
+	}
+	if seconds.Sign() < 0 || seconds.Compare(event.DecimalFromInt(int64(event.MaxDuration/time.Second))) > 0 {
+		return 0, false
+	}
+	nanos, _ := seconds.Mul(event.DecimalFromInt(int64(time.Second)))
+	nanos, _ = nanos.Round(0)
+	n, _ := nanos.Int()
+	return time.Duration(n), true
+}
+
+func (w *timedStep) summariseSpan(b window.Bounds, err error) {
+	bounds := w.s.env.Row[w.resultSlot+w.resultCount:]
+	bounds[0], bounds[1] = event.TimeValue(b.Start), event.TimeValue(b.End)
+	w.summarise(err)
+}
+
+func (w *timedStep) nextDeadline() (event.Time, int32) {
+	end, g, ok := w.timed.Next()
+	if !ok {
+		return event.End, 0
+	}
+	return end, w.keyOf(g)
+}
+
+func (w *timedStep) fire() {
+	end, g, _ := w.timed.Next()
+	w.recall(g)
+	w.s.env.Time = end - 1
+	w.summariseSpan(w.timed.Close(w.results()))
+}
