@@ -24,7 +24,7 @@ func (f *csvFramer) frame(w *window) {
 		end := w.lineEnd(w.at)
 		if !f.skipping {
 			first := end
-			if w.quote.find(w.text, '"', w.at) < end {
+			if w.quote.find(w.text, '"', w.at) < end && f.mayRunOn(w.text[w.at:end]) {
 				end = f.rowEnd(w, end)
 			}
 			if w.waiting(end) {
@@ -36,6 +36,20 @@ func (f *csvFramer) frame(w *window) {
 		}
 		if w.at, f.skipping = w.pastBreak(end), end == len(w.text); !f.skipping {
 			w.line++
+		}
+	}
+}
+
+// mayRunOn reports whether a quoted cell could be open at the end of line. An even
+// run of quotes changes nothing, and after an odd one that starts no cell, none is open.
+func (f *csvFramer) mayRunOn(line string) bool {
+	for {
+		end := strings.LastIndexByte(line, '"') + 1
+		if end == 0 {
+			return false
+		}
+		if line = strings.TrimRight(line[:end], `"`); (end-len(line))%2 == 1 {
+			return f.delimiter.opensCell(line)
 		}
 	}
 }

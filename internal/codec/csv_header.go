@@ -199,11 +199,12 @@ func (c *candidate) bind(s *shape, header []string, path string) []binding {
 			b.fields = c.bind(s.slots[i].object, inner[i], path+f.Name+".")
 			continue
 		}
-		if b.column > 0 {
+		switch {
+		case b.column > 0:
 			c.found++
-		} else if required(f) && f.ColumnNumber > 0 {
+		case required(f) && f.ColumnNumber > 0:
 			c.missing = append(c.missing, fmt.Sprintf("%s%s (column %d)", path, f.Name, f.ColumnNumber))
-		} else if required(f) {
+		case required(f):
 			c.missing = append(c.missing, path+inputName(f))
 		}
 	}
@@ -221,7 +222,7 @@ func (c *candidate) notHeader(head string, schema event.Schema) error {
 	missing := slices.Clone(c.missing)
 	for i, name := range missing {
 		if closest := suggest.Closest(name, spare); closest != "" {
-			missing[i] += fmt.Sprintf(" (did you mean it by %s?)", show(closest, false))
+			missing[i] += fmt.Sprintf(" (is %s meant?)", show(closest, false))
 		}
 	}
 	line, fix := countLines(head[:c.start])+1, "rename the column, or give the field a `column`"

@@ -107,21 +107,27 @@ func (d *Decoder) JSON(object []byte, row []event.Value) error {
 	return d.fillRecord(text, row)
 }
 
-// fill turns the shape's tokens into values and clears them, reporting every problem.
-func (d *Decoder) fill(s *shape, row []event.Value) {
-	row = row[:len(s.slots)]
-	for i := range s.slots {
-		slot := &s.slots[i]
+// fill turns the shape's tokens into values and clears them, reporting every
+// problem. It returns how many fields a JSON object named.
+func (d *Decoder) fill(s *shape, row []event.Value) (named int) {
+	slots := s.slots
+	row = row[:len(slots)]
+	for i := range slots {
+		slot := &slots[i]
+		if slot.rank != unmatched {
+			named++
+		}
 		switch {
 		case slot.clash:
 			d.add(step{field: slot.field}, "it is given twice, or by a name that fits two fields: give it once, spelled as declared")
-		case slot.kind == event.KindString && slot.form-formString <= formLiteral-formString && !slot.constrained:
+		case slot.kind == event.KindString && slot.form >= formString && slot.form <= formLiteral && !slot.constrained:
 			row[i] = event.StringValue(slot.text)
 		default:
 			row[i] = d.value(slot, 0)
 		}
 		slot.form, slot.rank, slot.clash = formNull, unmatched, false
 	}
+	return named
 }
 
 // value gives a slot's token its type, default and rules. item is as in [step].
@@ -160,7 +166,7 @@ func (d *Decoder) composite(s *slot, at step) (event.Value, error) {
 	if t.form == formCell {
 		var end int
 		var err error
-		if t, end, err = d.scanValue(s.text, skipSpace(s.text, 0), len(d.path)+1); err != nil {
+		if t, end, err = d.scanValue(s.text, 0, len(d.path)+1); err != nil {
 			return event.Value{}, err
 		} else if skipSpace(s.text, end) < len(s.text) {
 			return event.Value{}, errNotScalar

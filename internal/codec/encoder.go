@@ -25,6 +25,7 @@ type column struct {
 	fields []column
 	item   *column
 	time   timeCache
+	event  *timeCache // A field often repeats its event's time.
 }
 
 // timeCache keeps the text of the last time, as the rows of one window share theirs.
@@ -42,16 +43,19 @@ func (c *timeCache) format(t event.Time) []byte {
 
 // NewEncoder returns an encoder for rows that have at least the schema's slots.
 func NewEncoder(schema event.Schema) *Encoder {
-	return &Encoder{row: newColumn(event.ObjectOf(schema))}
+	e := &Encoder{}
+	e.row = e.newColumn(event.ObjectOf(schema))
+	return e
 }
 
-func newColumn(t event.Type) (c column) {
+func (e *Encoder) newColumn(t event.Type) column {
+	c := column{event: &e.time}
 	if t.Item != nil {
-		item := newColumn(t.Item.Type)
+		item := e.newColumn(t.Item.Type)
 		c.item = &item
 	}
 	for i, f := range t.Fields {
-		field := newColumn(f.Type)
+		field := e.newColumn(f.Type)
 		field.name, field.lead = f.Name, either(i == 0, "", ",")+string(appendString(nil, f.Name))+":"
 		c.fields = append(c.fields, field)
 	}
@@ -87,7 +91,11 @@ func (c *column) appendValue(b []byte, v event.Value) []byte {
 	case event.KindString:
 		return appendString(b, v.Str())
 	case event.KindTime:
-		return append(append(append(b, '"'), c.time.format(v.Time())...), '"')
+		cache := &c.time
+		if v.Time() == c.event.last {
+			cache = c.event
+		}
+		return append(append(append(b, '"'), cache.format(v.Time())...), '"')
 	case event.KindDuration:
 		return append(v.Append(append(b, '"')), '"')
 	case event.KindObject:

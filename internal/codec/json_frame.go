@@ -18,7 +18,10 @@ func (f *jsonFramer) frame(w *window) {
 	if f.skipping {
 		f.skip(w, f.seeker.find(w.text, 0))
 	}
-	for w.at < len(w.text) && f.step(w) {
+	for w.at < len(w.text) {
+		if !f.step(w) {
+			return
+		}
 	}
 	if w.final && f.inArray && !w.failed {
 		w.emit(w.at)

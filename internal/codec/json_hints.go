@@ -12,25 +12,17 @@ import (
 // fillRecord fills row from the tokens that [Decoder.scanObject] found in text.
 // Where fields are missing, it looks for the reason in the rest of the record.
 func (d *Decoder) fillRecord(text string, row []event.Value) error {
-	var missing []string
-	found := 0
-	for i := range d.root.slots {
-		if s := &d.root.slots[i]; s.rank != unmatched {
-			found++
-		} else if required(s.field) {
-			missing = append(missing, inputName(s.field))
-		}
-	}
+	named := d.fill(d.root, row)
 	// An envelope's own "time" may fill one field, and the others may all be optional.
-	if len(missing) > 0 || found <= 1 && found < len(d.root.slots) {
-		if hint := d.wrapping(text, found); hint != "" {
-			d.root.clear()
-			return Problems{hint}
-		}
+	if d.count == 0 && (named > 1 || named == len(d.root.slots)) {
+		return nil
 	}
-	d.fill(d.root, row)
-	if len(missing) > 0 {
-		d.suggestKeys(text, missing)
+	if named < len(d.root.slots) {
+		if hint := d.wrapping(text, named); hint != "" {
+			d.problems, d.count = Problems{hint}, 1
+		} else if d.count > 0 {
+			d.suggestKeys(text)
+		}
 	}
 	return d.finish()
 }
@@ -86,7 +78,7 @@ func (d *Decoder) countFields(object string) (n int) {
 // maxSuggestedFrom is how many undeclared names are compared with a missing one.
 const maxSuggestedFrom = 200
 
-func (d *Decoder) suggestKeys(text string, missing []string) {
+func (d *Decoder) suggestKeys(text string) {
 	var spare []string
 	for name := range d.members(text) {
 		if len(spare) < maxSuggestedFrom && len(name) <= maxLeadBytes && d.root.names.find(name, looseOwnName).rank == unmatched {
@@ -95,15 +87,10 @@ func (d *Decoder) suggestKeys(text string, missing []string) {
 	}
 	for i := range d.root.slots {
 		f := d.root.slots[i].field
-		if !slices.Contains(missing, inputName(f)) {
-			continue
-		}
-		if closest := suggest.Closest(inputName(f), spare); closest != "" {
-			for j, problem := range d.problems {
-				if problem == f.Name+": "+valueRequired {
-					d.problems[j] = fmt.Sprintf("%s: a value is required: did you mean it by %s? Rename that, or give the field a `column`",
-						f.Name, show(closest, false))
-				}
+		if at := slices.Index(d.problems, f.Name+": "+valueRequired); at >= 0 {
+			if closest := suggest.Closest(inputName(f), spare); closest != "" {
+				d.problems[at] = fmt.Sprintf("%s: a value is required: if %s is meant, rename it or give the field a `column`",
+					f.Name, show(closest, false))
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package codec
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math/bits"
@@ -82,7 +81,7 @@ func (d *Decoder) scanObject(s *shape, text string) (end int, err error) {
 			return i, err
 		}
 		var t token
-		if t, i, err = d.scanValue(text, skipSpace(text, i), 1); err != nil {
+		if t, i, err = d.scanValue(text, i, 1); err != nil {
 			return 0, err
 		}
 		for _, index := range m.slots {
@@ -142,13 +141,14 @@ func (d *Decoder) scanKey(text string, i int, first bool) (name string, end int,
 	return t.text, i + 1, true, nil
 }
 
-// scanValue reads the value at text[i], which lies inside depth lists and objects.
+// scanValue reads the first value from text[i] on, which lies inside depth lists and objects.
 func (d *Decoder) scanValue(text string, i, depth int) (t token, end int, err error) {
-	c := byteAt(text, i)
-	if c == '"' {
-		if end = plainEnd(text, i+1); byteAt(text, end) == '"' {
+	if uint(i) < uint(len(text)) && text[i] == '"' {
+		if end = plainEnd(text, i+1); uint(end) < uint(len(text)) && text[end] == '"' {
 			return token{text[i+1 : end], formString}, end + 1, nil
 		}
+	} else if end = skipSpace(text, i); end > i {
+		return d.scanValue(text, end, depth)
 	}
 	d.jx.ResetBytes(readOnly(text[i:]))
 	raw, err := d.jx.Raw()
@@ -156,7 +156,7 @@ func (d *Decoder) scanValue(text string, i, depth int) (t token, end int, err er
 		return token{}, 0, valueError(text, i, depth)
 	}
 	end = i + len(raw)
-	switch t.text = text[i:end]; c {
+	switch t.text = text[i:end]; text[i] {
 	case 'n':
 		return token{}, end, nil
 	case '"':
@@ -193,8 +193,8 @@ func valueError(text string, i, depth int) error {
 // from i on, or len(text). It tests eight bytes at a time.
 func plainEnd(text string, i int) int {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for b := readOnly(text); i+8 <= len(b); i += 8 {
-		w := binary.LittleEndian.Uint64(b[i:])
+	for ; i+8 <= len(text); i += 8 {
+		w := word(text[i : i+8])
 		// Flipping one bit puts the quote just above the control characters.
 		if found := (((w ^ ones*0x02) - ones*0x21) | ((w ^ ones*'\\') - ones)) &^ w & highs; found != 0 {
 			return i + bits.TrailingZeros64(found)/8
@@ -204,6 +204,13 @@ func plainEnd(text string, i int) int {
 		i++
 	}
 	return i
+}
+
+// word returns the first eight bytes of s, the first lowest. It compiles to one load.
+func word(s string) uint64 {
+	_ = s[7]
+	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
+		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
 }
 
 // stringEnd returns the place of the quote that closes the string whose content
@@ -224,7 +231,7 @@ func stringEnd(text string, i int) int {
 
 func isLineBreak(c byte) bool { return c == '\n' || c == '\r' }
 
-// nestsPast reports whether text has more levels than limit.
+// nestsPast reports whether the list or object that starts text has more levels than limit.
 func nestsPast(text string, limit int) bool {
 	if len(text) <= limit {
 		return false
@@ -238,7 +245,9 @@ func nestsPast(text string, limit int) bool {
 				return true
 			}
 		case ']', '}':
-			depth--
+			if depth--; depth == 0 {
+				return false
+			}
 		}
 	}
 	return false

@@ -71,7 +71,10 @@ func parsePlain(kind event.Kind, text string) (event.Value, error) {
 
 // appendPlain rewrites an amount as people write it for [parsePlain].
 func appendPlain(b []byte, text string, n notation) ([]byte, error) {
-	text, negative := cutSigns(text)
+	text, negative, priced := cutSigns(text)
+	if priced && n == pointLikely { // A person wrote "1.234 €", and seldom means three places.
+		n = noneLikely
+	}
 	if negative {
 		b = append(b, '-')
 	}
@@ -94,8 +97,8 @@ func appendPlain(b []byte, text string, n notation) ([]byte, error) {
 }
 
 // cutSigns removes one sign, or a pair of brackets, and one currency, in any order.
-func cutSigns(s string) (digits string, negative bool) {
-	for signed, priced := false, false; s != "" && (!isDigit(s[0]) || !isDigit(s[len(s)-1])); s = strings.TrimSpace(s) {
+func cutSigns(s string) (digits string, negative, priced bool) {
+	for signed := false; s != "" && (!isDigit(s[0]) || !isDigit(s[len(s)-1])); s = strings.TrimSpace(s) {
 		first, firstSize := utf8.DecodeRuneInString(s)
 		last, lastSize := utf8.DecodeLastRuneInString(s)
 		switch {
@@ -114,10 +117,10 @@ func cutSigns(s string) (digits string, negative bool) {
 		case !priced && len(s) > 3 && isCurrencyCode(s[len(s)-3:]):
 			s, priced = s[:len(s)-3], true
 		default:
-			return s, negative
+			return s, negative, priced
 		}
 	}
-	return s, negative
+	return s, negative, priced
 }
 
 func isMinus(r rune) bool { return r == '-' || r == '−' }

@@ -115,9 +115,9 @@ func (r *Reader) object(text string) (end, next int, err error) {
 		err = syntaxError(text, next, "nothing after the object's }")
 	}
 	d.root.clear()
-	if end = len(text); countLines(text) == 0 {
-		k := newSeeker(-1, false)
-		end = k.find(text, 0)
+	k := newSeeker(-1, false)
+	if end = k.find(text, 0); countLines(text[:end]) > 0 {
+		end = len(text) // The framer has bounded a record of several lines.
 	}
 	return end, end, Problems{err.Error()}
 }
@@ -134,7 +134,7 @@ func (r *Reader) row(text string) (blank bool, err error) {
 	case !fits(cells, l.width):
 		return false, l.widthProblems(cells)
 	case strings.IndexByte(text, '"') >= 0 && r.swallowsRows(text):
-		return false, Problems{fmt.Sprintf("a quoted cell runs over %d lines that each look like a row: if they are rows, "+
+		return false, Problems{fmt.Sprintf("a quoted cell runs over %d lines that look like rows: if they are rows, "+
 			"remove the stray quotes; if they are one cell's text, send the record as JSON", countLines(text)+1)}
 	}
 	return false, r.fill(r.cells)
@@ -160,24 +160,32 @@ func (s *shape) takeCells(bindings []binding, cells []string) (some bool) {
 }
 
 // swallowsRows reports whether a well-formed row is as likely to be several,
-// between two stray quotes: each of its lines is as wide as the header, and has
-// values of the fields' types. To take it as one would lose rows silently, and
-// to take it as several would let the text in a cell forge a row.
+// between two stray quotes. To take it as one would lose rows silently, and to
+// take it as several would let the text in a cell forge a row.
 func (r *Reader) swallowsRows(text string) bool {
 	if strings.IndexByte(text, '\n') < 0 && strings.IndexByte(text, '\r') < 0 {
 		return false
 	}
+	lines, rows := 0, 0
 	for line := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == '\n' || c == '\r' }) {
-		cells, err := r.csv.delimiter.split(nil, line)
-		if err != nil {
-			cells, _ = r.csv.delimiter.split(nil, strings.ReplaceAll(line, `"`, ""))
-		}
-		typed := func(v event.Value) bool { return !v.IsNull() && v.Kind() != event.KindString }
-		if r.csv.width == 1 || !fits(cells, r.csv.width) || r.fill(cells) != nil || !slices.ContainsFunc(r.record.Row, typed) {
-			return false
+		if lines++; r.looksLikeRow(line) {
+			rows++
 		}
 	}
-	return true
+	return rows > 1 && rows > lines/2
+}
+
+// looksLikeRow reports whether line is a valid row, and too well shaped to be one by chance.
+func (r *Reader) looksLikeRow(line string) bool {
+	cells, err := r.csv.delimiter.split(nil, line)
+	if err != nil {
+		cells, _ = r.csv.delimiter.split(nil, strings.ReplaceAll(line, `"`, ""))
+	}
+	if !fits(cells, r.csv.width) || r.fill(cells) != nil {
+		return false
+	}
+	typed := func(v event.Value) bool { return !v.IsNull() && v.Kind() != event.KindString }
+	return r.csv.width > 2 || slices.ContainsFunc(r.record.Row, typed)
 }
 
 func (l *layout) repeatsHeader(cells []string) bool {

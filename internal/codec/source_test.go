@@ -206,7 +206,8 @@ func TestRecords(t *testing.T) {
 			text: "ID,Value,Note\na,1,\"x\r\n\"\"y\"\"\"\nb,2,12\" pizza\nc,3, \"d, e\"\n",
 			want: []string{"2 [a, 1, x\r\n\"y\"]", `4 [b, 2, 12" pizza]`, "5 [c, 3, d, e]"},
 		},
-		{text: "ID,Value,Note\na,1,\"x\nb,2,12\"\nc,3,\n", want: []string{"2 !2 lines that each look like a row", "4 [c, 3, null]"}},
+		{text: "ID,Value,Note\na,1,\"x\nb,2,12\"\nc,3,\n", want: []string{"2 !2 lines that look like rows", "4 [c, 3, null]"}},
+		{text: "ID,Value,Note\na,1,\"x\nbad\nb,2,12\"\n", schema: fields("ID string"), want: []string{"2 !3 lines that look like rows"}},
 		{text: "ID,Value\nNULL,N/A\n", schema: fields("ID string", "Value int?"), want: []string{"2 [NULL, null]"}},
 		{text: "ID;Value\na;1.234\nb;1.23\n", want: []string{"2 !--decimal", "3 [b, 1.23, null]"}},
 		{
@@ -239,7 +240,7 @@ func TestRecords(t *testing.T) {
 
 func TestOpenNamesTheCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"Report\nID,Valeu\na,1":            `line 2, which lacks Value (did you mean it by "Valeu"?)`,
+		"Report\nID,Valeu\na,1":            `line 2, which lacks Value (is "Valeu" meant?)`,
 		"a,1\nb,2":                         "header: false",
 		"ID,value,VALUE\n":                 "columns 2 and 3 both fit the field Value",
 		"PK\x03\x04\x14":                   ".xlsx",

@@ -2,7 +2,6 @@ package codec
 
 import (
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -91,25 +90,26 @@ func (r *timeReader) number(most int) (n, digits int) {
 	return n, digits
 }
 
-// pair takes exactly two digits, or gives -1.
-func (r *timeReader) pair() int {
-	if s := r.s[r.i:]; len(s) > 1 && s[0]-'0' <= 9 && s[1]-'0' <= 9 {
-		r.i += 2
-		return int(s[0]-'0')*10 + int(s[1]-'0')
+// pairAt reads exactly two digits at s[i], or gives -1. The parts that every
+// ISO time has are read with it, by place, which keeps the place in a register.
+func pairAt(s string, i int) (n, end int) {
+	if uint(i) < uint(len(s)) && uint(i+1) < uint(len(s)) {
+		if tens, ones := s[i]-'0', s[i+1]-'0'; tens <= 9 && ones <= 9 {
+			return int(tens)*10 + int(ones), i + 2
+		}
 	}
-	return -1
+	return -1, i
 }
 
-// small takes one or two digits, or gives -1.
-func (r *timeReader) small() int {
-	if n := r.pair(); n >= 0 {
-		return n
+// smallAt reads one or two digits at s[i], or gives -1.
+func smallAt(s string, i int) (n, end int) {
+	if uint(i) >= uint(len(s)) || s[i]-'0' > 9 {
+		return -1, i
 	}
-	if c := r.peek(); isDigit(c) {
-		r.i++
-		return int(c - '0')
+	if n, i = int(s[i]-'0'), i+1; i < len(s) && s[i]-'0' <= 9 {
+		return n*10 + int(s[i]-'0'), i + 1
 	}
-	return -1
+	return n, i
 }
 
 func (r *timeReader) word() string {
@@ -127,16 +127,20 @@ const timeSpaces = " \u00a0\u202f"
 
 // yearFirstDate takes 2026-03-04, 2026/3/4, 2026.03.04 or 20260304.
 func (r *timeReader) yearFirstDate() bool {
-	century, year := r.pair(), r.pair()
-	r.year = century*100 + year
-	if sep := r.peek(); sep == '-' || sep == '/' || sep == '.' {
-		r.i++
-		r.month = r.small()
-		ok := r.take(sep)
-		r.day = r.small()
-		return ok && century|year|r.month|r.day >= 0 && !isDigit(r.peek())
+	s := r.s
+	century, _ := pairAt(s, 0)
+	year, _ := pairAt(s, 2)
+	if r.year = century*100 + year; century|year < 0 {
+		return false
 	}
-	r.month, r.day = r.pair(), r.pair()
+	if sep := byteAt(s, 4); sep == '-' || sep == '/' || sep == '.' {
+		month, i := smallAt(s, 5)
+		day, end := smallAt(s, i+1)
+		r.month, r.day, r.i = month, day, end
+		return byteAt(s, i) == sep && month|day >= 0 && !isDigit(byteAt(s, end))
+	}
+	r.month, _ = pairAt(s, 4)
+	r.day, r.i = pairAt(s, 6)
 	digits := countDigits(r.s)
 	return (digits == len("20260304") && r.peek() != '.' || digits == len("20260304101112")) && r.month <= 12
 }
@@ -231,29 +235,33 @@ func (r *timeReader) clockAndZone() error {
 	return nil
 }
 
-var nanosPerDigit = [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
+var nanosPerDigit = [...]int{1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
 // clock takes 10:11, 10:11:12.345, 101112 or 3 PM. The hour stands alone only if marked by a T.
 func (r *timeReader) clock(marked bool) error {
-	r.hour = r.small()
-	colons := r.take(':')
-	complete := marked
-	if colons || isDigit(r.peek()) {
-		r.minute, complete = r.pair(), true
-		if colons && r.take(':') || !colons && isDigit(r.peek()) {
-			r.second = r.pair()
-			if r.take('.') || r.take(',') {
-				fraction, digits := r.number(9)
-				r.nano = fraction * nanosPerDigit[digits]
-				for r.take('0') {
+	s, complete := r.s, marked
+	hour, i := smallAt(s, r.i)
+	colon := 0 // Its width.
+	if byteAt(s, i) == ':' {
+		colon = 1
+	}
+	if r.hour = hour; colon > 0 || isDigit(byteAt(s, i)) {
+		complete = true
+		if r.minute, i = pairAt(s, i+colon); colon > 0 && byteAt(s, i) == ':' || colon == 0 && isDigit(byteAt(s, i)) {
+			if r.second, i = pairAt(s, i+colon); i+1 < len(s) && (s[i] == '.' || s[i] == ',') && isDigit(s[i+1]) {
+				nano, place := 0, 0
+				for i++; i < len(s) && isDigit(s[i]); i, place = i+1, place+1 {
+					if place < len(nanosPerDigit) {
+						nano += int(s[i]-'0') * nanosPerDigit[place]
+					} else if s[i] != '0' {
+						return errSubNanosecs
+					}
 				}
-				if isDigit(r.peek()) {
-					return errSubNanosecs
-				}
-				complete = digits > 0
+				r.nano = nano
 			}
 		}
 	}
+	r.i = i
 	if r.hour|r.minute|r.second < 0 {
 		return errNotTime
 	}
@@ -290,9 +298,10 @@ func (r *timeReader) zone() bool {
 	if !west && !r.take('+') {
 		return name != ""
 	}
-	hours, minutes := r.small(), 0
+	var hours, minutes int
+	hours, r.i = smallAt(r.s, r.i)
 	if r.take(':') || isDigit(r.peek()) {
-		minutes = r.pair()
+		minutes, r.i = pairAt(r.s, r.i)
 	}
 	if r.offset = hours*3600 + minutes*60; west {
 		r.offset = -r.offset
@@ -304,42 +313,4 @@ func (r *timeReader) zone() bool {
 		return false
 	}
 	return hours|minutes >= 0 && hours < 24 && minutes < 60
-}
-
-const secondsPerDay = 24 * 60 * 60
-
-func daysIn(year, month int) int {
-	return int(epochDays(year+month/12, month%12+1, 1) - epochDays(year, month, 1))
-}
-
-// epochDays counts days from 1970-01-01, in years that start in March so that a leap day comes last.
-func epochDays(year, month, day int) int64 {
-	y, m := uint32(year)+400, uint32(month) // The extra cycle of 146,097 days keeps y positive.
-	if m < 3 {
-		y, m = y-1, m+12
-	}
-	return int64(y*365+y/4-y/100+y/400+(153*(m-3)+2)/5) + int64(day) - 1 - 719468 - 146097
-}
-
-// inZone returns the first instant at which the zone's clocks show wall, in
-// seconds as if it were UTC, and go by the abbreviation, if there is one.
-func inZone(wall int64, nano int, zone *time.Location, abbreviation string) (event.Time, error) {
-	if zone == nil || zone == time.UTC {
-		if abbreviation != "" {
-			return 0, errZoneName
-		}
-		return event.TimeOf(time.Unix(wall, int64(nano)))
-	}
-	// Where clocks went back, the offset of the day before gives the earlier instant.
-	for _, near := range [...]int64{wall - secondsPerDay, wall + secondsPerDay} {
-		_, offset := time.Unix(near, 0).In(zone).Zone()
-		t := time.Unix(wall-int64(offset), int64(nano)).In(zone)
-		if name, actual := t.Zone(); actual == offset && (abbreviation == "" || strings.EqualFold(name, abbreviation)) {
-			return event.TimeOf(t)
-		}
-	}
-	if abbreviation != "" {
-		return 0, errZoneName
-	}
-	return 0, fmt.Errorf("clocks in %s skipped that time: correct it, or write it with an offset", zone)
 }

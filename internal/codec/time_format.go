@@ -26,7 +26,7 @@ func CheckFormat(format string) error {
 			return errors.New("%Z is not read, as a zone's abbreviation has several meanings: use %z, or write its letters out and set `zone`")
 		case last == "s":
 			return errors.New("write `format: unix` instead of %s")
-		case len(directive) == 1 || !strings.Contains("YymBbhAaedjHkIlPpMSfztn%cvrFDxTXR", last):
+		case len(directive) == 1 || !strings.ContainsAny(last, "YymBbhAaedjHkIlPpMSfztn%cvrFDxTXR"):
 			return fmt.Errorf("%s is not a directive: use %%Y %%y %%m %%b %%B %%d %%j %%H %%I %%p %%M %%S %%f %%z", directive)
 		case len(directive) > 2 && directive != "%:z":
 			return fmt.Errorf("write %%%s instead of %s: it reads numbers with or without padding", last, directive)

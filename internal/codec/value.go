@@ -41,8 +41,10 @@ func parseScalar(f *event.Field, text string, zone *time.Location, n notation) (
 	if f.Type.Kind == event.KindString {
 		return event.StringValue(text), nil
 	}
-	if text = strings.TrimSpace(text); text == "" {
-		return event.Value{}, nil
+	if text == "" || !isDigit(text[0]) || text[len(text)-1]-'0' > 'z'-'0' {
+		if text = strings.TrimSpace(text); text == "" {
+			return event.Value{}, nil
+		}
 	}
 	switch f.Type.Kind {
 	case event.KindInt, event.KindDecimal, event.KindFloat:
