@@ -1,20 +1,113 @@
 package project
 
-import "errors"
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
-type section struct{}
+	"example.com/eddy/event"
+)
 
-func parseBool(string) (bool, bool) { return false, false }
+// maxFileBytes is the size of the largest YAML file that is read.
+const maxFileBytes = 64 << 20
 
-var errUnfinished = errors.New("the loader is not finished")
-
-// Load reads a project.
-func Load(string) (*Project, Diagnostics, error) { return nil, nil, errUnfinished }
-
-// Parse reads a project from memory.
-func Parse(string, []byte) (*Project, Diagnostics) {
-	return &Project{}, Diagnostics{{Message: errUnfinished.Error()}}
+// A loader gathers the mistakes of one project.
+type loader struct {
+	Diagnostics
+	// dir is the project's folder, or "" where it has none.
+	dir string
+	// unreadable holds what may be the names of documents that could not be read. References to them are not reported.
+	unreadable map[string]bool
+	// rows keeps a table's rows for the projects that tests' changes give.
+	rows map[*node][][]event.Value
 }
 
-// JSONSchema returns the JSON Schema of a definition.
-func JSONSchema() []byte { return nil }
+// A source is a document that has been held to the grammar.
+type source struct {
+	*node
+	yaml string
+}
+
+// Load reads one YAML file, or all under a folder in the order of their paths,
+// passing over hidden entries. The error is set only when the path cannot be read
+// or has no YAML file. The diagnostics are sorted.
+func Load(path string) (*Project, Diagnostics, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot read the project: %w", err)
+	}
+	dir, paths := filepath.Dir(path), []string{path}
+	if info.IsDir() {
+		dir = path
+		if paths, err = yamlFiles(dir, []fs.FileInfo{info}); err != nil {
+			return nil, nil, fmt.Errorf("cannot read the project: %w", err)
+		}
+		if len(paths) == 0 {
+			return nil, nil, fmt.Errorf("%s has no .yaml or .yml file: name a project's folder or file", path)
+		}
+		slices.Sort(paths)
+	}
+	files := make([]*File, len(paths))
+	for i, path := range paths {
+		if files[i], err = readFile(path); err != nil {
+			return nil, nil, fmt.Errorf("cannot read the project: %w", err)
+		}
+	}
+	p, diagnostics := load(dir, files...)
+	return p, diagnostics, nil
+}
+
+// Parse is [Load] for one file's bytes. No table in them can have a file.
+func Parse(name string, source []byte) (*Project, Diagnostics) {
+	return load("", newFile(name, source))
+}
+
+func load(dir string, files ...*File) (*Project, Diagnostics) {
+	l := &loader{dir: dir, unreadable: map[string]bool{}, rows: map[*node][][]event.Value{}}
+	var sources []source
+	for _, f := range files {
+		sources = append(sources, l.documents(f)...)
+	}
+	p := l.assemble(sources).Project
+	return p, l.Sorted()
+}
+
+func readFile(path string) (*File, error) {
+	if info, err := os.Stat(path); err == nil && info.Size() > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than 64 MiB: is it a file of definitions?", path)
+	}
+	source, err := os.ReadFile(path)
+	return newFile(path, source), err
+}
+
+// yamlFiles follows links, as a folder passed over would lose its rules in silence, but none back into parents.
+func yamlFiles(dir string, parents []fs.FileInfo) (paths []string, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		if strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		path, extension := filepath.Join(dir, entry.Name()), strings.ToLower(filepath.Ext(entry.Name()))
+		isYAML := extension == ".yaml" || extension == ".yml"
+		switch info, err := os.Stat(path); {
+		case err != nil && (isYAML || entry.IsDir()):
+			return nil, err
+		case err != nil:
+		case info.Mode().IsRegular() && isYAML:
+			paths = append(paths, path)
+		case info.IsDir() && !slices.ContainsFunc(parents, func(parent fs.FileInfo) bool { return os.SameFile(parent, info) }):
+			inner, err := yamlFiles(path, append(parents, info))
+			if err != nil {
+				return nil, err
+			}
+			paths = append(paths, inner...)
+		}
+	}
+	return paths, nil
+}
