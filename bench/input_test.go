@@ -1,0 +1,36 @@
+package main
+
+import (
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestShuffledInputHasTheSameRows(t *testing.T) {
+	lines := func(in input) []string {
+		var text strings.Builder
+		if err := in.write(&text); err != nil {
+			t.Fatal(err)
+		}
+		return slices.Collect(strings.Lines(text.String()))
+	}
+	for _, rows := range []int{minRows, 1023, 1024, 1025} {
+		in := standardInput(rows)
+		sorted := lines(in)
+		in.shuffled = true
+		shuffled := lines(in)
+		unmoved := 0
+		for i := range rows {
+			if sorted[i] == shuffled[i] {
+				unmoved++
+			}
+		}
+		if unmoved > rows/20 {
+			t.Errorf("%d of %d rows kept their place", unmoved, rows)
+		}
+		slices.Sort(sorted)
+		if slices.Sort(shuffled); !slices.Equal(sorted, shuffled) {
+			t.Errorf("shuffling %d rows changed them", rows)
+		}
+	}
+}

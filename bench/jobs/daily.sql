@@ -1,0 +1,5 @@
+COPY (
+  SELECT CustomerID, Day AS WindowStart, Day + 1 AS WindowEnd, count(*) AS Count, sum(Value) AS Total, max(Value) AS Largest
+  FROM (SELECT *, Time::DATE AS Day FROM payments)
+  GROUP BY CustomerID, Day
+) TO 'duckdb.jsonl' (FORMAT json);

@@ -1,0 +1,12 @@
+# The event of every job. It has no id, as the queries check for no duplicates.
+kind: event
+name: Payment
+time: Time
+reference: CustomerID
+fields:
+  ID: string
+  CustomerID: string
+  Value: decimal
+  Time: time
+  Country: string?
+  Merchant: string?
