@@ -89,11 +89,6 @@ func (e *Engine) Receive(ev *event.Event) Verdict {
 	return verdict
 }
 
-// Reject counts events of d that could not be decoded.
-func (e *Engine) Reject(d *event.Definition, count uint64) {
-	e.intakes[d.Index].counts[event.Rejected] += count
-}
-
 // admit validates, registers and enriches an event that has those problems so
 // far. One that is not for real leaves no trace.
 func (in *intake) admit(ev *event.Event, problems []string, forReal bool) (v Verdict) {

@@ -72,6 +72,7 @@ func (c *compiler) keyOf(def *project.Strategy, scope *expr.Scope) (slots []int)
 		f := fieldOf(e)
 		f.Name, c.keyNames = name.Value, append(c.keyNames, written.Value)
 		summary.Vars = append(summary.Vars, expr.Var{Field: f, Broken: e.Broken})
+		k.sensitive = k.sensitive || e.Sensitive
 		k.read, names, slots = k.read.with(e), append(names, name.Value), append(slots, e.Reads...)
 	}
 	c.key, k.fields, k.values = summary.Vars, strings.Join(names, ","), make([]event.Value, len(names))

@@ -15,11 +15,12 @@ const SweepFloor = 1 << 17
 // keys numbers a strategy's keys. A key's name is its values in wire form.
 type keys struct {
 	dictionary
-	fields string        // What the key is, for the reference of emitted events.
-	read   projection    // From the frame to values.
-	values []event.Value // Of the current key.
-	name   []byte        // Scratch.
-	seen   []event.Time  // When each key last had a row, if keys are forgotten.
+	fields    string // What the key is, for the reference of emitted events.
+	sensitive bool
+	read      projection    // From the frame to values.
+	values    []event.Value // Of the current key.
+	name      []byte        // Scratch.
+	seen      []event.Time  // When each key last had a row, if keys are forgotten.
 
 	// made counts the keys and groups made since the last sweep, and sweepAt is
 	// how many bring on the next. It is at least as many as were kept, so

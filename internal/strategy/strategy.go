@@ -25,49 +25,6 @@ type Output interface {
 	Note(n *Note)
 }
 
-// Outcome is why a row did not go through a strategy in full.
-type Outcome uint8
-
-// The outcomes.
-const (
-	Late Outcome = iota
-	NoKey
-	Suppressed
-	Failed
-	outcomes
-)
-
-// String returns the name of the outcome's count.
-func (o Outcome) String() string { return [outcomes]string{"late", "noKey", "suppressed", "failed"}[o] }
-
-// Note tells of an outcome. A turn has at most one of each, but for Suppressed.
-type Note struct {
-	Strategy *Strategy
-	Outcome  Outcome
-	Step     string       // The step's label, or its kind and place.
-	Event    *event.Event // Nil in the turn of a deadline.
-	Time     event.Time   // The row's.
-	Err      error        // Why it Failed.
-	Emission uint64       // The event that Suppressed it.
-}
-
-// Counts are a strategy's totals.
-type Counts struct {
-	In, Emitted uint64
-	Outcomes    [outcomes]uint64
-}
-
-// Named returns the total that users know by that name.
-func (c *Counts) Named(name string) (n uint64, ok bool) {
-	for o := range outcomes {
-		if o.String() == name {
-			return c.Outcomes[o], true
-		}
-	}
-	n, ok = map[string]uint64{"in": c.In, "emitted": c.Emitted}[name]
-	return n, ok
-}
-
 // step is one stage of the way through a strategy. It reads and writes the frame.
 type step interface{ push() }
 
@@ -99,11 +56,12 @@ type Strategy struct {
 	Shadow bool
 	Counts Counts
 
-	inputs  []*Input
-	first   step
-	keepers []keeper
-	timers  []timer // In step order.
-	out     Output
+	inputs   []*Input
+	first    step
+	keepers  []keeper
+	timers   []timer // In step order.
+	out      Output
+	lastNote Note // Kept here, so that a note allocates nothing.
 
 	clock
 	keys   keys
@@ -151,7 +109,7 @@ func (s *Strategy) process(in *Input, e *event.Event, t event.Time) {
 	in.fill(in.load, e)
 	name, ok := s.keys.current(&s.env)
 	if !ok {
-		s.note(Note{Outcome: NoKey})
+		s.note(Note{Outcome: NoKey, Step: "key"})
 		return
 	}
 	if len(s.keepers) > 0 {
@@ -202,7 +160,11 @@ func (s *Strategy) note(n Note) {
 	s.noted[n.Outcome] = true
 	s.Counts.Outcomes[n.Outcome]++
 	n.Strategy, n.Event, n.Time = s, s.cause, s.env.Time
-	s.out.Note(&n)
+	if !s.keys.sensitive {
+		n.Key = s.keys.reference()
+	}
+	s.lastNote = n
+	s.out.Note(&s.lastNote)
 }
 
 // node is what every step has.

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"example.com/eddy/internal/codec"
+	"example.com/eddy/internal/engine"
+	"example.com/eddy/internal/filerun"
+	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/suggest"
+)
+
+func addDialectFlags(cmd *cobra.Command, d *codec.Dialect) {
+	flags := cmd.Flags()
+	flags.StringVar(&d.Encoding, "encoding", "", "the files' encoding, such as windows-1252 (default UTF-8)")
+	flags.StringVar(&d.Delimiter, "delimiter", "", "what divides CSV cells: a character, tab or whitespace (default: as the header shows)")
+	flags.StringVar(&d.Decimal, "decimal", "", "the decimal mark of amounts: . or ,")
+}
+
+// inputsOf reads the arguments [EVENT=]FILE. It also returns the files' size, or 0 if that is not known.
+func inputsOf(args []string, p *project.Project, e *engine.Engine, override codec.Dialect) (inputs []filerun.Input, size int64, err error) {
+	sized := true
+	for _, arg := range args {
+		name, path, err := eventAndPath(arg, p, e)
+		if err != nil {
+			return nil, 0, err
+		}
+		in := filerun.Input{Name: path, Event: name, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
+		if def := p.Event(name); def != nil {
+			in.Dialect = def.CSV
+		}
+		in.Dialect.Encoding = cmp.Or(override.Encoding, in.Dialect.Encoding)
+		in.Dialect.Delimiter = cmp.Or(override.Delimiter, in.Dialect.Delimiter)
+		in.Dialect.Decimal = cmp.Or(override.Decimal, in.Dialect.Decimal)
+
+		stat := func() (os.FileInfo, error) { return os.Stat(path) }
+		if path == "-" {
+			const stdin = "stdin"
+			if slices.ContainsFunc(inputs, func(other filerun.Input) bool { return other.Name == stdin }) {
+				return nil, 0, usageError("standard input can be read only once")
+			}
+			in.Name, in.Open, stat = stdin, func() (io.ReadCloser, error) { return os.Stdin, nil }, os.Stdin.Stat
+		}
+		info, err := stat()
+		if err != nil {
+			return nil, 0, fmt.Errorf("cannot read the input: %w", err)
+		}
+		if info.IsDir() {
+			return nil, 0, usageError("%s is a folder: name the files in it", path)
+		}
+		inputs, size, sized = append(inputs, in), size+info.Size(), sized && info.Mode().IsRegular()
+	}
+	if !sized {
+		size = 0
+	}
+	return inputs, size, nil
+}
+
+func eventAndPath(arg string, p *project.Project, e *engine.Engine) (name, path string, err error) {
+	var all, outside []string
+	for _, d := range e.Events() {
+		if all = append(all, d.Name); len(e.Emitters(d)) == 0 && !published(p, d.Name) {
+			outside = append(outside, d.Name)
+		}
+	}
+	name, path, named := strings.Cut(arg, "=")
+	if named && slices.Contains(all, name) {
+		return name, path, nil
+	}
+	if _, err := os.Stat(arg); named && err != nil && !strings.ContainsAny(name, `/\`) { // Otherwise the = is part of a path.
+		return "", "", usageError("%s: the project has no event %s: %s", arg, name, cmp.Or(suggest.Fix(name, all), "add one"))
+	}
+	switch len(outside) {
+	case 0:
+		return "", "", usageError("%s: the project has no event that comes from outside: add one", arg)
+	case 1:
+		return outside[0], arg, nil
+	}
+	return "", "", usageError("%s: say which event it holds, as in %s=%s (the project takes %s)", arg, outside[0], arg, strings.Join(outside, ", "))
+}
+
+func published(p *project.Project, name string) bool {
+	return slices.ContainsFunc(p.Agents, func(a *project.Agent) bool {
+		return slices.ContainsFunc(a.Do, func(do project.Action) bool { return do.Publish != nil && do.Publish.Target.Value == name })
+	})
+}

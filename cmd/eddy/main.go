@@ -1,0 +1,73 @@
+// Command eddy checks, tests and runs event strategies.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit statuses, besides 0.
+const (
+	exitFailure  = 1
+	exitUsage    = 2
+	exitRejected = 3
+)
+
+// exitError ends the command with a status. Without a cause, all has been said.
+type exitError struct {
+	status int
+	cause  error
+}
+
+func (e exitError) Error() string { return fmt.Sprint(e.cause) }
+
+func usageError(format string, args ...any) error {
+	return exitError{exitUsage, fmt.Errorf(format, args...)}
+}
+
+// action makes the errors of a command failures. Any other error is cobra's, and so one of usage.
+func action(do func(cmd *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		err := do(cmd, args)
+		if err != nil && !errors.As(err, new(exitError)) {
+			return exitError{exitFailure, err}
+		}
+		return err
+	}
+}
+
+// needs refuses fewer than least arguments, or more than most if that is not 0.
+func needs(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || most > 0 && len(args) > most {
+			return fmt.Errorf("usage: %s", cmd.UseLine())
+		}
+		return nil
+	}
+}
+
+func main() {
+	root := &cobra.Command{
+		Use:           "eddy",
+		Short:         "Eddy runs strategies over events: windows, aggregates, joins and patterns.",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.AddCommand(checkCommand(), testCommand(), runCommand(), schemaCommand())
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return
+	}
+	exit := exitError{exitUsage, err}
+	errors.As(err, &exit)
+	if exit.cause != nil {
+		fmt.Fprintln(os.Stderr, "eddy:", exit.cause)
+	}
+	if exit.status == exitUsage {
+		fmt.Fprintf(os.Stderr, "See %s --help.\n", cmd.CommandPath())
+	}
+	os.Exit(exit.status)
+}

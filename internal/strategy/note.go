@@ -1,0 +1,63 @@
+package strategy
+
+import (
+	"fmt"
+
+	"example.com/eddy/event"
+)
+
+// Outcome is why a row did not go through a strategy in full.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Late Outcome = iota
+	NoKey
+	Suppressed
+	Failed
+	outcomes
+)
+
+// String returns the name of the outcome's count.
+func (o Outcome) String() string { return [outcomes]string{"late", "noKey", "suppressed", "failed"}[o] }
+
+// Note tells of an outcome. A turn has at most one of each, but for Suppressed.
+type Note struct {
+	Strategy *Strategy
+	Outcome  Outcome
+	Step     string       // The step's label, or its kind and place.
+	Event    *event.Event // Nil in the turn of a deadline.
+	Time     event.Time   // The row's.
+	Key      event.Value  // Null where there is none, or it is sensitive.
+	Err      error        // Why it Failed.
+	Emission uint64       // The event that Suppressed it.
+}
+
+// String says what happened, where and to which row.
+func (n *Note) String() string {
+	text := fmt.Sprintf("%s: %s, %s, at %s", n.Outcome, n.Strategy.Name, n.Step, n.Time)
+	if !n.Key.IsNull() {
+		text += fmt.Sprintf(" for %.100q", n.Key.String())
+	}
+	if n.Err != nil {
+		text += ": " + n.Err.Error()
+	}
+	return text
+}
+
+// Counts are a strategy's totals.
+type Counts struct {
+	In, Emitted uint64
+	Outcomes    [outcomes]uint64
+}
+
+// Named returns the total that users know by that name.
+func (c *Counts) Named(name string) (n uint64, ok bool) {
+	for o := range outcomes {
+		if o.String() == name {
+			return c.Outcomes[o], true
+		}
+	}
+	n, ok = map[string]uint64{"in": c.In, "emitted": c.Emitted}[name]
+	return n, ok
+}

@@ -1,0 +1,79 @@
+package timesort
+
+import (
+	"fmt"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/timeline"
+	"example.com/eddy/internal/wire"
+)
+
+// The runs share mergeBytes for reading, within these bounds for each.
+const mergeBytes, minReadBytes, maxReadBytes = 8 << 20, 4 << 10, 256 << 10
+
+// run is a sorted stretch of the file, and what has been read of it.
+type run struct {
+	first       event.Time
+	offset, end int64  // What is yet to be read.
+	unread      []byte // Read, but not yet given out.
+}
+
+// Merge ends the input, and yields every record in order. Bodies are never
+// written over, so values may point into them. It stops early if yield returns false.
+func (s *Sorter) Merge(yield func(t event.Time, body []byte) bool) error {
+	if err := s.spilling.Wait(); err != nil {
+		return spillError(err)
+	}
+	if len(s.current.data) > 0 {
+		s.runs = append(s.runs, run{first: s.current.first, unread: s.current.inOrder()})
+	}
+	s.current, s.spare = nil, nil
+	var next timeline.Queue[*run] // A Seq is the run's number, since earlier runs win ties.
+	for i := range s.runs {
+		next.Push(timeline.Place{Time: s.runs[i].first, Seq: uint64(i)}, &s.runs[i])
+	}
+	for next.Len() > 0 {
+		current, rival := next.Pop(), timeline.Place{Time: event.End}
+		if other := next.First(); other != nil {
+			rival = other.Place
+		}
+		for r := current.Item; ; {
+			if len(r.unread) == 0 && r.offset == r.end {
+				r.unread = nil
+				break
+			}
+			record := wire.NewReader(r.unread)
+			t, body := record.Time(), record.Bytes()
+			if record.Err() != nil {
+				if err := s.readMore(r); err != nil {
+					return err
+				}
+				continue
+			}
+			if current.Time = t; rival.Before(current.Place) {
+				next.Push(current.Place, r)
+				break
+			}
+			if r.unread = r.unread[record.Offset():]; !yield(t, body) {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// readMore reads into a new buffer, after the part of a record that was left in the old one.
+func (s *Sorter) readMore(r *run) error {
+	more := max(min(mergeBytes/len(s.runs), maxReadBytes), minReadBytes, len(r.unread))
+	buf := make([]byte, len(r.unread)+int(min(int64(more), r.end-r.offset)))
+	kept := copy(buf, r.unread)
+	if kept == len(buf) {
+		return fmt.Errorf("the temporary file: %w", wire.ErrDamaged)
+	}
+	n, err := s.file.ReadAt(buf[kept:], r.offset)
+	if err != nil {
+		return spillError(err)
+	}
+	r.unread, r.offset = buf, r.offset+int64(n)
+	return nil
+}

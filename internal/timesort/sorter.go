@@ -1,0 +1,174 @@
+// Package timesort puts records in time order, keeping the order of those with
+// equal times, in memory that does not grow with their number.
+//
+// Records gather into runs. A full run is sorted, unless it came in order, and
+// written to a temporary file. The merge opens a run only when its first record
+// is due, so input that is in order is read back one run at a time. A record is
+// its time in 8 bytes, its length as a varint, and its body.
+//
+// Guessing that a file is sorted would save the round trip, but a row out of
+// order at its end would undo results that have been printed.
+package timesort
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/wire"
+)
+
+const (
+	// RunBytes is the size of a run. Input that fits in one touches no disk.
+	RunBytes = 8 << 20
+	// spillers is how many runs are sorted and written at once.
+	spillers = 2
+)
+
+// Block is records in the order in which they came.
+type Block struct {
+	data        []byte
+	first, last event.Time // The least and the greatest.
+	unsorted    bool
+}
+
+// Add appends a record.
+func (b *Block) Add(t event.Time, body []byte) {
+	b.cover(t, t)
+	b.data = wire.AppendBytes(wire.AppendTime(b.data, t), body)
+}
+
+func (b *Block) cover(first, last event.Time) {
+	if len(b.data) == 0 {
+		b.first, b.last = first, last
+		return
+	}
+	b.unsorted = b.unsorted || first < b.last
+	b.first, b.last = min(b.first, first), max(b.last, last)
+}
+
+// Reset empties the block.
+func (b *Block) Reset() { b.data, b.unsorted = b.data[:0], false }
+
+// buffer is a run that is being gathered, and the room to sort it in.
+type buffer struct {
+	Block
+	index  []position
+	sorted []byte
+}
+
+type position struct {
+	time       event.Time
+	start, end uint32
+}
+
+func (b *buffer) inOrder() []byte {
+	if !b.unsorted {
+		return b.data
+	}
+	b.index = b.index[:0]
+	for r := wire.NewReader(b.data); r.More(); {
+		start, t, _ := r.Offset(), r.Time(), r.Bytes()
+		b.index = append(b.index, position{t, uint32(start), uint32(r.Offset())})
+	}
+	slices.SortFunc(b.index, func(p, q position) int {
+		if p.time != q.time {
+			return cmp.Compare(p.time, q.time)
+		}
+		return int(p.start) - int(q.start)
+	})
+	b.sorted = slices.Grow(b.sorted[:0], len(b.data))
+	for _, p := range b.index {
+		b.sorted = append(b.sorted, b.data[p.start:p.end]...)
+	}
+	return b.sorted
+}
+
+// Sorter takes blocks and then gives back their records. It is not for concurrent use.
+type Sorter struct {
+	dir      string
+	runBytes int
+	current  *buffer
+	spare    chan *buffer
+	spilling errgroup.Group
+
+	file *os.File
+	size int64
+	runs []run
+	last event.Time
+}
+
+// New returns a sorter that spills runs of that size to dir, or to the system's place for temporary files.
+func New(dir string, runBytes int) *Sorter {
+	s := &Sorter{dir: dir, runBytes: runBytes, current: new(buffer), spare: make(chan *buffer, spillers+1), last: event.Beginning}
+	for range spillers {
+		s.spare <- new(buffer)
+	}
+	return s
+}
+
+// Last returns the greatest time of any record, or [event.Beginning].
+func (s *Sorter) Last() event.Time { return s.last }
+
+// Add copies a block's records.
+func (s *Sorter) Add(b *Block) error {
+	if len(b.data) == 0 {
+		return nil
+	}
+	if n := len(s.current.data); n > 0 && n+len(b.data) > s.runBytes {
+		if err := s.spill(); err != nil {
+			return err
+		}
+	}
+	c := s.current
+	if len(c.data) > 0 || s.file != nil {
+		c.data = slices.Grow(c.data, max(s.runBytes-len(c.data), 0)) // Only a small input goes without a whole buffer.
+	}
+	c.cover(b.first, b.last)
+	c.data, c.unsorted, s.last = append(c.data, b.data...), c.unsorted || b.unsorted, max(s.last, b.last)
+	return nil
+}
+
+func (s *Sorter) spill() error {
+	if s.file == nil {
+		file, err := os.CreateTemp(s.dir, "eddy-sort-")
+		if err != nil {
+			return spillError(err)
+		}
+		s.file = file
+		// Where an open file can be removed, nobody else reads it and no crash leaves it behind.
+		_ = os.Remove(file.Name())
+	}
+	full, offset := s.current, s.size
+	s.size += int64(len(full.data))
+	s.runs = append(s.runs, run{first: full.first, offset: offset, end: s.size})
+	s.spilling.Go(func() error {
+		_, err := s.file.WriteAt(full.inOrder(), offset)
+		if full.Reset(); err != nil {
+			full = nil // It tells Add to stop.
+		}
+		s.spare <- full
+		return err
+	})
+	if s.current = <-s.spare; s.current == nil {
+		return spillError(s.spilling.Wait())
+	}
+	return nil
+}
+
+func spillError(err error) error {
+	return fmt.Errorf("cannot sort the input on disk: %w; name a folder with room with --temp", err)
+}
+
+// Close removes the temporary file.
+func (s *Sorter) Close() {
+	if s.file != nil {
+		_ = s.spilling.Wait() // Add or Merge reports it.
+		_ = s.file.Close()
+		_ = os.Remove(s.file.Name())
+	}
+}
