@@ -174,11 +174,4 @@ func (a *assembler) listenable(names []Text) (events []Text, all bool) {
 	return events, len(events) == len(names)
 }
 
-// clean reports whether check found no mistake.
-func (l *loader) clean(check func()) bool {
-	before := len(l.Diagnostics)
-	check()
-	return len(l.Diagnostics) == before
-}
-
 func localName(name string) string { return name[strings.Index(name, ":")+1:] }

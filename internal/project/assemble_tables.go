@@ -35,8 +35,11 @@ func (a *assembler) table(t *Table) {
 		}
 	}
 	a.remote(t)
-	if rows, read := a.rows[n]; read || t.Broken {
-		t.Rows = rows
+	if t.Broken {
+		return
+	}
+	if read := a.tables[n]; read != nil && event.ObjectOf(read.Schema).Equal(event.ObjectOf(t.Schema)) {
+		t.Rows = read.Rows
 		return
 	}
 	rows := rowSet{Table: t, lines: map[string]int{}}
@@ -50,7 +53,7 @@ func (a *assembler) table(t *Table) {
 			}
 		}
 	}
-	a.rows[n] = t.Rows
+	a.tables[n] = t
 }
 
 var placeholder = regexp.MustCompile(`\{([^{}]*)\}`)

@@ -1,7 +1,6 @@
 package project
 
 import (
-	"errors"
 	"slices"
 
 	"example.com/eddy/event"
@@ -13,10 +12,10 @@ const maxChanges = 100
 
 func parseTime(s string) (event.Time, error) {
 	v, err := codec.ParseValue(&event.Field{Type: event.Type{Kind: event.KindTime}}, s, nil)
-	if err == nil && v.IsNull() {
-		err = errors.New("a time is written as 2026-03-04T10:00:00Z")
+	if err != nil || v.IsNull() {
+		return 0, advice{quote(s) + " is not a time that has one reading", "write it as 2026-03-04T10:00:00Z"}
 	}
-	return v.Time(), err
+	return v.Time(), nil
 }
 
 func (a *assembler) test(t *Test) {

@@ -7,8 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"example.com/eddy/event"
 )
 
 // maxFileBytes is the size of the largest YAML file that is read.
@@ -16,13 +14,13 @@ const maxFileBytes = 64 << 20
 
 // A loader gathers the mistakes of one project.
 type loader struct {
-	Diagnostics
+	reporter
 	// dir is the project's folder, or "" where it has none.
 	dir string
 	// unreadable holds what may be the names of documents that could not be read. References to them are not reported.
 	unreadable map[string]bool
-	// rows keeps a table's rows for the projects that tests' changes give.
-	rows map[*node][][]event.Value
+	// tables saves reading a table's rows again for each change that a test applies.
+	tables map[*node]*Table
 }
 
 // A source is a document that has been held to the grammar.
@@ -66,13 +64,13 @@ func Parse(name string, source []byte) (*Project, Diagnostics) {
 }
 
 func load(dir string, files ...*File) (*Project, Diagnostics) {
-	l := &loader{dir: dir, unreadable: map[string]bool{}, rows: map[*node][][]event.Value{}}
+	l := &loader{dir: dir, unreadable: map[string]bool{}, tables: map[*node]*Table{}}
 	var sources []source
 	for _, f := range files {
 		sources = append(sources, l.documents(f)...)
 	}
 	p := l.assemble(sources).Project
-	return p, l.Sorted()
+	return p, l.kept.Sorted()
 }
 
 func readFile(path string) (*File, error) {

@@ -10,7 +10,7 @@ const referenceIntro = `# Definitions
 
 <!-- Generated from internal/project/grammar.go by: go test ./internal/project -update -->
 
-Every key of every kind of definition. 'eddy check PROJECT' reports all mistakes at once, each with its place.
+Every key of every kind of definition. 'eddy check PROJECT' reports all mistakes at once (up to 1,000), each with its place.
 
 ## Files
 

@@ -11,11 +11,12 @@ import (
 // reject reports a mistake in a value, which reads as absent from then on.
 func (l *loader) reject(n *node, message, fix string) {
 	n.bad = true
-	if n.shape == scalarShape && !n.isEmpty() {
+	switch {
+	case n.shape == scalarShape && !n.isEmpty():
 		l.At(n.Text, message, fix)
-	} else if n.shape == mapShape && !n.flow && len(n.keys) > 0 {
+	case n.shape == mapShape && !n.flow && len(n.keys) > 0:
 		l.At(n.keys[0], message, fix)
-	} else {
+	default:
 		l.Add(n.Pos, 1, message, fix)
 	}
 }
@@ -91,6 +92,9 @@ func (l *loader) reportEmpty(n *node, f *form, owner Text) {
 
 func (l *loader) reportShape(n *node, f *form, owner Text) {
 	found, fix := [...]string{quote(n.Value), "a list", "a map"}[n.shape], ""
+	if n.shape == scalarShape && n.Pos.File.secret[n.Pos.Line] {
+		found = "text"
+	}
 	switch {
 	case f.formula && n.flow:
 		fix = "YAML reads the brackets itself: put the whole expression in single quotes"
@@ -262,7 +266,8 @@ func (l *loader) conformKeys(n *node, s *section) {
 	if missing != nil && unknown == nil && !n.partial {
 		fix := ""
 		if k := s.key(missing[0]); k != nil {
-			fix = fmt.Sprintf("add %s: with %s", k.name, k.form.noun)
+			sentence, _, _ := strings.Cut(strings.ReplaceAll(k.doc, "`", ""), ". ")
+			fix = fmt.Sprintf("add %s: %s%s", k.name, strings.ToLower(sentence[:1]), strings.TrimSuffix(sentence[1:], "."))
 		}
 		l.reject(n, fmt.Sprintf("%s needs %s", article(subject), list(missing, "and")), fix)
 		n.bad = false

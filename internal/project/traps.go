@@ -108,7 +108,7 @@ func (l *loader) reportColonless(k, previous *node) {
 	case previous != nil && previous.plain && isUnfinished(previous.Value):
 		l.reportSplit(previous)
 	case strings.Contains(k.Value, ":"):
-		l.reject(k, "a key needs a space after its colon", "write "+strings.Replace(k.Value, ":", ": ", 1))
+		l.reject(k, "a key needs a space after its colon", "write key: value")
 	case previous != nil && previous.plain:
 		l.reportSplit(previous)
 	default:

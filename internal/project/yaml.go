@@ -2,7 +2,6 @@ package project
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -134,7 +133,7 @@ func (l *loader) parse(c chunk) *node {
 		if t.blanked[mistake.Pos] || !local && len(t.blanked) > 0 {
 			break // It may only follow from the repair.
 		}
-		if l.Diagnostics = append(l.Diagnostics, mistake); !local {
+		if l.Add(mistake.Pos, mistake.Length, mistake.Message, mistake.Fix); !local {
 			break
 		}
 		t.blanked[mistake.Pos] = true
@@ -166,179 +165,6 @@ func blankValue(text string, line, column int) string {
 	before := text[:len(text)-len(c.rest)]
 	c.skip(func(r rune) bool { return !isLineBreak(r) })
 	return before + `""` + c.rest
-}
-
-// A translator turns one document's YAML into nodes.
-type translator struct {
-	*loader
-	chunk
-	blanked map[Pos]bool
-	extents map[*yaml.Node]extent // Of anchored values.
-	aliased map[*yaml.Node]bool
-	last    cursor // Where the last value began.
-}
-
-// An extent is the size of a value with its aliases expanded.
-type extent struct{ bytes, depth int }
-
-func (t *translator) document(root *yaml.Node) *node {
-	switch e := t.measure(root); {
-	case e.depth > MaxDepth:
-		t.Add(t.pos(root.Line, root.Column), 1, tooDeep+", with its aliases expanded", "flatten it, and use no alias inside its own anchor")
-	case e.bytes > MaxDefinitionBytes:
-		t.Add(t.pos(root.Line, root.Column), 1, tooLarge, tooLargeFix)
-	default:
-		if n := t.node(root); !n.isNull() {
-			return n
-		}
-	}
-	return nil
-}
-
-// measure takes time by the text as written, however far its aliases multiply it.
-func (t *translator) measure(y *yaml.Node) extent {
-	if y.Kind == yaml.AliasNode {
-		t.aliased[y.Alias] = true
-		if e, ok := t.extents[y.Alias]; ok {
-			return e
-		}
-		return extent{depth: MaxDepth + 1} // Its anchor is still open, so it holds itself.
-	}
-	e := extent{bytes: len(y.Value) + 1}
-	for _, child := range y.Content {
-		inner := t.measure(child)
-		e = extent{min(e.bytes+inner.bytes, MaxDefinitionBytes+1), max(e.depth, inner.depth)}
-	}
-	if y.Kind != yaml.ScalarNode {
-		e.depth++
-	}
-	if y.Anchor != "" {
-		t.extents[y] = e
-	}
-	return e
-}
-
-// seek returns a cursor at pos. It goes on from the last, so that a document on one line is not walked once for each value.
-func (t *translator) seek(pos Pos) cursor {
-	if t.last.Line != pos.Line || t.last.Column > pos.Column {
-		t.last = pos.cursor()
-	}
-	t.last.skip(func(rune) bool { return t.last.Line == pos.Line && t.last.Column < pos.Column })
-	return t.last
-}
-
-func (t *translator) node(y *yaml.Node) *node {
-	if y.Kind == yaml.AliasNode {
-		y = y.Alias
-	}
-	n := &node{
-		Text:       Text{Value: y.Value, Pos: t.pos(y.Line, y.Column), Quoted: y.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0},
-		plain:      y.Kind == yaml.ScalarNode && y.Style&^yaml.TaggedStyle == 0,
-		flow:       y.Style&yaml.FlowStyle != 0,
-		idleAnchor: y.Anchor != "" && !t.aliased[y],
-	}
-	n.bad = y.Kind == yaml.ScalarNode && t.blanked[n.Pos]
-	tagged := y.Style&yaml.TaggedStyle != 0 || y.Tag == "!"
-	switch {
-	case tagged && y.Tag != "!!str":
-		n.bad = true
-		t.Add(n.Pos, len(y.Tag), tagMessage, tagFix)
-	case (tagged || y.Anchor != "") && y.Kind == yaml.ScalarNode && !n.isEmpty():
-		n.Pos = pastProperties(t.seek(n.Pos))
-	}
-	switch y.Kind {
-	case yaml.SequenceNode:
-		n.shape = listShape
-		for _, item := range y.Content {
-			n.items = append(n.items, t.node(item))
-		}
-	case yaml.MappingNode:
-		n.shape = mapShape
-		t.entries(n, y.Content)
-	default:
-	}
-	return n
-}
-
-// pastProperties passes an anchor and a tag, to where the scalar itself begins.
-func pastProperties(c cursor) Pos {
-	for {
-		switch c.peek() {
-		case '&', '!':
-			c.skip(func(r rune) bool { return !isBlank(r) })
-		case '#':
-			c.skip(func(r rune) bool { return !isLineBreak(r) })
-		default:
-			return c.Pos
-		}
-		c.skip(isBlank)
-	}
-}
-
-func (t *translator) entries(n *node, content []*yaml.Node) {
-	var merged []*node
-	var previous *node
-	seen := map[string]Pos{}
-	for i := 0; i+1 < len(content); i += 2 {
-		k := t.node(content[i])
-		colonless := n.flow && k.shape == scalarShape && content[i+1].Value == "" && !t.hasColon(k)
-		value := t.node(content[i+1])
-		first, repeated := seen[k.Value]
-		switch {
-		case k.bad:
-			n.partial = true
-		case k.shape != scalarShape:
-			n.partial = true
-			t.reject(k, "a key must be a name, not a list or a map", "if this is text, put it in quotes")
-		case colonless:
-			n.partial = true
-			t.reportColonless(k, previous)
-			continue
-		case k.plain && k.Value == "<<":
-			merged = append(merged, value)
-		case repeated && !(n.Pos.Column == 1 && hasTwoKinds(content)):
-			n.partial = true
-			t.At(k.Text, fmt.Sprintf("%s is written twice; the first is at line %d", k.Value, first.Line), `remove or rename one; if it starts a new item of a list, put "- " before it`)
-		default:
-			seen[k.Value] = k.Pos
-			n.keys, n.items = append(n.keys, k.Text), append(n.items, value)
-		}
-		previous = value
-	}
-	for _, value := range merged {
-		n.partial = n.partial || value.flawed()
-		for _, base := range value.each() {
-			if base.shape != mapShape {
-				n.partial = true
-				t.reject(base, "<< merges a map or a list of maps", "give it an alias such as *defaults")
-			}
-			for i, k := range base.keys {
-				if _, ok := seen[k.Value]; !ok {
-					seen[k.Value] = k.Pos
-					n.keys, n.items = append(n.keys, k), append(n.items, base.items[i])
-				}
-			}
-		}
-	}
-}
-
-// hasColon tells {a: } from {a}, which YAML reads alike.
-func (t *translator) hasColon(k *node) bool {
-	rest, ok := strings.CutPrefix(t.seek(k.Pos).rest, k.Value)
-	if !k.plain || !ok {
-		return true
-	}
-	return strings.HasPrefix(strings.TrimLeftFunc(rest, isBlank), ":")
-}
-
-func hasTwoKinds(content []*yaml.Node) bool {
-	found := 0
-	for i := 0; i < len(content) && found < 2; i += 2 {
-		if content[i].Value == "kind" {
-			found++
-		}
-	}
-	return found == 2
 }
 
 // separate cuts apart the definitions between which a --- was forgotten.
