@@ -1,6 +1,7 @@
 package filerun
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync/atomic"
@@ -119,36 +120,30 @@ func (j *decodeJob) Commit() error {
 	return j.sorter.Add(&j.block)
 }
 
-const (
-	// A batch ends at batchEvents, or once it refers to batchBytes of input.
-	batchEvents, batchBytes = 1024, 1 << 20
-	batchesInFlight         = 4
-)
+// batchEvents is how many events are unpacked at once: enough to overlap the
+// cache misses on their state, and few enough to stay in the cache.
+const batchEvents = 128
 
 // batch is events on their way to the engine.
 type batch struct {
 	events []event.Event
 	values []event.Value // The events' data.
-	bytes  int
 }
 
-// unpack merges the sorted rows into batches. The engine returns each to spare.
-func (r *Run) unpack(ctx context.Context, sorter *timesort.Sorter, batches chan<- *batch, spare chan *batch) error {
-	for range batchesInFlight - 1 {
-		spare <- new(batch)
-	}
-	b := new(batch)
+// feed merges the sorted rows into the engine. Unpacking them on another core
+// would cost more in moving them between caches than it saves.
+func (r *Run) feed(ctx context.Context, sorter *timesort.Sorter) error {
+	var b batch
 	err := sorter.Merge(func(t event.Time, body []byte) bool {
-		if b.add(r, t, body); len(b.events) < batchEvents && b.bytes < batchBytes {
+		if b.add(r, t, body); len(b.events) < batchEvents {
 			return true
 		}
-		batches <- b
-		b = <-spare
-		b.events, b.values, b.bytes = b.events[:0], b.values[:0], 0
+		r.receive(b.events)
+		b.events, b.values = b.events[:0], b.values[:0]
 		return ctx.Err() == nil
 	})
-	batches <- b
-	return err
+	r.receive(b.events)
+	return cmp.Or(err, ctx.Err())
 }
 
 func (b *batch) add(r *Run, t event.Time, body []byte) {
@@ -164,5 +159,4 @@ func (b *batch) add(r *Run, t event.Time, body []byte) {
 		data[in.timeSlot] = event.TimeValue(t)
 	}
 	b.events = append(b.events, event.Event{Definition: in.definition, Origin: line<<inputBits | number, Time: t, Arrival: t, Data: data})
-	b.bytes += len(body)
 }

@@ -2,8 +2,8 @@
 //
 // It works in two passes. The first decodes the files on every core and sorts
 // the rows by time, keeping only the fields that can change a result. The second
-// merges them into the engine, which has one core, while the others unpack its
-// input and encode its output. Order is kept at every hand-over, so the output
+// merges them into the engine, which has one core, while the others encode and
+// write its output. Order is kept at every hand-over, so the output
 // does not depend on the number of cores.
 package filerun
 
@@ -91,36 +91,22 @@ func (r *Run) Do(inputs []Input, options Options, out, reports io.Writer) (*Summ
 	}
 
 	group, ctx := errgroup.WithContext(context.Background())
-	batches, spare := make(chan *batch, batchesInFlight), make(chan *batch, batchesInFlight)
 	r.printer = newPrinter(ctx, r.engine, options, out)
-	group.Go(func() error {
-		defer close(batches)
-		return r.unpack(ctx, sorter, batches, spare)
-	})
 	group.Go(r.printer.print)
 	group.Go(func() error {
 		defer r.printer.close()
-		for b := range batches {
-			r.receive(b.events)
-			spare <- b
+		if err := r.feed(ctx, sorter); err != nil {
+			return err
 		}
-		if r.Progress.Done.Load() == r.Progress.Sorted.Load() { // Otherwise the merge has failed, and no window is whole.
-			r.summarise(r.engine.Finish(until, options.Flush))
-		}
+		r.summarise(r.engine.Finish(until, options.Flush))
 		return nil
 	})
 	return &r.summary, group.Wait()
 }
 
-// warmEvents is how many events' state is fetched at once: enough to overlap
-// the cache misses, and few enough to stay in the cache.
-const warmEvents = 128
-
 func (r *Run) receive(events []event.Event) {
+	r.engine.Warm(events)
 	for i := range events {
-		if i%warmEvents == 0 {
-			r.engine.Warm(events[i:min(i+warmEvents, len(events))])
-		}
 		e := &events[i]
 		verdict := r.engine.Receive(e)
 		in, line := r.origin(e.Origin)
