@@ -45,6 +45,8 @@ func testCommand() *cobra.Command {
 				return exitError{status: exitFailure}
 			case passed == 0 && only != "":
 				return usageError("no test has %q in its name", only)
+			case passed == 0: // A pipeline that checks nothing must not look green.
+				return fmt.Errorf("there is no test in %s: add a document with kind: test", strings.Join(args, ", "))
 			}
 			return nil
 		}),
