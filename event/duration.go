@@ -74,7 +74,7 @@ func durationOf(number, name string) (time.Duration, error) {
 		return 0, errNotDuration
 	}
 	if name == "M" {
-		return 0, errors.New("M could be minutes or months: write m for minutes")
+		return 0, errors.New("the unit M could be minutes or months: write m for minutes")
 	}
 	for _, u := range durationUnits {
 		for _, n := range u.names {

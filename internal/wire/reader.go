@@ -23,6 +23,7 @@ type Reader struct {
 	b       []byte
 	at      int
 	depth   int
+	values  int // How many values the rows so far have claimed.
 	damaged bool
 }
 
@@ -101,7 +102,14 @@ func (r *Reader) Word() uint64 {
 func (r *Reader) Time() event.Time { return event.Time(r.Word()) }
 
 // Bool reads a bool.
-func (r *Reader) Bool() bool { return r.Value().Bool() }
+func (r *Reader) Bool() bool {
+	v := r.Value()
+	if v.Kind() != event.KindBool {
+		r.Fail()
+		return false
+	}
+	return v.Bool()
+}
 
 // Bytes reads bytes after their length.
 func (r *Reader) Bytes() []byte { return r.take(r.Len()) }
@@ -152,10 +160,14 @@ func (r *Reader) Value() event.Value {
 
 // Row reads values after their count, into a new slice.
 func (r *Reader) Row() []event.Value {
-	if r.depth++; r.depth > maxDepth {
+	n := r.Len()
+	r.depth++
+	// Each value has a byte of its own, so nested rows cannot all claim the same bytes.
+	if r.values += n; r.values > len(r.b) || r.depth > maxDepth {
 		r.Fail()
+		n = 0
 	}
-	row := make([]event.Value, r.Len())
+	row := make([]event.Value, n)
 	for i := range row {
 		row[i] = r.Value()
 	}
