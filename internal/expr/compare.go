@@ -52,7 +52,7 @@ func (c *compiler) in(n *node) *Expr {
 // inLiteral looks for nodes[0] among the rest, without building their list.
 func (c *compiler) inLiteral(n *node, nodes []*node) *Expr {
 	all := c.compileAll(nodes)
-	var sorted []event.Value
+	var constants []event.Value
 	var computed []*Expr
 	for i, e := range all[1:] {
 		if e.constant && e.Type.Kind == event.KindNull {
@@ -64,24 +64,39 @@ func (c *compiler) inLiteral(n *node, nodes []*node) *Expr {
 	}
 	for _, e := range all[1:] {
 		if e.constant {
-			sorted = append(sorted, e.known())
+			constants = append(constants, e.known())
 		} else {
 			computed = append(computed, e)
 		}
 	}
-	slices.SortFunc(sorted, event.Value.Compare)
-	item := all[0]
+	item, isConstant := all[0], setOf(constants)
 	return derive(c.text(n), typeOf(event.KindBool), func(env *Env) event.Value {
 		x := item.value(env)
 		if x.IsNull() {
 			return x
 		}
-		_, found := slices.BinarySearchFunc(sorted, x, event.Value.Compare)
+		found := isConstant(x)
 		for _, e := range computed {
 			found = found || x.Equal(e.value(env))
 		}
 		return event.BoolValue(found)
 	}, all...)
+}
+
+// setOf returns the test for being one of values, which are of one kind.
+func setOf(values []event.Value) func(event.Value) bool {
+	if len(values) > 0 && values[0].Kind() == event.KindString {
+		texts := make(map[string]bool, len(values))
+		for _, v := range values {
+			texts[v.Str()] = true
+		}
+		return func(x event.Value) bool { return texts[x.Str()] }
+	}
+	slices.SortFunc(values, event.Value.Compare)
+	return func(x event.Value) bool {
+		_, found := slices.BinarySearchFunc(values, x, event.Value.Compare)
+		return found
+	}
 }
 
 func (c *compiler) inList(n *node, itemAt span, item, list *Expr) *Expr {
