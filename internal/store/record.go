@@ -18,7 +18,7 @@ type Record struct {
 	// Name is the event's name, or "" if unknown. On other kinds it says whose retention
 	// the record follows, or is "".
 	Name string
-	// Cause is the position of the event that the record follows from or is about, or 0.
+	// Cause is the position of the earlier event that the record follows from or is about, or 0.
 	Cause uint64
 
 	// These are stored for Kind Event only.
@@ -46,5 +46,5 @@ type Query struct {
 }
 
 // Rule is the retention of one name. Its records with Arrival <= KeepAfter go. A Registered
-// one leaves a stub that only [Store.Original] sees, until Arrival <= RememberAfter.
+// one leaves a stub that only [Store.Original] sees, until Arrival <= RememberAfter as well.
 type Rule struct{ KeepAfter, RememberAfter event.Time }
