@@ -127,8 +127,22 @@ func (j secondaryEnd) push() {
 	if p.head > len(p.rows)/2 {
 		p.rows, p.head = slices.Delete(p.rows, 0, p.head), 0
 	}
-	p.rows = append(p.rows, j.record...)
+	place := len(p.rows)
+	if j.keepFor > 0 && j.s.env.Time < p.now {
+		place = p.after(j.s.env.Time)
+	}
+	p.rows = slices.Insert(p.rows, place, j.record...)
 	p.count++
+}
+
+// after returns where the rows later than t begin, which is a straggler's place.
+func (p *partners) after(t event.Time) int {
+	r, place := wire.NewReader(p.rows[p.head:]), p.head
+	for r.More() && r.Time() <= t {
+		_, _ = r.Bytes(), r.Bytes()
+		place = p.head + r.Offset()
+	}
+	return place
 }
 
 // expire moves the kept stretch of time as a sliding window's moves.
@@ -159,16 +173,15 @@ func (j primaryEnd) push() {
 	if j.unsound {
 		return
 	}
-	p, horizon := at(&j.keys, j.s.key), event.Beginning
+	p := at(&j.keys, j.s.key)
 	if j.keepFor > 0 {
 		j.expire(p)
-		horizon = p.now.Add(-j.keepFor)
 	}
 	j.match = j.encode(j.match, j.ownMatch)
 	taken, paired := j.s.env.Row[j.takeSlot:][:len(j.take)], false
 	for r := wire.NewReader(p.rows[p.head:]); r.More(); {
-		t, match, values := r.Time(), r.Bytes(), wire.NewReader(r.Bytes())
-		if t <= horizon || !bytes.Equal(match, j.match) {
+		_, match, values := r.Time(), r.Bytes(), wire.NewReader(r.Bytes())
+		if !bytes.Equal(match, j.match) {
 			continue
 		}
 		for i := range taken {

@@ -1,7 +1,7 @@
 package window
 
 import (
-	"math"
+	"math/big"
 
 	"github.com/tidwall/btree"
 
@@ -169,6 +169,7 @@ func (a *distinct) result(c cell) (event.Value, bool) { return event.IntValue(in
 type percentile struct {
 	forest
 	fraction event.Decimal
+	scratch  [4]big.Float
 }
 
 func (a *percentile) expire(c cell, _ event.Time, v event.Value) {
@@ -187,20 +188,25 @@ func (a *percentile) result(c cell) (event.Value, bool) {
 	index, _ := floor.Int()
 	low, _ := a.trees[c].GetAt(int(index))
 	high, _ := a.trees[c].GetAt(int(index) + part.Sign())
-	return interpolate(low.value, high.value, part), true
+	return a.interpolate(low.value, high.value, part), true
 }
 
-func interpolate(low, high event.Value, part event.Decimal) event.Value {
-	if low.Kind() == event.KindFloat {
-		from, to, p := low.Float(), high.Float(), part.Float()
-		// The conversions keep a processor from fusing two roundings into one.
-		if math.IsInf(to-from, 0) {
-			return event.FloatValue(float64(from*(1-p)) + float64(to*p))
-		}
-		return event.FloatValue(from + float64((to-from)*p))
-	}
+func (a *percentile) interpolate(low, high event.Value, part event.Decimal) event.Value {
 	_, whole := event.DecimalFromInt(1).Units()
 	_, weight := part.Units()
-	weighted := widen(exact(low)).times(whole - weight).plus(widen(exact(high)).times(weight))
-	return between(weighted.over(whole), low.Kind())
+	if low.Kind() != event.KindFloat {
+		weighted := widen(exact(low)).times(whole - weight).plus(widen(exact(high)).times(weight))
+		return between(weighted.over(whole), low.Kind())
+	}
+	if low.Equal(high) {
+		return low
+	}
+	// Only the quotient is rounded: between values of opposite signs, earlier errors would swamp it.
+	const everyBit = 2 * maxExponent
+	x, n, left, right := a.scratch[0].SetPrec(everyBit), a.scratch[1].SetPrec(everyBit), a.scratch[2].SetPrec(everyBit), a.scratch[3].SetPrec(everyBit)
+	left.Mul(x.SetFloat64(low.Float()), n.SetUint64(whole-weight))
+	right.Mul(x.SetFloat64(high.Float()), n.SetUint64(weight))
+	x.Add(left, right)
+	f, _ := left.SetPrec(53).Quo(x, n.SetUint64(whole)).Float64()
+	return event.FloatValue(f)
 }
