@@ -71,8 +71,15 @@ type Event struct {
 	Origin uint64
 	// Time is when it happened, and Arrival is when the engine got it.
 	Time, Arrival Time
-	// Data has a slot for each of Definition.Fields.
+	// Data has a slot for each of Definition.Fields. It is nil in an event that could not be decoded.
 	Data []Value
+
+	// Cause is the ID of the event for which a strategy or agent made this one, or 0.
+	Cause uint64
+	// Depth is how many agents have published, one after another, to bring it about.
+	Depth uint8
+	// History marks the past: it builds state, and nothing is emitted or done for it.
+	History bool
 }
 
 // Header is the part of the envelope that the sender writes.
@@ -84,17 +91,22 @@ type Header struct {
 	ReferenceKey string
 	// Reference is a list for an event emitted under a key of several fields.
 	Reference Value
-	Context   map[string]string
+	// SensitiveReference says that Reference was made from a sensitive field.
+	SensitiveReference bool
+	Context            map[string]string
 }
 
 // Clone returns an event that shares only its definition with e.
 func (e *Event) Clone() *Event {
 	c := *e
-	c.Data = CloneRow(e.Data)
+	if e.Data != nil {
+		c.Data = CloneRow(e.Data)
+	}
 	if h := e.Header; h != nil {
 		c.Header = &Header{
 			Purpose: strings.Clone(h.Purpose), Source: strings.Clone(h.Source), Channel: strings.Clone(h.Channel),
 			ExternalID: strings.Clone(h.ExternalID), ReferenceKey: strings.Clone(h.ReferenceKey), Reference: h.Reference.Clone(),
+			SensitiveReference: h.SensitiveReference,
 		}
 		for name, value := range h.Context {
 			if c.Header.Context == nil {
@@ -149,7 +161,7 @@ func (e *Event) ReferenceValue() string {
 }
 
 func (e *Event) slotText(slot int) string {
-	if slot == NoSlot || e.Data[slot].IsNull() {
+	if slot == NoSlot || e.Data == nil || e.Data[slot].IsNull() {
 		return ""
 	}
 	return e.Data[slot].String()

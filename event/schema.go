@@ -102,3 +102,16 @@ func (s Schema) Names() []string {
 	}
 	return names
 }
+
+// Plain returns s with every field optional and free of rules, for reading back rows that were checked once.
+func (s Schema) Plain() Schema {
+	var plain Schema
+	for _, f := range s {
+		t := Type{Kind: f.Type.Kind, Fields: f.Type.Fields.Plain()}
+		if f.Type.Item != nil {
+			t.Item = &Schema{*f.Type.Item}.Plain()[0]
+		}
+		plain = append(plain, Field{Name: f.Name, Type: t, Optional: true, Sensitive: f.Sensitive})
+	}
+	return plain
+}

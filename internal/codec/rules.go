@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -82,4 +83,18 @@ func (r *report) check(at step, v event.Value) {
 		}
 		r.add(at, fmt.Sprintf("%s is not allowed: %s", shown, suggest.Fix(near, allowed)))
 	}
+}
+
+// Complete does for a row that was computed what a decoder does for one that
+// was read: it applies the fields' defaults, and lists every rule that is broken.
+func Complete(schema event.Schema, row []event.Value) Problems {
+	var r report
+	for slot := range schema {
+		if row[slot].IsNull() {
+			row[slot] = schema[slot].Default
+		}
+		r.checkAll(step{field: &schema[slot]}, row[slot])
+	}
+	problems, _ := errors.AsType[Problems](r.finish())
+	return problems
 }

@@ -1,6 +1,8 @@
 package project
 
 import (
+	"slices"
+
 	"github.com/go-faster/jx"
 
 	"example.com/eddy/event"
@@ -21,6 +23,14 @@ func (d Data) JSON() []byte {
 	var e jx.Encoder
 	d.encode(&e)
 	return e.Bytes()
+}
+
+// Without returns a map less one of its keys.
+func (d Data) Without(key string) Data {
+	if i := slices.IndexFunc(d.Keys, func(t Text) bool { return t.Value == key }); i >= 0 {
+		d.Keys, d.Items = slices.Delete(slices.Clone(d.Keys), i, i+1), slices.Delete(slices.Clone(d.Items), i, i+1)
+	}
+	return d
 }
 
 func (d Data) encode(e *jx.Encoder) {

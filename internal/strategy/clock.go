@@ -1,7 +1,6 @@
 package strategy
 
 import (
-	"slices"
 	"time"
 
 	"example.com/eddy/event"
@@ -22,7 +21,7 @@ type clock struct {
 	byArrival bool // It goes by arrival, whatever its events say.
 	untimed   bool // All its rows' times are times of arrival.
 	lateness  time.Duration
-	// ancestors is the ordered strategies that it reads, however indirectly, and
+	// ancestors is the strategies that it reads, however indirectly, and
 	// upstream is those of them that it must not overtake.
 	ancestors, upstream []*Strategy
 	// chained says that the moment of a release matters, to it or to one that reads it.
@@ -38,6 +37,8 @@ type clock struct {
 	watermark event.Time
 	// now is the newest time of any turn. Keys are idle by this measure.
 	now event.Time
+	// historyUntil is when history last arrived.
+	historyUntil event.Time
 }
 
 type heldEvent struct {
@@ -66,10 +67,10 @@ func (s *Strategy) ExpectOrder() {
 func (in *Input) Take(e *event.Event, fromLive bool) {
 	s := in.Strategy
 	s.Counts.In++
-	t := e.Time
-	if s.byArrival {
-		t = e.Arrival
+	if e.History {
+		s.historyUntil = e.Arrival
 	}
+	t := rowTime(e, s.byArrival)
 	// A sender's fast clock must not make everyone else late.
 	if bounded := min(t, e.Arrival); bounded > s.newest {
 		s.newest, s.movedAt = bounded, e.Arrival
@@ -85,6 +86,13 @@ func (in *Input) Take(e *event.Event, fromLive bool) {
 		return
 	}
 	s.process(in, e, t)
+}
+
+func rowTime(e *event.Event, byArrival bool) event.Time {
+	if byArrival {
+		return e.Arrival
+	}
+	return e.Time
 }
 
 func (s *Strategy) releaseHeld() {
@@ -108,20 +116,42 @@ func (s *Strategy) hadEvent() bool { return s.newest != event.Beginning }
 // Release runs, in time order, the held events and deadlines that are ready at
 // the time now. All that upstream strategies have emitted must have been taken.
 func (s *Strategy) Release(now event.Time) {
-	if !s.ordered || !s.hadEvent() {
-		return
-	}
 	limit := s.newest.Add(-s.lateness)
 	if s.live {
 		limit = limit.Add(now.Sub(s.movedAt))
 	}
+	s.ReleaseTo(limit)
+}
+
+// ReleaseTo releases an ordered strategy up to limit, or as far towards it as those upstream allow.
+func (s *Strategy) ReleaseTo(limit event.Time) {
+	if !s.ordered || !s.hadEvent() {
+		return
+	}
 	for _, up := range s.upstream {
-		if up.hadEvent() {
-			limit = min(limit, up.frontier())
-		}
+		limit = min(limit, s.frontierOf(up))
 	}
 	s.releaseTo(limit)
 }
+
+// Frontier returns the time past which the ordered strategies downstream of s must not release.
+func (s *Strategy) Frontier() event.Time {
+	switch {
+	case s.ordered && s.hadEvent():
+		return s.frontier()
+	case s.mode == Running:
+		return event.End
+	case s.hadEvent():
+		return s.newest // It has been stopped, and has yet to answer later events.
+	}
+	return s.arrival
+}
+
+// Upstream returns the strategies whose frontiers bound s, if it is ordered.
+func (s *Strategy) Upstream() []*Strategy { return s.upstream }
+
+// Ancestors returns the strategies that s reads, however indirectly.
+func (s *Strategy) Ancestors() []*Strategy { return s.ancestors }
 
 func (s *Strategy) releaseTo(limit event.Time) {
 	for held := s.held.FirstTime(); min(held, s.due) <= limit; held = s.held.FirstTime() {
@@ -137,13 +167,17 @@ func (s *Strategy) releaseTo(limit event.Time) {
 // Wake returns the time at which quiet alone would let Release do something, or [event.End].
 func (s *Strategy) Wake() event.Time {
 	next := min(s.held.FirstTime(), s.due)
-	if next == event.End {
+	if next == event.End || s.mode != Running {
 		return event.End
 	}
 	wake := s.whenReady(next)
 	for _, up := range s.upstream {
-		if up.hadEvent() && up.frontier() < next {
+		switch {
+		case up.Frontier() >= next:
+		case up.mode == Running:
 			wake = max(wake, up.whenReady(next))
+		default:
+			return event.End
 		}
 	}
 	return wake
@@ -160,50 +194,26 @@ func (s *Strategy) whenReady(t event.Time) event.Time {
 	return event.End
 }
 
-// Unfinished is what the end of input leaves open.
-type Unfinished struct {
-	CountWindows int // Tumbling windows that are not full.
-	Deadlines    int // Attempts that would match at a later deadline.
+// Timing is where a strategy stands in time.
+type Timing struct {
+	Ordered, Live bool
+	// Watermark is [event.Beginning] until it has had an event.
+	Watermark, Released event.Time
+	Held                int        // Events that wait for the watermark.
+	Next                event.Time // The first of those or of its deadlines, or [event.End].
+
+	byArrival bool
 }
 
-// Finish ends the input: everything up to the time until is released, and every
-// time window closes. With flush, so does every tumbling count window. Upstream
-// strategies must have finished.
-func (s *Strategy) Finish(until event.Time, flush bool) (left Unfinished) {
-	s.releaseTo(until)
-	var windows []timer
-	for _, t := range s.timers {
-		if _, is := t.(*timedStep); is {
-			windows = append(windows, t)
-		}
+// Timing returns where s stands now.
+func (s *Strategy) Timing() Timing {
+	return Timing{
+		Ordered: s.ordered, Live: s.live, Watermark: s.newest.Add(-s.lateness), Released: s.released,
+		Held: s.held.Len(), Next: min(s.held.FirstTime(), s.due), byArrival: s.byArrival,
 	}
-	// What is still held came from windows upstream that closed after until.
-	for s.held.Len() > 0 {
-		s.closeWindows(windows, s.held.FirstTime())
-		s.releaseHeld()
-	}
-	before := 0 // How many of windows come before the step.
-	for _, k := range s.keepers {
-		switch k := k.(type) {
-		case *timedStep:
-			before++
-		case *countStep:
-			s.closeWindows(windows[:before], event.End-1)
-			left.CountWindows += k.finish(flush)
-		}
-	}
-	s.closeWindows(windows, event.End-1)
-	for _, t := range s.timers {
-		if p, is := t.(*patternStep); is {
-			left.Deadlines += p.awaitingSilence()
-		}
-	}
-	return left
 }
 
-func (s *Strategy) closeWindows(windows []timer, limit event.Time) {
-	ready := func(t timer) bool { deadline, _ := t.nextDeadline(); return deadline <= limit }
-	for slices.ContainsFunc(windows, ready) {
-		s.fireNext(windows)
-	}
+// Holds reports whether an event that the strategy has taken is still waiting.
+func (t Timing) Holds(e *event.Event) bool {
+	return t.Ordered && rowTime(e, t.byArrival) > t.Released
 }

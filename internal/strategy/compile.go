@@ -2,12 +2,14 @@ package strategy
 
 import (
 	"fmt"
+	"hash/fnv"
 	"slices"
 	"strings"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/expr"
 	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/wire"
 )
 
 // Compile returns an empty strategy, and adds to the catalog what it emits. The
@@ -15,31 +17,43 @@ import (
 // the catalog has no diagnostics.
 func Compile(def *project.Strategy, catalog *Catalog, out Output) *Strategy {
 	s := &Strategy{Name: def.Name.Value, Shadow: def.Shadow, forget: def.Forget.Value, out: out, due: event.End}
-	s.keys = keys{dictionary: newDictionary(), sweepAt: SweepFloor}
+	s.arrival, s.keys = event.Beginning, keys{dictionary: newDictionary(), sweepAt: SweepFloor}
 	c := newCompiler(catalog, s)
-	scope := c.from(def)
+	scope := c.from(def.From, def.Broken)
 	keySlots := c.keyOf(def, scope)
-	c.emit(def, c.chain(def.Steps, scope))
+	row, shape := scope, slices.Clone(c.shape)
+	stateful := 0 // How many steps come up to the last that has state.
+	for i := range def.Steps {
+		keepers := len(s.keepers)
+		if row = c.chain(def.Steps[i:i+1], row); len(s.keepers) > keepers {
+			stateful, shape = i+1, slices.Clone(c.shape)
+		}
+	}
+	c.emit(def, row)
+	c.shape = shape
 	c.close()
 	s.env.Row = make([]event.Value, c.slots)
 	for _, in := range s.inputs {
 		c.load(in, scope, keySlots)
 	}
 	c.setClock(def)
+	c.identify(def, stateful)
 	catalog.Emitters[s.Emits.Name] = append(catalog.Emitters[s.Emits.Name], s)
 	return s
 }
 
 // from returns the row that the strategy's events make.
-func (c *compiler) from(def *project.Strategy) *expr.Scope {
+func (c *compiler) from(events []project.Text, open bool) *expr.Scope {
 	var shapes []*expr.Scope
 	var names []project.Text
-	open := def.Broken
-	for _, name := range def.From {
+	for _, name := range events {
 		d := c.Events[name.Value]
 		if open = open || d == nil || c.Incomplete[name.Value]; d != nil {
 			c.s.inputs = append(c.s.inputs, &Input{Strategy: c.s, Event: d})
-			shapes, names = append(shapes, scopeOf(d.Fields)), append(names, name)
+			shape := scopeOf(d.Fields)
+			shape.SensitiveID = d.Sensitive(d.IDSlot)
+			shape.SensitiveReference = d.Sensitive(d.ReferenceSlot) || slices.ContainsFunc(c.Emitters[d.Name], (*Strategy).SensitiveKey)
+			shapes, names = append(shapes, shape), append(names, name)
 		}
 	}
 	scope := c.union(shapes, func(i int, field string, had, has event.Type) {
@@ -98,7 +112,7 @@ func (c *compiler) setClock(def *project.Strategy) {
 	s := c.s
 	s.clock = clock{
 		byArrival: def.ByArrival, untimed: true,
-		newest: event.Beginning, released: event.Beginning, watermark: event.Beginning, now: event.Beginning,
+		historyUntil: event.Beginning, newest: event.Beginning, released: event.Beginning, watermark: event.Beginning, now: event.Beginning,
 	}
 	sources := 0
 	for _, in := range s.inputs {
@@ -114,9 +128,9 @@ func (c *compiler) setClock(def *project.Strategy) {
 	if s.byArrival {
 		s.untimed, s.upstream = true, nil // The times of what comes from upstream mean nothing here.
 	}
-	s.ordered = def.Ordered || len(s.timers) > 0 || len(s.upstream) > 0 && sources > 1
+	s.ordered = def.Ordered || len(s.timers) > 0 || slices.ContainsFunc(s.upstream, (*Strategy).Ordered) && sources > 1
 	for _, up := range s.ancestors {
-		s.chained = true
+		s.chained = s.chained || up.ordered
 		up.chained = up.chained || s.ordered || s.byArrival
 	}
 	switch {
@@ -129,12 +143,41 @@ func (c *compiler) setClock(def *project.Strategy) {
 	}
 }
 
-// include adds to list those of up and beyond that are ordered and not in it yet.
+// include adds to list those of up and beyond that are not in it yet.
 func include(list []*Strategy, up *Strategy, beyond []*Strategy) []*Strategy {
 	for _, s := range append(slices.Clone(beyond), up) {
-		if s.ordered && !slices.Contains(list, s) {
+		if !slices.Contains(list, s) {
 			list = append(list, s)
 		}
 	}
 	return list
+}
+
+// identify works out the strategy's shape and version.
+func (c *compiler) identify(def *project.Strategy, stateful int) {
+	s, shape, version := c.s, fnv.New64a(), fnv.New64a()
+	data := def.Data()
+	for i, key := range data.Keys {
+		switch value := data.Items[i]; key.Value {
+		case "label", "shortLabel", "description":
+		case "steps":
+			for n, step := range value.Items {
+				text := step.Without("label").JSON()
+				if version.Write(text); n < stateful {
+					shape.Write(text)
+				}
+			}
+		default:
+			version.Write(value.JSON())
+		}
+	}
+	for _, name := range slices.Concat(def.From, def.Key) {
+		c.shape = wire.AppendBytes(c.shape, name.Value)
+	}
+	for _, is := range []bool{s.ordered, s.byArrival, s.forget > 0, def.Emit.Once.Value > 0} {
+		c.shape = wire.AppendBool(c.shape, is)
+	}
+	shape.Write(c.shape)
+	version.Write(c.shape)
+	s.Shape, s.Version = shape.Sum64(), version.Sum64()
 }

@@ -9,6 +9,7 @@ import (
 	"example.com/eddy/event"
 	"example.com/eddy/internal/expr"
 	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/wire"
 )
 
 // Catalog is what steps can refer to, and where their mistakes go.
@@ -26,22 +27,25 @@ type Catalog struct {
 // compiler turns one list of steps into a chain.
 type compiler struct {
 	*Catalog
-	s        *Strategy
-	tail     *step // Where the next step goes.
-	slots    int
-	steps    int        // How many have been compiled.
-	key      []expr.Var // As a summary holds it.
-	keyNames []string   // As it was written.
+	s         *Strategy
+	tail      *step   // Where the next step goes.
+	tailCount *uint64 // The rows that get there.
+	slots     int
+	steps     int        // How many have been compiled.
+	key       []expr.Var // As a summary holds it.
+	keyNames  []string   // As it was written.
 
 	read       map[int]bool // The slots that something reads.
 	readsEvent bool
+	// shape gathers the types of all that the steps have read so far.
+	shape []byte
 	// closing runs, last first, once all steps are compiled. By its turn, a step
 	// knows which of its slots are read, and can leave the others out.
 	closing []func()
 }
 
 func newCompiler(catalog *Catalog, s *Strategy) *compiler {
-	return &compiler{Catalog: catalog, s: s, tail: &s.first, read: map[int]bool{}}
+	return &compiler{Catalog: catalog, s: s, tail: &s.first, tailCount: &s.entered, read: map[int]bool{}}
 }
 
 func (c *compiler) close() {
@@ -94,6 +98,7 @@ func (c *compiler) node(def *project.Step, kind string) node {
 // link puts st, whose node is n, at the end of the chain.
 func (c *compiler) link(st step, n *node) {
 	*c.tail, c.tail = st, &n.next
+	n.in, c.tailCount, c.s.nodes = c.tailCount, &n.out, append(c.s.nodes, n)
 	if k, is := st.(keeper); is {
 		c.s.keepers = append(c.s.keepers, k)
 	}
@@ -131,6 +136,7 @@ func (c *compiler) use(e *expr.Expr) *expr.Expr {
 		c.read[slot] = true
 	}
 	c.readsEvent = c.readsEvent || e.ReadsEvent
+	c.shape = wire.AppendSchema(c.shape, event.Schema{{Type: e.Type}})
 	return e
 }
 
@@ -207,6 +213,7 @@ func (c *compiler) union(shapes []*expr.Scope, clash func(shape int, name string
 	all := &expr.Scope{}
 	for i, shape := range shapes {
 		all.Open, all.NoEvent = all.Open || shape.Open, all.NoEvent || shape.NoEvent
+		all.SensitiveID, all.SensitiveReference = all.SensitiveID || shape.SensitiveID, all.SensitiveReference || shape.SensitiveReference
 		for _, v := range shape.Vars {
 			known := all.Find(v.Name)
 			if known == nil {

@@ -90,6 +90,19 @@ func (d *dictionary) grow() {
 	}
 }
 
+// warmNames reads the names of those numbers, for the sake of the caches.
+func (d *dictionary) warmNames(numbers []int32) (sum uint64) {
+	for _, n := range numbers {
+		sum += uint64(len(d.names[n]))
+	}
+	for _, n := range numbers {
+		if name := d.names[n]; name != "" {
+			sum += uint64(name[0])
+		}
+	}
+	return sum
+}
+
 // all yields the numbers in use. They may be removed on the way.
 func (d *dictionary) all() iter.Seq[int32] {
 	return func(yield func(int32) bool) {

@@ -27,23 +27,15 @@ type output struct {
 }
 
 func (c *compiler) emit(def *project.Strategy, scope *expr.Scope) {
-	var outputs []output
-	for _, f := range def.Emit.Fields {
-		outputs = append(outputs, output{f.Name, f.Value, c.value(f.Value, scope)})
-	}
-	if def.Emit.Fields == nil {
-		for _, v := range scope.Vars {
-			outputs = append(outputs, output{project.Text{Value: v.Name}, def.Emit.Event, expr.Read(v)})
-		}
-	}
-	incomplete := def.Broken || def.Emit.Fields == nil && scope.Open
+	outputs, incomplete := c.outputs(def.Emit.Fields, def.Emit.Event, scope)
+	incomplete = incomplete || def.Broken
 	e := &emitStep{node: node{s: c.s, name: "emit"}}
 	d := c.Events[def.Emit.Event.Value]
 	if d == nil {
 		d = c.infer(def, outputs, incomplete)
 	}
-	e.fields = c.fill(d, def.Emit.Event, outputs, incomplete)
-	e.header = event.Header{Source: c.s.Name, ReferenceKey: c.s.keys.fields}
+	e.fields = c.fill(d.Payload(), def.Emit.Event, outputs, incomplete || c.Incomplete[d.Name])
+	e.header = event.Header{Source: c.s.Name, ReferenceKey: c.s.keys.fields, SensitiveReference: c.s.keys.sensitive}
 	e.event = event.Event{Definition: d, Header: &e.header, Data: make([]event.Value, len(d.Fields))}
 	if def.Emit.Once.Value > 0 {
 		e.once = &once{node: e.node, period: def.Emit.Once.Value}
@@ -53,6 +45,32 @@ func (c *compiler) emit(def *project.Strategy, scope *expr.Scope) {
 	c.link(e, &e.node)
 }
 
+// outputs compiles fields or, if that is nil, returns the whole row.
+func (c *compiler) outputs(fields []project.Named, target project.Text, scope *expr.Scope) (outputs []output, incomplete bool) {
+	for _, f := range fields {
+		outputs = append(outputs, output{f.Name, f.Value, c.value(f.Value, scope)})
+	}
+	if fields == nil {
+		for _, v := range scope.Vars {
+			outputs = append(outputs, output{project.Text{Value: v.Name}, target, expr.Read(v)})
+		}
+	}
+	return outputs, fields == nil && scope.Open
+}
+
+// schemaOf returns the fields that outputs make, and whether a mistake has cost any.
+func schemaOf(outputs []output) (fields event.Schema, incomplete bool) {
+	for _, o := range outputs {
+		f := fieldOf(o.value)
+		if f.Name = o.name.Value; o.value.Broken {
+			incomplete = true
+		} else {
+			fields = append(fields, f)
+		}
+	}
+	return fields, incomplete
+}
+
 // infer defines an event that has no document.
 func (c *compiler) infer(def *project.Strategy, outputs []output, incomplete bool) *event.Definition {
 	name := def.Emit.Event.Value
@@ -60,29 +78,20 @@ func (c *compiler) infer(def *project.Strategy, outputs []output, incomplete boo
 		Name: name, Type: name, Description: def.Description, Index: len(c.Events), Zone: time.UTC,
 		IDSlot: event.NoSlot, TimeSlot: event.NoSlot, ReferenceSlot: event.NoSlot,
 	}
-	for _, o := range outputs {
-		if o.value.Broken {
-			incomplete = true
-			continue
-		}
-		f := fieldOf(o.value)
-		f.Name = o.name.Value
-		d.Fields = append(d.Fields, f)
-	}
-	d.Sent = len(d.Fields)
-	c.Events[name], c.Incomplete[name] = d, incomplete
+	fields, lost := schemaOf(outputs)
+	d.Fields, d.Sent = fields, len(fields)
+	c.Events[name], c.Incomplete[name] = d, incomplete || lost
 	return d
 }
 
-// fill matches outputs to the payload of d by name. Those of a whole row that it does not have are left out.
-func (c *compiler) fill(d *event.Definition, target project.Text, outputs []output, incomplete bool) projection {
-	payload := d.Payload()
+// fill matches outputs to the fields of an event or table by name. Those of a whole row that it does not have are left out.
+func (c *compiler) fill(payload event.Schema, target project.Text, outputs []output, incomplete bool) projection {
 	p := make(projection, len(payload))
 	for _, o := range outputs {
 		if slot := payload.Index(o.name.Value); slot >= 0 {
-			p[slot] = assign(slot, c.convert(c.use(o.value), o.source, &payload[slot], d.Name))
-		} else if o.name.Set() && !c.Incomplete[d.Name] {
-			c.Diagnostics.At(o.name, fmt.Sprintf("the event %s has no field %s", d.Name, o.name.Value), suggest.Fix(o.name.Value, payload.Names()))
+			p[slot] = assign(slot, c.convert(c.use(o.value), o.source, &payload[slot], target.Value))
+		} else if o.name.Set() && !c.Incomplete[target.Value] {
+			c.Diagnostics.At(o.name, fmt.Sprintf("%s has no field %s", target.Value, o.name.Value), suggest.Fix(o.name.Value, payload.Names()))
 			incomplete = true
 		}
 	}
@@ -91,8 +100,8 @@ func (c *compiler) fill(d *event.Definition, target project.Text, outputs []outp
 			continue
 		}
 		if p[slot] = assign(slot, null); !f.Optional && f.Default.IsNull() && !incomplete && !hasOutput(outputs, f.Name) {
-			c.Diagnostics.At(target, fmt.Sprintf("the event %s needs %s, and nothing gives it", d.Name, f.Name),
-				"add it to fields, or make it optional in the event")
+			c.Diagnostics.At(target, fmt.Sprintf("%s needs %s, and nothing gives it", target.Value, f.Name),
+				"add it to fields, or make it optional there")
 		}
 	}
 	return p
@@ -110,14 +119,21 @@ func (e *emitStep) push() {
 	if e.fields.apply(&s.env, e.event.Data); e.failed() {
 		return
 	}
-	e.event.Time, e.header.Reference = s.env.Time, s.keys.reference()
-	id, err := s.out.Emit(s, &e.event)
-	if err != nil {
+	ev := &e.event
+	ev.Time, ev.History, ev.Cause, ev.Depth = s.env.Time, s.history, 0, 0
+	if s.cause != nil {
+		ev.Cause, ev.Depth = s.cause.ID, s.cause.Depth
+	}
+	e.header.Reference = s.keys.reference()
+	if err := s.out.Emit(s, ev); err != nil {
 		e.fail(err)
 		return
 	}
-	s.Counts.Emitted++
+	if !s.history {
+		s.Counts.Emitted++
+		e.out++
+	}
 	if e.once != nil {
-		e.once.remember(id)
+		e.once.remember()
 	}
 }

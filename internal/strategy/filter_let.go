@@ -18,7 +18,7 @@ func (c *compiler) filter(n node, def project.Text, scope *expr.Scope) {
 
 func (f *filterStep) push() {
 	if pass := f.condition(&f.s.env).Bool(); !f.failed() && pass {
-		f.next.push()
+		f.onward()
 	}
 }
 
@@ -38,6 +38,6 @@ func (c *compiler) let(n node, defs []project.Named, scope *expr.Scope) {
 
 func (l *letStep) push() {
 	if l.fields.apply(&l.s.env, l.s.env.Row); !l.failed() {
-		l.next.push()
+		l.onward()
 	}
 }

@@ -49,11 +49,11 @@ type (
 func (c *compiler) join(n node, def *project.Join, scope *expr.Scope) *expr.Scope {
 	j := &joinStep{node: n, optional: def.Optional, keepRows: max(def.Keep.Count, 1), keepFor: def.Keep.Length}
 	c.link(j, &j.node)
-	c.tail = &j.secondary
+	c.tail, c.tailCount = &j.secondary, j.in
 	partner := c.chain(def.Secondary, scope)
-	*c.tail, c.tail = secondaryEnd{j}, &j.primary
+	*c.tail, c.tail, c.tailCount = secondaryEnd{j}, &j.primary, j.in
 	own := c.chain(def.Primary, scope)
-	*c.tail, c.tail = primaryEnd{j}, &j.next
+	*c.tail, c.tail, c.tailCount = primaryEnd{j}, &j.next, &j.out
 
 	for _, name := range def.Match {
 		ours, theirs := c.matchField(name, own, partner)
@@ -188,11 +188,11 @@ func (j primaryEnd) push() {
 			taken[i] = values.Value().Clone() // The bytes will be written over.
 		}
 		paired = true
-		j.next.push()
+		j.onward()
 	}
 	if !paired && j.optional {
 		clear(taken)
-		j.next.push()
+		j.onward()
 	}
 }
 

@@ -71,7 +71,7 @@ func (s *Strategy) enter(name []byte) int32 {
 		s.Sweep()
 	}
 	key, added := s.keys.number(name)
-	if added {
+	if s.changes.touch(s, key); added {
 		s.keys.made++
 	} else if s.forgotten(key) {
 		s.dropState(key)
@@ -97,12 +97,14 @@ func (s *Strategy) dropState(key int32) {
 func (s *Strategy) Sweep() {
 	kept := 0
 	for key := range s.keys.all() {
+		s.changes.preserve(s, key)
 		idle := true
 		for _, k := range s.keepers {
 			idle = k.idle(key) && idle
 		}
 		// A deadline behind released holds the frontier back, whether or not its key is forgotten.
 		if idle || s.forgotten(key) && s.due > s.released {
+			s.changes.forget(s, key)
 			s.dropState(key)
 			s.keys.remove(key)
 		}
@@ -143,9 +145,7 @@ func (in *Input) Warm(batch []event.Event) {
 			k.guesses = append(k.guesses, key)
 		}
 	}
-	for _, key := range k.guesses {
-		sum += uint64(k.names[key][0])
-	}
+	sum += k.warmNames(k.guesses)
 	for _, keeper := range in.Strategy.keepers {
 		sum += keeper.warm(k.guesses)
 	}

@@ -24,8 +24,8 @@ func (c *compiler) lookup(n node, def *project.Lookup, scope *expr.Scope) {
 	l := &lookupStep{node: n, table: table, required: def.Required, values: make([]event.Value, len(def.Key))}
 	for i, source := range def.Key {
 		e := c.value(source, scope)
-		if table != nil && i < len(table.key) {
-			f := &table.Schema[table.key[i]]
+		if table != nil && i < len(table.Key) {
+			f := &table.Schema[table.Key[i]]
 			l.secret = l.secret || f.Sensitive || e.Sensitive
 			e = c.convert(e, source, f, table.Name)
 		}
@@ -43,14 +43,14 @@ func (l *lookupStep) push() {
 	if l.key.apply(&l.s.env, l.values); l.failed() {
 		return
 	}
-	switch row := l.table.find(l.values); {
-	case l.table.Remote:
-		l.fail(fmt.Errorf("the table %s lives behind a connection, which only a server calls: give it a file or rows", l.table.Name))
+	switch row, err := l.table.find(l.values, l.s.tablesAsOf()); {
+	case err != nil:
+		l.fail(err)
 	case row.IsNull() && l.required:
 		l.fail(l.missing())
 	default:
 		l.s.env.Row[l.slot] = row
-		l.next.push()
+		l.onward()
 	}
 }
 

@@ -28,15 +28,15 @@ type Note struct {
 	Step     string       // The step's label, or its kind and place.
 	Event    *event.Event // Nil in the turn of a deadline.
 	Time     event.Time   // The row's.
-	Key      event.Value  // Null where there is none, or it is sensitive.
+	Key      event.Value  // Null where there is none.
 	Err      error        // Why it Failed.
-	Emission uint64       // The event that Suppressed it.
+	Emission event.Time   // Of the event that Suppressed it.
 }
 
 // String says what happened, where and to which row.
 func (n *Note) String() string {
 	text := fmt.Sprintf("%s: %s, %s, at %s", n.Outcome, n.Strategy.Name, n.Step, n.Time)
-	if !n.Key.IsNull() {
+	if !n.Key.IsNull() && !n.Strategy.SensitiveKey() {
 		text += fmt.Sprintf(" for %.100q", n.Key.String())
 	}
 	if n.Err != nil {
@@ -60,4 +60,19 @@ func (c *Counts) Named(name string) (n uint64, ok bool) {
 	}
 	n, ok = map[string]uint64{"in": c.In, "emitted": c.Emitted}[name]
 	return n, ok
+}
+
+// StepCount is how many rows have entered and left one step.
+type StepCount struct {
+	Step    string
+	In, Out uint64
+}
+
+// StepCounts returns the counts of every step, in step order, and last those of emit.
+func (s *Strategy) StepCounts() []StepCount {
+	counts := make([]StepCount, len(s.nodes))
+	for i, n := range s.nodes {
+		counts[i] = StepCount{n.name, *n.in, n.out}
+	}
+	return counts
 }

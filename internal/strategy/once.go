@@ -1,11 +1,11 @@
 package strategy
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"example.com/eddy/event"
-	"example.com/eddy/internal/timeline"
 	"example.com/eddy/internal/wire"
 )
 
@@ -21,36 +21,46 @@ type once struct {
 }
 
 type emissions struct {
-	// list is in time order. A Seq is the emitted event's ID.
-	list []timeline.Place
+	list []emission // In time order.
 	// lostUntil is the end of the periods that are no longer remembered, if lost.
 	lostUntil event.Time
 	lost      bool
 }
 
+// An emission that is history was never seen, so it suppresses only other history.
+type emission struct {
+	time    event.Time
+	history bool
+}
+
 // find returns the place of the first emission at or after t.
 func (e *emissions) find(t event.Time) int {
-	i, _ := slices.BinarySearchFunc(e.list, timeline.Place{Time: t}, timeline.Place.Compare)
+	i, _ := slices.BinarySearchFunc(e.list, t, func(e emission, t event.Time) int { return cmp.Compare(e.time, t) })
 	return i
 }
 
 func (o *once) suppresses() bool {
 	e, t := at(&o.keys, o.s.key), o.s.env.Time
-	if i := e.find(t.Add(1 - o.period)); i < len(e.list) && e.list[i].Time < t.Add(o.period) {
-		o.s.note(Note{Outcome: Suppressed, Step: o.name, Emission: e.list[i].Seq})
-		return true
+	for i := e.find(t.Add(1 - o.period)); i < len(e.list) && e.list[i].time < t.Add(o.period); i++ {
+		if o.s.history {
+			return true
+		}
+		if !e.list[i].history {
+			o.s.note(Note{Outcome: Suppressed, Step: o.name, Emission: e.list[i].time})
+			return true
+		}
 	}
-	if e.lost && t < e.lostUntil {
+	if e.lost && !o.s.history && t < e.lostUntil {
 		o.late() // It may be a repeat. An alert too many is better than one too few.
 	}
 	return false
 }
 
-func (o *once) remember(id uint64) {
+func (o *once) remember() {
 	e, t := at(&o.keys, o.s.key), o.s.env.Time
-	e.list = slices.Insert(e.list, e.find(t), timeline.Place{Time: t, Seq: id})
-	for len(e.list) > keptEmissions && e.list[0].Time.Add(o.period) <= o.s.watermark {
-		if end := e.list[0].Time.Add(o.period); !e.lost || end > e.lostUntil {
+	e.list = slices.Insert(e.list, e.find(t), emission{t, o.s.history})
+	for len(e.list) > keptEmissions && e.list[0].time.Add(o.period) <= o.s.watermark {
+		if end := e.list[0].time.Add(o.period); !e.list[0].history && (!e.lost || end > e.lostUntil) {
 			e.lost, e.lostUntil = true, end
 		}
 		e.list = e.list[1:]
@@ -64,7 +74,7 @@ func (o *once) save(b []byte, key int32) []byte {
 	e := at(&o.keys, key)
 	b = wire.AppendLen(wire.AppendTime(wire.AppendBool(b, e.lost), e.lostUntil), len(e.list))
 	for _, one := range e.list {
-		b = wire.AppendUint(wire.AppendTime(b, one.Time), one.Seq)
+		b = wire.AppendBool(wire.AppendTime(b, one.time), one.history)
 	}
 	return b
 }
@@ -73,7 +83,7 @@ func (o *once) load(r *wire.Reader, key int32) {
 	e := at(&o.keys, key)
 	e.lost, e.lostUntil = r.Bool(), r.Time()
 	for range r.Len() {
-		e.list = append(e.list, timeline.Place{Time: r.Time(), Seq: r.Uint()})
+		e.list = append(e.list, emission{r.Time(), r.Bool()})
 	}
 }
 

@@ -66,6 +66,7 @@ type attempt struct {
 	holds        []uint64 // Its rows, in order, but for those that it has matched with.
 	stage, taken int
 	ended        bool
+	history      bool          // Its last row was.
 	objects      []event.Value // The last row of each stage that needs it.
 	event        *event.Event  // Of the last row, while it waits for the deadline.
 }
@@ -194,7 +195,7 @@ func (p *patternStep) admit(k *search, key int32, a *attempt) {
 
 func (p *patternStep) take(k *search, a *attempt) {
 	st := &p.stages[a.stage]
-	a.holds = append(a.holds, p.rows)
+	a.holds, a.history = append(a.holds, p.rows), p.s.history
 	a.taken = min(a.taken+1, st.times)
 	advances := a.taken == st.times && a.stage < len(p.stages)-1
 	outlived := advances && a.stage == p.last // The row is needed at the deadline.
@@ -235,7 +236,7 @@ func (p *patternStep) match(k *search, a *attempt) {
 	}
 	k.prune(within)
 	p.show(a)
-	p.next.push()
+	p.onward()
 }
 
 func overlap(a, b []uint64) bool {
@@ -280,6 +281,7 @@ func (p *patternStep) fire() {
 		p.s.env.Row[p.rowSlots[i]] = v
 	}
 	p.s.env.Event = a.event
+	p.s.deadlineOf(a.history, a.deadline)
 	p.match(k, a)
 }
 

@@ -6,6 +6,7 @@ import (
 	"example.com/eddy/event"
 	"example.com/eddy/internal/expr"
 	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/wire"
 )
 
 // pattern compiles a pattern step. A stage sees the rows of the named stages
@@ -53,7 +54,7 @@ func (c *compiler) pattern(n node, def *project.Pattern, scope *expr.Scope) {
 		named := false
 		for i := range p.stages {
 			if st := &p.stages[i]; c.read[st.slot] {
-				named = true
+				named, c.shape = true, wire.AppendLen(c.shape, i)
 			} else {
 				st.slot = event.NoSlot
 			}
@@ -61,8 +62,10 @@ func (c *compiler) pattern(n node, def *project.Pattern, scope *expr.Scope) {
 		for _, v := range row {
 			if c.read[v.Slot] = c.read[v.Slot] || named; c.read[v.Slot] {
 				p.rowSlots = append(p.rowSlots, v.Slot)
+				c.shape = wire.AppendSchema(c.shape, event.Schema{v.Field})
 			}
 		}
 		p.keepsEvent = c.readsEvent && !scope.NoEvent
+		c.shape = wire.AppendBool(c.shape, p.keepsEvent)
 	})
 }

@@ -20,7 +20,7 @@ func (p *patternStep) save(b []byte, key int32) []byte {
 	b = wire.AppendLen(wire.AppendTime(wire.AppendUint(b, p.rows), k.newest), len(k.attempts))
 	for _, a := range k.attempts {
 		b = wire.AppendLen(wire.AppendLen(wire.AppendUint(wire.AppendTime(b, a.deadline), a.first), a.stage), a.taken)
-		b = wire.AppendLen(wire.AppendRow(b, a.objects), len(a.holds))
+		b = wire.AppendLen(wire.AppendBool(wire.AppendRow(b, a.objects), a.history), len(a.holds))
 		for _, row := range a.holds {
 			b = wire.AppendUint(b, row)
 		}
@@ -39,7 +39,10 @@ func (p *patternStep) load(r *wire.Reader, key int32) {
 	k := at(&p.keys, key)
 	*k = search{waiting: make([]int, len(p.stages)), newest: r.Time()}
 	for range r.Len() {
-		a := &attempt{deadline: r.Time(), first: r.Uint(), stage: r.Index(len(p.stages)), taken: int(r.Uint()), objects: event.CloneRow(r.Row())}
+		a := &attempt{
+			deadline: r.Time(), first: r.Uint(), stage: r.Index(len(p.stages)), taken: int(r.Uint()),
+			objects: event.CloneRow(r.Row()), history: r.Bool(),
+		}
 		for range r.Len() {
 			a.holds = append(a.holds, r.Uint())
 		}

@@ -2,65 +2,60 @@ package strategy
 
 import (
 	"fmt"
+	"slices"
 
 	"example.com/eddy/event"
-	"example.com/eddy/internal/expr"
 	"example.com/eddy/internal/project"
 )
 
-// Rules are an event's checks and its enrichment. Enrichment is the steps of a
-// strategy that has no state, run with the event's own data as their frame.
+// Rules are an event's checks and its enrichment.
 type Rules struct {
 	// Reads marks the payload's fields that the rules look at.
 	Reads []bool
+	// Remote is the first table behind a connection that enrichment looks up, if any.
+	Remote project.Text
 
+	script *Script
 	checks []check
-	steps  Strategy
-	err    error
+	steps  []func() (bool, error)
+	added  Values
 }
 
 type check struct {
-	holds   func(*expr.Env) event.Value
+	holds   func() (event.Value, error)
 	message string
 }
 
-// CompileRules compiles the rules of def, and adds to d the fields that enrichment gives.
+// CompileRules compiles the rules of def, and adds to d, which is in the catalog, the fields that enrichment gives.
 func CompileRules(def *project.Event, d *event.Definition, catalog *Catalog) *Rules {
-	r := &Rules{Reads: make([]bool, d.Sent)}
-	r.steps.out = enrichment{r}
-	c := newCompiler(catalog, &r.steps)
-	scope := scopeOf(d.Fields)
-	scope.Open, c.slots = def.Broken, d.Sent
+	sc := NewScript([]project.Text{def.Name}, def.Broken, catalog)
+	r := &Rules{script: sc}
 	for _, v := range def.Validate {
-		r.checks = append(r.checks, check{c.condition(v.Check, scope).Eval, v.Message.Value})
+		r.checks = append(r.checks, check{sc.Condition(v.Check), v.Message.Value})
 	}
-	scope = c.chain(def.Enrich, scope)
-	*c.tail = enrichment{r}
-	catalog.Incomplete[d.Name] = scope.Open
-	for _, v := range scope.Vars[d.Sent:] {
-		if v.Broken {
-			catalog.Incomplete[d.Name] = true
-		} else {
-			d.Fields = append(d.Fields, v.Field)
+	for i, step := range def.Enrich {
+		r.steps = append(r.steps, sc.Step(&def.Enrich[i], i+1))
+		if step.Lookup != nil && !r.Remote.Set() {
+			if t := catalog.Tables[step.Lookup.Table.Value]; t != nil && t.Remote {
+				r.Remote = step.Lookup.Table
+			}
 		}
 	}
-	for slot := range r.Reads {
-		r.Reads[slot] = c.read[slot] || c.readsEvent && slot == d.ReferenceSlot
-	}
+	fields, incomplete := sc.Fields()
+	r.added = sc.Select(slices.DeleteFunc(fields, func(f event.Field) bool { return d.Fields.Index(f.Name) >= 0 }))
+	sc.Close()
+	r.Reads, d.Fields, catalog.Incomplete[d.Name] = sc.Inputs()[0].Reads, append(d.Fields, r.added.Fields...), incomplete
 	return r
-}
-
-func (r *Rules) env(e *event.Event) *expr.Env {
-	r.steps.turn = turn{env: expr.Env{Row: e.Data, Event: e, Time: e.Time}}
-	return &r.steps.env
 }
 
 // Validate returns the message of every check that e fails.
 func (r *Rules) Validate(e *event.Event) (messages []string) {
+	if len(r.checks) > 0 {
+		r.script.Load(e)
+	}
 	for _, c := range r.checks {
-		env := r.env(e)
-		if v := c.holds(env); env.Err != nil {
-			messages = append(messages, fmt.Sprintf("%s (%v)", c.message, env.Err))
+		if v, err := c.holds(); err != nil {
+			messages = append(messages, fmt.Sprintf("%s (%v)", c.message, err))
 		} else if !v.IsNull() && !v.Bool() {
 			messages = append(messages, c.message)
 		}
@@ -70,18 +65,16 @@ func (r *Rules) Validate(e *event.Event) (messages []string) {
 
 // Enrich fills the fields of e that come after its payload.
 func (r *Rules) Enrich(e *event.Event) error {
-	if len(e.Data) == e.Definition.Sent {
+	if len(r.steps) == 0 {
 		return nil
 	}
-	r.env(e)
-	r.err = nil
-	r.steps.first.push()
-	return r.err
+	added := e.Data[e.Definition.Sent:]
+	clear(added)
+	r.script.Load(e)
+	for _, step := range r.steps {
+		if _, err := step(); err != nil {
+			return fmt.Errorf("enrich, %w", err)
+		}
+	}
+	return r.added.Into(added)
 }
-
-// enrichment is the end of the steps of enrichment, and hears of their failure.
-type enrichment struct{ *Rules }
-
-func (enrichment) push()                                        {}
-func (enrichment) Emit(*Strategy, *event.Event) (uint64, error) { return 0, nil }
-func (e enrichment) Note(n *Note)                               { e.err = fmt.Errorf("enrich, %s: %w", n.Step, n.Err) }

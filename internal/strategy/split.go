@@ -26,11 +26,11 @@ func (c *compiler) split(n node, def *project.Step, scope *expr.Scope) *expr.Sco
 	c.link(sp, &sp.node)
 	ends, shapes := make([]pathEnd, len(def.Split)), make([]*expr.Scope, len(def.Split))
 	for i, path := range def.Split {
-		c.tail = &sp.paths[i]
+		c.tail, c.tailCount = &sp.paths[i], sp.in
 		shapes[i] = c.chain(path.Steps, scope)
 		*c.tail = &ends[i]
 	}
-	c.tail = &sp.next
+	c.tail, c.tailCount = &sp.next, &sp.out
 
 	union := c.union(shapes, func(i int, field string, had, has event.Type) {
 		c.Diagnostics.At(def.Split[i].Name, fmt.Sprintf("%s has the type %s on this path, but %s on one before it", field, has, had),
@@ -62,5 +62,5 @@ func (p *pathEnd) push() {
 	env := &p.split.s.env
 	p.fields.apply(env, env.Row)
 	env.Row[p.pathSlot] = p.name
-	p.split.next.push()
+	p.split.onward()
 }

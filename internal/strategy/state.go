@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"maps"
 	"slices"
 
 	"example.com/eddy/event"
@@ -8,27 +9,35 @@ import (
 	"example.com/eddy/internal/wire"
 )
 
-// Save appends all the state of s: what belongs to no key, and then each key by itself.
-func (s *Strategy) Save(b []byte) []byte {
+// StateFormat is the version of the bytes that a strategy saves.
+const StateFormat = 1
+
+// saveHeader appends the state that belongs to no key.
+func (s *Strategy) saveHeader(b []byte) []byte {
 	for _, n := range s.counters() {
 		b = wire.AppendUint(b, *n)
 	}
 	for _, t := range s.times() {
 		b = wire.AppendTime(b, *t)
 	}
-	b = wire.AppendLen(wire.AppendBool(b, s.live), s.held.Len())
+	b = wire.AppendLen(wire.AppendBool(b, s.live), len(s.nodes))
+	for _, n := range s.nodes {
+		b = wire.AppendUint(wire.AppendBytes(b, n.name), n.out)
+	}
+	b = wire.AppendLen(b, len(s.frontiers))
+	for _, name := range slices.Sorted(maps.Keys(s.frontiers)) {
+		b = wire.AppendTime(wire.AppendBytes(b, name), s.frontiers[name])
+	}
+	b = wire.AppendLen(s.saveInputs(b), s.held.Len())
 	for _, h := range s.held.Sorted() {
 		b = s.saveEvent(wire.AppendUint(wire.AppendTime(b, h.Time), h.Seq), h.Item.event)
-	}
-	b = wire.AppendLen(b, s.keys.len())
-	for key := range s.keys.all() {
-		b = s.saveKey(b, key)
 	}
 	return b
 }
 
-// Load reads what Save wrote into an empty strategy of the same definition.
-func (s *Strategy) Load(r *wire.Reader) {
+// LoadHeader starts loading a checkpoint into an empty strategy of its shape.
+func (s *Strategy) LoadHeader(header []byte) error {
+	r := new(wire.NewReader(header))
 	for _, n := range s.counters() {
 		*n = r.Uint()
 	}
@@ -36,19 +45,53 @@ func (s *Strategy) Load(r *wire.Reader) {
 		*t = r.Time()
 	}
 	s.live = r.Bool()
+	for _, n := range s.nodes {
+		n.out = 0
+	}
+	for range r.Len() {
+		name, out := r.Str(), r.Uint()
+		if i := slices.IndexFunc(s.nodes, func(n *node) bool { return n.name == name && n.out == 0 }); i >= 0 {
+			s.nodes[i].out = out
+		}
+	}
+	for range r.Len() {
+		s.SawFrontier(string(r.Bytes()), r.Time())
+	}
+	s.loadInputs(r)
 	for range r.Len() {
 		s.held.Push(timeline.Place{Time: r.Time(), Seq: r.Uint()}, s.loadEvent(r))
 	}
-	for range r.Len() {
-		s.loadKey(r)
+	return r.Err()
+}
+
+// LoadKeys loads a chunk of keys, passing over those that s has. Give it the
+// chunks of the newest checkpoint first, and call [Strategy.Sweep] after the last.
+func (s *Strategy) LoadKeys(chunk []byte) error {
+	r := new(wire.NewReader(chunk))
+	for s.loadInputs(r); r.More(); {
+		name, body := r.Bytes(), r.Bytes()
+		if len(name) == 0 {
+			return wire.ErrDamaged
+		}
+		key, added := s.keys.number(name)
+		if !added {
+			continue
+		}
+		s.changes.resize(key, len(name)+len(body))
+		if s.forget > 0 {
+			*at(&s.keys.seen, key) = event.Beginning
+		}
+		if len(body) > 0 {
+			if err := s.loadKey(key, body); err != nil {
+				return err
+			}
+		}
 	}
-	s.keys.sweepAt = max(SweepFloor, s.keys.len()+s.keys.made)
-	s.keys.made = 0
-	s.findDue()
+	return r.Err()
 }
 
 func (s *Strategy) counters() []*uint64 {
-	all := []*uint64{&s.Counts.In, &s.Counts.Emitted}
+	all := []*uint64{&s.position, &s.entered, &s.Counts.In, &s.Counts.Emitted}
 	for i := range s.Counts.Outcomes {
 		all = append(all, &s.Counts.Outcomes[i])
 	}
@@ -56,7 +99,7 @@ func (s *Strategy) counters() []*uint64 {
 }
 
 func (s *Strategy) times() []*event.Time {
-	all := []*event.Time{&s.newest, &s.movedAt, &s.released, &s.watermark, &s.now}
+	all := []*event.Time{&s.arrival, &s.newest, &s.movedAt, &s.released, &s.watermark, &s.now, &s.historyUntil}
 	for _, t := range s.timers {
 		if w, is := t.(*timedStep); is {
 			all = append(all, &w.timed.Fired)
@@ -66,7 +109,6 @@ func (s *Strategy) times() []*event.Time {
 }
 
 func (s *Strategy) saveKey(b []byte, key int32) []byte {
-	b = wire.AppendBytes(b, s.keys.names[key])
 	if s.forget > 0 {
 		b = wire.AppendTime(b, s.keys.seen[key])
 	}
@@ -76,18 +118,32 @@ func (s *Strategy) saveKey(b []byte, key int32) []byte {
 	return b
 }
 
-func (s *Strategy) loadKey(r *wire.Reader) {
-	name := r.Bytes()
-	if len(name) == 0 {
-		r.Fail()
-		return
-	}
-	key, _ := s.keys.number(name)
+func (s *Strategy) loadKey(key int32, body []byte) error {
+	r := wire.NewReader(body)
 	if s.forget > 0 {
-		*at(&s.keys.seen, key) = r.Time()
+		s.keys.seen[key] = r.Time()
 	}
 	for _, k := range s.keepers {
-		k.load(r, key)
+		k.load(&r, key)
+	}
+	if r.More() {
+		r.Fail()
+	}
+	return r.Err()
+}
+
+// saveInputs appends the fields of the events that follow, since they may be others when these are loaded.
+func (s *Strategy) saveInputs(b []byte) []byte {
+	for _, in := range s.inputs {
+		b = wire.AppendSchema(b, in.Event.Fields)
+	}
+	return b
+}
+
+func (s *Strategy) loadInputs(r *wire.Reader) {
+	for _, in := range s.inputs {
+		in.stored = &event.Definition{Fields: r.Schema()}
+		in.upgrade = Upgrade(in.stored.Fields, in.Event)
 	}
 }
 
@@ -98,6 +154,21 @@ func (s *Strategy) saveEvent(b []byte, e *event.Event) []byte {
 
 func (s *Strategy) loadEvent(r *wire.Reader) heldEvent {
 	in := s.inputs[r.Index(len(s.inputs))]
-	e := r.Event(in.Event)
+	e := r.Event(in.stored)
+	in.upgrade(&e)
 	return heldEvent{in, e.Clone()}
+}
+
+// Empty drops all state but the counts. Events that were held are dropped with it, and no longer count as taken.
+func (s *Strategy) Empty() {
+	for key := range s.keys.all() {
+		s.dropState(key)
+		s.keys.remove(key)
+	}
+	for _, t := range s.times() {
+		*t = event.Beginning
+	}
+	s.Counts.In -= uint64(s.held.Len())
+	s.held, s.live, s.changes = timeline.Queue[heldEvent]{}, false, changes{}
+	s.findDue()
 }

@@ -21,7 +21,7 @@ import (
 // Output takes what strategies produce. What it is given is lent for the call.
 type Output interface {
 	// Emit takes an event that lacks only its ID and Arrival. An error says that it breaks its own rules.
-	Emit(from *Strategy, e *event.Event) (id uint64, err error)
+	Emit(from *Strategy, e *event.Event) error
 	Note(n *Note)
 }
 
@@ -55,20 +55,27 @@ type Strategy struct {
 	Emits  *event.Definition
 	Shadow bool
 	Counts Counts
+	// Shape identifies the definition as far as it bears on the state: one strategy
+	// can load what another of that shape has saved. Version identifies all of it.
+	Shape, Version uint64
 
 	inputs   []*Input
 	first    step
+	nodes    []*node
+	entered  uint64 // How many rows have reached the first step.
 	keepers  []keeper
 	timers   []timer // In step order.
 	out      Output
 	lastNote Note // Kept here, so that a note allocates nothing.
 
 	clock
-	keys   keys
-	forget time.Duration // 0 for never.
-	held   timeline.Queue[heldEvent]
-	copies Copies
-	due    event.Time // The first deadline of any timer.
+	replay
+	changes changes
+	keys    keys
+	forget  time.Duration // 0 for never.
+	held    timeline.Queue[heldEvent]
+	copies  Copies
+	due     event.Time // The first deadline of any timer.
 
 	turn
 }
@@ -79,7 +86,8 @@ type turn struct {
 	cause    *event.Event // Nil for a deadline.
 	key      int32
 	noted    [outcomes]bool
-	failures int // How many rows have failed, ever.
+	history  bool // What comes of it only builds state.
+	failures int  // How many rows have failed, ever.
 }
 
 // Input is one of the events that a strategy reads.
@@ -92,6 +100,10 @@ type Input struct {
 	load    projection // From the event's fields to the frame.
 	loadKey projection // The part of load that the key needs.
 	env     expr.Env
+
+	// stored and upgrade read the events of a checkpoint.
+	stored  *event.Definition
+	upgrade func(*event.Event)
 }
 
 func (in *Input) fill(p projection, e *event.Event) {
@@ -105,7 +117,7 @@ func (s *Strategy) Inputs() []*Input { return s.inputs }
 // process gives an event its turn, at time t.
 func (s *Strategy) process(in *Input, e *event.Event, t event.Time) {
 	s.cause, s.noted, s.env.Event, s.env.Time = e, [outcomes]bool{}, e, t
-	s.now = max(s.now, min(t, e.Arrival))
+	s.now, s.history = max(s.now, min(t, e.Arrival)), e.History || s.warming
 	in.fill(in.load, e)
 	name, ok := s.keys.current(&s.env)
 	if !ok {
@@ -115,6 +127,7 @@ func (s *Strategy) process(in *Input, e *event.Event, t event.Time) {
 	if len(s.keepers) > 0 {
 		s.key = s.enter(name)
 	}
+	s.entered++
 	s.first.push()
 	s.findDue()
 }
@@ -130,7 +143,7 @@ func (s *Strategy) fireNext(among []timer) {
 	}
 	s.reach(deadline - 1)
 	s.now = max(s.now, deadline-1)
-	if s.forgotten(key) {
+	if s.changes.touch(s, key); s.forgotten(key) {
 		s.dropState(key)
 	} else {
 		s.beginFor(key, deadline)
@@ -142,8 +155,18 @@ func (s *Strategy) fireNext(among []timer) {
 // beginFor starts a turn that no event has caused.
 func (s *Strategy) beginFor(key int32, t event.Time) {
 	s.cause, s.noted, s.env.Event, s.env.Time, s.key = nil, [outcomes]bool{}, nil, t, key
+	s.history = s.warming
 	s.keys.recall(key)
 }
+
+// deadlineOf notes whether a deadline's rows were all history. It is history
+// itself only if it had passed when they were loaded.
+func (s *Strategy) deadlineOf(history bool, deadline event.Time) {
+	s.history = s.history || history && deadline <= s.historyUntil
+}
+
+// SensitiveKey reports whether the key, and so the reference of what s emits, is sensitive.
+func (s *Strategy) SensitiveKey() bool { return s.keys.sensitive }
 
 func (s *Strategy) findDue() {
 	s.due = event.End
@@ -159,10 +182,11 @@ func (s *Strategy) note(n Note) {
 	}
 	s.noted[n.Outcome] = true
 	s.Counts.Outcomes[n.Outcome]++
-	n.Strategy, n.Event, n.Time = s, s.cause, s.env.Time
-	if !s.keys.sensitive {
-		n.Key = s.keys.reference()
+	if s.mode == Recovering || s.warming {
+		return
 	}
+	n.Strategy, n.Event, n.Time = s, s.cause, s.env.Time
+	n.Key = s.keys.reference()
 	s.lastNote = n
 	s.out.Note(&s.lastNote)
 }
@@ -172,6 +196,13 @@ type node struct {
 	s    *Strategy
 	name string
 	next step
+	in   *uint64 // The count of rows that have left what comes before it.
+	out  uint64
+}
+
+func (n *node) onward() {
+	n.out++
+	n.next.push()
 }
 
 func (n *node) groupCount() int { return 0 }

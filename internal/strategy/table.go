@@ -2,45 +2,101 @@ package strategy
 
 import (
 	"errors"
+	"fmt"
+	"math"
+	"slices"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/wire"
 )
 
-// Table is rows by key, as they stand now.
+// Table is rows by key. Each write has a position among the events' IDs, and an
+// event sees the rows written before it, however long it has been held.
 type Table struct {
 	Name   string
 	Schema event.Schema
-	// Remote says that its rows live behind a connection.
-	Remote bool
+	Key    []int // The slots of the key.
+	// Past returns the row that a key had before a position, or null. It is
+	// asked only about rows that have been written since.
+	Past func(key []byte, before uint64) event.Value
 
-	key  []int
-	rows map[string]event.Value // Objects, by their key in wire form.
-	name []byte                 // Scratch.
+	// Remote says that the rows live behind a connection. Lookups then see only
+	// Answers, by key.
+	Remote  bool
+	Answers map[string]Answer
+
+	rows map[string]version
+	name []byte // Scratch.
+}
+
+// Answer is a remote table's row as an object, null for a miss, or why there is neither.
+type Answer struct {
+	Row event.Value
+	Err error
+}
+
+type version struct {
+	row      event.Value // An object, or null if it was deleted.
+	position uint64
+}
+
+// Question is the error of a lookup that a remote table has yet to answer.
+type Question struct {
+	Table  *Table
+	Key    string        // In wire form.
+	Values []event.Value // Of the key.
+}
+
+func (q *Question) Error() string {
+	return fmt.Sprintf("the table %s lives behind a connection, which has not answered: only a server calls it", q.Table.Name)
 }
 
 // NewTable returns an empty table whose key is those slots.
 func NewTable(name string, schema event.Schema, key []int) *Table {
-	return &Table{Name: name, Schema: schema, key: key, rows: map[string]event.Value{}}
+	return &Table{Name: name, Schema: schema, Key: key, rows: map[string]version{}}
 }
 
-// Upsert keeps a copy of row, in place of any with its key.
-func (t *Table) Upsert(row []event.Value) error {
-	t.name = t.name[:0]
-	for _, slot := range t.key {
+// KeyOf returns the key of a row, in wire form.
+func (t *Table) KeyOf(row []event.Value) (key []byte, err error) {
+	for _, slot := range t.Key {
 		if row[slot].IsNull() {
-			return errors.New(t.Schema[slot].Name + " is part of the key, and must have a value")
+			return nil, errors.New(t.Schema[slot].Name + " is part of the key, and must have a value")
 		}
-		t.name = wire.AppendValue(t.name, row[slot])
+		key = wire.AppendValue(key, row[slot])
 	}
-	t.rows[string(t.name)] = event.ObjectValue(event.CloneRow(row))
-	return nil
+	return key, nil
 }
 
-// find returns the row of a key as an object, or null.
-func (t *Table) find(key []event.Value) event.Value {
+// Write keeps a copy of row under its key, or if row is nil, deletes the key.
+func (t *Table) Write(key []byte, row []event.Value, position uint64) {
+	v := version{position: position}
+	if row != nil {
+		v.row = event.ObjectValue(event.CloneRow(row))
+	}
+	t.rows[string(key)] = v
+}
+
+// Row returns the row that a key has now, or nil.
+func (t *Table) Row(key []byte) []event.Value { return t.rows[string(key)].row.Items() }
+
+// latest is the position before which every write lies.
+const latest = math.MaxUint64
+
+// find returns the row that a key had before a position, as an object; or null.
+func (t *Table) find(key []event.Value, before uint64) (event.Value, error) {
 	t.name = appendValues(t.name[:0], key)
-	return t.rows[string(t.name)]
+	if t.Remote {
+		answer, answered := t.Answers[string(t.name)]
+		if !answered && !slices.ContainsFunc(key, event.Value.IsNull) {
+			return answer.Row, &Question{t, string(t.name), event.CloneRow(key)}
+		}
+		return answer.Row, answer.Err
+	}
+	v := t.rows[string(t.name)]
+	if v.position >= before && t.Past != nil {
+		return t.Past(t.name, before), nil
+	}
+	return v.row, nil
 }
 
 func appendValues(b []byte, values []event.Value) []byte {
@@ -50,22 +106,13 @@ func appendValues(b []byte, values []event.Value) []byte {
 	return b
 }
 
-// Save appends the rows.
-func (t *Table) Save(b []byte) []byte {
-	b = wire.AppendLen(b, len(t.rows))
-	for _, row := range t.rows {
-		b = wire.AppendRow(b, row.Items())
+// tablesAsOf returns the position before which the current turn sees the tables' rows.
+func (s *Strategy) tablesAsOf() uint64 {
+	switch {
+	case s.cause != nil:
+		return s.cause.ID
+	case s.mode != Running || s.warming:
+		return s.position + 1
 	}
-	return b
-}
-
-// Load replaces the rows with those that Save wrote.
-func (t *Table) Load(r *wire.Reader) {
-	clear(t.rows)
-	for range r.Len() {
-		if row := r.Row(); len(row) != len(t.Schema) || t.Upsert(row) != nil {
-			r.Fail()
-			return
-		}
-	}
+	return latest
 }

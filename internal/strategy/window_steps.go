@@ -35,7 +35,7 @@ func (w *windowStep) pass(err error) {
 		w.fail(err)
 		return
 	}
-	w.next.push()
+	w.onward()
 }
 
 // summarise passes on the summary of the current key and group, whose results are in the frame.
@@ -131,9 +131,13 @@ type timedStep struct {
 	grid    *window.Grid
 	length  time.Duration // The gap, or the size.
 	seconds func(*expr.Env) event.Value
+
+	warmed  int // How many more windows can close before the next are warmed.
+	closing []window.Group
 }
 
 func (w *timedStep) push() {
+	w.timed.History = w.s.history
 	if g, ok := w.take(); ok && w.add(g) {
 		w.late()
 	}
@@ -201,8 +205,23 @@ func (w *timedStep) nextDeadline() (event.Time, int32) {
 }
 
 func (w *timedStep) fire() {
+	if w.warmed--; w.warmed < 0 {
+		w.warmClosing()
+	}
 	end, g, _ := w.timed.Next()
 	w.recall(g)
 	w.s.env.Time = end - 1
-	w.summariseSpan(w.timed.Close(w.results()))
+	b, history, err := w.timed.Close(w.results())
+	w.s.deadlineOf(history, end)
+	w.summariseSpan(b, err)
+}
+
+// warmClosing fetches the state of the next windows to close, since many close at once.
+func (w *timedStep) warmClosing() {
+	const ahead = 64
+	w.warmed = ahead
+	w.closing, w.s.keys.warmth = w.timed.WarmClosing(ahead, w.closing[:0])
+	if len(w.by) == 0 {
+		w.s.keys.warmth += w.s.keys.warmNames(w.closing)
+	}
 }

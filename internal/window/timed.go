@@ -25,6 +25,9 @@ type Timed struct {
 	// Fired is the latest deadline that has fired. It is the only state that is no group's.
 	Fired event.Time
 
+	// History says that the rows now being added are history.
+	History bool
+
 	warmCells []cell
 }
 
@@ -46,6 +49,7 @@ type span struct {
 	opened         uint64 // Its place among all that were opened; 0 once it has gone.
 	group          Group
 	later, earlier cell
+	live           bool // It has a row that is not history.
 }
 
 // NewTimed returns empty windows that remember a closed one for that long.
@@ -78,7 +82,7 @@ func (w *Timed) AddAligned(g Group, t, watermark event.Time, windows []Bounds, i
 		if later, c = w.seek(later, c, b.Start); c == noCell || w.spans[c].Bounds != b {
 			c = w.open(g, b, w.opened+1, later, c)
 		}
-		w.add(c, t, inputs)
+		w.put(c, t, inputs)
 		later, c = c, w.spans[c].earlier
 	}
 	return false
@@ -102,7 +106,7 @@ func (w *Timed) AddFirst(g Group, t, watermark event.Time, size time.Duration, i
 		}
 		c = w.open(g, Bounds{t, end}, w.opened+1, later, c)
 	}
-	w.add(c, t, inputs)
+	w.put(c, t, inputs)
 	return false
 }
 
@@ -126,8 +130,13 @@ func (w *Timed) AddSession(g Group, t, watermark event.Time, gap time.Duration, 
 	default:
 		c = w.open(g, b, w.opened+1, later, c)
 	}
-	w.add(c, t, inputs)
+	w.put(c, t, inputs)
 	return false
+}
+
+func (w *Timed) put(c cell, t event.Time, inputs []event.Value) {
+	w.spans[c].live = w.spans[c].live || !w.History
+	w.add(c, t, inputs)
 }
 
 // join makes two neighbouring sessions one, which keeps the earlier opening.
@@ -138,6 +147,7 @@ func (w *Timed) join(earlier, later cell) cell {
 		kept, gone = later, earlier
 	}
 	w.merge(kept, gone)
+	w.spans[kept].live = w.spans[kept].live || w.spans[gone].live
 	w.remove(gone)
 	w.spans[kept].Bounds = both
 	return kept
@@ -197,6 +207,19 @@ func (w *Timed) remove(c cell) {
 	w.release(c)
 }
 
+// WarmClosing is Warm for the next n windows to close. It appends their groups to groups.
+func (w *Timed) WarmClosing(n int, groups []Group) ([]Group, uint64) {
+	w.warmCells = w.warmCells[:0]
+	for _, e := range w.deadlines.Ahead(n) {
+		w.warmCells, groups = append(w.warmCells, e.Item), append(groups, w.spans[e.Item].group)
+	}
+	sum := w.warm(w.warmCells)
+	for _, g := range groups {
+		sum += uint64(w.groups[g].latest)
+	}
+	return groups, sum
+}
+
 // Alone writes to out the aggregates of a window that holds just this row.
 func (w *Timed) Alone(t event.Time, inputs, out []event.Value) error {
 	c := w.allocate()
@@ -220,14 +243,15 @@ func (w *Timed) Next() (end event.Time, g Group, ok bool) {
 }
 
 // Close closes the window that Next has just named, and writes its aggregates to out.
-func (w *Timed) Close(out []event.Value) (Bounds, error) {
+// It also reports whether all its rows were history.
+func (w *Timed) Close(out []event.Value) (b Bounds, history bool, err error) {
 	c := w.deadlines.Pop().Item
 	s := w.spans[c]
-	err := w.results(c, out)
+	err = w.results(c, out)
 	w.remove(c)
 	w.Fired = max(w.Fired, s.End)
 	w.groups[s.group].closedEnd = s.End
-	return s.Bounds, err
+	return s.Bounds, !s.live, err
 }
 
 // Idle implements [Window].
@@ -249,7 +273,8 @@ func (w *Timed) Save(b []byte, g Group) []byte {
 	b = wire.AppendTime(b, w.group(g).closedEnd)
 	for c := w.groups[g].latest; c != noCell; c = w.spans[c].earlier {
 		s := &w.spans[c]
-		b = w.save(wire.AppendTime(wire.AppendTime(wire.AppendUint(b, s.opened), s.Start), s.End), c)
+		b = wire.AppendTime(wire.AppendTime(wire.AppendUint(b, s.opened), s.Start), s.End)
+		b = w.save(wire.AppendBool(b, s.live), c)
 	}
 	return wire.AppendUint(b, 0)
 }
@@ -260,6 +285,7 @@ func (w *Timed) Load(r *wire.Reader, g Group) {
 	c := noCell
 	for opened := r.Uint(); opened != 0; opened = r.Uint() {
 		c = w.open(g, Bounds{r.Time(), r.Time()}, opened, c, noCell)
+		w.spans[c].live = r.Bool()
 		w.load(r, c)
 	}
 }

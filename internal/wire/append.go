@@ -121,7 +121,7 @@ func appendDecimal(b []byte, d event.Decimal) []byte {
 // AppendEvent appends all of e but its definition.
 func AppendEvent(b []byte, e *event.Event) []byte {
 	b = AppendTime(AppendTime(AppendUint(AppendUint(b, e.ID), e.Origin), e.Time), e.Arrival)
-	b = AppendRow(b, e.Data)
+	b = AppendBool(AppendLen(AppendUint(AppendRow(b, e.Data), e.Cause), int(e.Depth)), e.History)
 	b = AppendBool(b, e.Header != nil)
 	if e.Header == nil {
 		return b
@@ -130,7 +130,7 @@ func AppendEvent(b []byte, e *event.Event) []byte {
 	for _, s := range [...]string{h.Purpose, h.Source, h.Channel, h.ExternalID, h.ReferenceKey} {
 		b = AppendBytes(b, s)
 	}
-	b = AppendLen(AppendValue(b, h.Reference), len(h.Context))
+	b = AppendLen(AppendBool(AppendValue(b, h.Reference), h.SensitiveReference), len(h.Context))
 	if len(h.Context) > 0 {
 		for _, name := range slices.Sorted(maps.Keys(h.Context)) {
 			b = AppendBytes(AppendBytes(b, name), h.Context[name])

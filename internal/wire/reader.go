@@ -202,7 +202,10 @@ func (r *Reader) decimal(n int) event.Value {
 // Event reads an event of that definition.
 func (r *Reader) Event(d *event.Definition) event.Event {
 	e := event.Event{Definition: d, ID: r.Uint(), Origin: r.Uint(), Time: r.Time(), Arrival: r.Time(), Data: r.Row()}
-	if len(e.Data) != len(d.Fields) {
+	e.Cause, e.Depth, e.History = r.Uint(), uint8(r.Uint()), r.Bool()
+	if len(e.Data) == 0 && len(d.Fields) > 0 {
+		e.Data = nil
+	} else if len(e.Data) != len(d.Fields) {
 		r.Fail()
 		e.Data = make([]event.Value, len(d.Fields))
 	}
@@ -211,7 +214,7 @@ func (r *Reader) Event(d *event.Definition) event.Event {
 	}
 	e.Header = &event.Header{
 		Purpose: r.Str(), Source: r.Str(), Channel: r.Str(), ExternalID: r.Str(), ReferenceKey: r.Str(),
-		Reference: r.Value(),
+		Reference: r.Value(), SensitiveReference: r.Bool(),
 	}
 	if n := r.Len(); n > 0 {
 		e.Header.Context = make(map[string]string, n)

@@ -1,0 +1,69 @@
+package strategy
+
+import (
+	"slices"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/expr"
+)
+
+// Reshape returns a function that gives a value stored under one type the type
+// that it has now. Fields go by name. One that is new takes its default, and
+// one whose value does not fit its new type is null.
+func Reshape(from, to event.Type) func(event.Value) event.Value {
+	switch {
+	case from.Equal(to):
+		return func(v event.Value) event.Value { return v }
+	case from.Kind == event.KindObject && to.Kind == event.KindObject:
+		return reshapeObject(from.Fields, to.Fields)
+	case from.Kind == event.KindList && to.Kind == event.KindList:
+		item := Reshape(from.Item.Type, to.Item.Type)
+		return func(v event.Value) event.Value {
+			if v.IsNull() {
+				return v
+			}
+			items := slices.Clone(v.Items())
+			for i := range items {
+				items[i] = item(items[i])
+			}
+			return event.ListValue(items)
+		}
+	}
+	convert, ok := expr.Convert(expr.Read(expr.Var{Field: event.Field{Type: from}}), to)
+	return func(v event.Value) event.Value {
+		switch {
+		case ok:
+			return convert.Eval(&expr.Env{Row: []event.Value{v}})
+		case to.Kind == event.KindString && !v.IsNull():
+			return event.StringValue(v.String())
+		}
+		return event.Value{}
+	}
+}
+
+func reshapeObject(from, to event.Schema) func(event.Value) event.Value {
+	slots, parts := make([]int, len(to)), make([]func(event.Value) event.Value, len(to))
+	for i, f := range to {
+		if slots[i] = from.Index(f.Name); slots[i] >= 0 {
+			parts[i] = Reshape(from[slots[i]].Type, f.Type)
+		}
+	}
+	return func(v event.Value) event.Value {
+		if v.IsNull() {
+			return v
+		}
+		fields := make([]event.Value, len(to))
+		for i, slot := range slots {
+			if fields[i] = to[i].Default; slot >= 0 && slot < len(v.Items()) {
+				fields[i] = parts[i](v.Items()[slot])
+			}
+		}
+		return event.ObjectValue(fields)
+	}
+}
+
+// Upgrade returns a function that makes an event stored with those fields an event of d.
+func Upgrade(stored event.Schema, d *event.Definition) func(*event.Event) {
+	reshape := Reshape(event.ObjectOf(stored), event.ObjectOf(d.Fields))
+	return func(e *event.Event) { e.Definition, e.Data = d, reshape(event.ObjectValue(e.Data)).Items() }
+}
