@@ -28,7 +28,7 @@ func addDialectFlags(cmd *cobra.Command, d *codec.Dialect) {
 func inputsOf(args []string, p *project.Project, e *engine.Engine, override codec.Dialect) (inputs []filerun.Input, size int64, err error) {
 	sized := true
 	for _, arg := range args {
-		name, path, err := eventAndPath(arg, p, e)
+		name, path, err := eventAndPath(arg, e)
 		if err != nil {
 			return nil, 0, err
 		}
@@ -63,10 +63,10 @@ func inputsOf(args []string, p *project.Project, e *engine.Engine, override code
 	return inputs, size, nil
 }
 
-func eventAndPath(arg string, p *project.Project, e *engine.Engine) (name, path string, err error) {
+func eventAndPath(arg string, e *engine.Engine) (name, path string, err error) {
 	var all, outside []string
 	for _, d := range e.Events() {
-		if all = append(all, d.Name); len(e.Emitters(d)) == 0 && !published(p, d.Name) {
+		if all = append(all, d.Name); !e.Internal(d) {
 			outside = append(outside, d.Name)
 		}
 	}
@@ -84,10 +84,4 @@ func eventAndPath(arg string, p *project.Project, e *engine.Engine) (name, path 
 		return outside[0], arg, nil
 	}
 	return "", "", usageError("%s: say which event it holds, as in %s=%s (the project takes %s)", arg, outside[0], arg, strings.Join(outside, ", "))
-}
-
-func published(p *project.Project, name string) bool {
-	return slices.ContainsFunc(p.Agents, func(a *project.Agent) bool {
-		return slices.ContainsFunc(a.Do, func(do project.Action) bool { return do.Publish != nil && do.Publish.Target.Value == name })
-	})
 }

@@ -1,10 +1,11 @@
 package engine
 
 import (
-	"hash/fnv"
+	"fmt"
 	"slices"
 
 	"example.com/eddy/event"
+	"example.com/eddy/internal/agent"
 	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/strategy"
 )
@@ -13,7 +14,7 @@ import (
 // expressions and steps. If there are any, here or from loading, it must not be run.
 func Compile(p *project.Project, sink Sink) (*Engine, project.Diagnostics) {
 	var diagnostics project.Diagnostics
-	e := &Engine{sink: sink, now: event.Beginning, fingerprint: fingerprint(p), catalog: &strategy.Catalog{
+	e := &Engine{sink: sink, now: event.Beginning, catalog: &strategy.Catalog{
 		Events: map[string]*event.Definition{}, Incomplete: map[string]bool{}, Tables: map[string]*strategy.Table{},
 		Emitters: map[string][]*strategy.Strategy{}, Diagnostics: &diagnostics,
 	}}
@@ -27,6 +28,16 @@ func Compile(p *project.Project, sink Sink) (*Engine, project.Diagnostics) {
 	for _, def := range p.Strategies {
 		e.addStrategy(p, def, begun)
 	}
+	for _, s := range e.strategies {
+		watched := slices.ContainsFunc(e.ordered, func(down *strategy.Strategy) bool { return slices.Contains(down.Upstream(), s) })
+		if e.chained = e.chained || watched && s.Ordered(); watched || s.Ordered() {
+			e.settling = append(e.settling, settling{Strategy: s, watched: watched})
+		}
+	}
+	for _, def := range p.Agents {
+		e.agents = append(e.agents, agent.Compile(def, e.catalog))
+	}
+	e.checkRemoteEnrichment()
 	return e, diagnostics
 }
 
@@ -46,9 +57,10 @@ func (e *Engine) addTable(def *project.Table) {
 	t := strategy.NewTable(def.Name.Value, def.Schema, key)
 	t.Remote = def.Connection.Set()
 	for _, row := range def.Rows {
-		_ = t.Upsert(row) // The loader has refused null keys.
+		key, _ := t.KeyOf(row) // The loader has refused null keys.
+		t.Write(key, row, 0)
 	}
-	e.tables, e.catalog.Tables[t.Name] = append(e.tables, t), t
+	e.catalog.Tables[t.Name] = t
 }
 
 func (e *Engine) addEvent(def *project.Event) {
@@ -89,12 +101,13 @@ func (e *Engine) addStrategy(p *project.Project, def *project.Strategy, begun ma
 	}
 }
 
-func fingerprint(p *project.Project) uint64 {
-	h := fnv.New64a()
-	for _, d := range p.Documents {
-		if slices.Contains([]string{"event", "payload", "table", "strategy"}, d.Kind) {
-			h.Write(d.Data().JSON())
+// checkRemoteEnrichment refuses what would make the engine wait for a connection in the middle of a turn.
+func (e *Engine) checkRemoteEnrichment() {
+	for _, in := range e.intakes {
+		if d := in.definition; in.rules != nil && in.rules.Remote.Set() && e.Internal(d) {
+			e.catalog.Diagnostics.At(in.rules.Remote,
+				fmt.Sprintf("the project makes %s itself, and only an event from outside can wait for a remote table", d.Name),
+				"look the table up in an agent instead")
 		}
 	}
-	return h.Sum64()
 }

@@ -8,9 +8,11 @@
 package engine
 
 import (
+	"slices"
 	"time"
 
 	"example.com/eddy/event"
+	"example.com/eddy/internal/agent"
 	"example.com/eddy/internal/strategy"
 )
 
@@ -25,23 +27,42 @@ type Sink interface {
 	Note(n *strategy.Note)
 }
 
+// Journal is what an engine whose events are stored needs besides a [Sink].
+type Journal interface {
+	// Original returns the ID of the newest event with this name, source and
+	// external id that was registered after since, or 0.
+	Original(name, source, externalID string, since event.Time) uint64
+	// Withheld takes an emitted event that the sink does not get: it was not accepted, or is history.
+	Withheld(from *strategy.Strategy, e *event.Event, v Verdict)
+	// Frontier tells of a change in the frontier of a strategy that another waits for.
+	Frontier(s *strategy.Strategy, t event.Time)
+}
+
 // Engine is a compiled project and its state. It is not for concurrent use.
 type Engine struct {
 	intakes []*intake // By the index of their definitions.
 	catalog *strategy.Catalog
-	tables  []*strategy.Table
+	agents  []*agent.Agent
 	// strategies come after all that they read, and otherwise in file order.
 	strategies []*strategy.Strategy
 	ordered    []*strategy.Strategy
-	// fingerprint identifies the definitions that give the state its shape.
-	fingerprint uint64
-	sink        Sink
+	settling   []settling
+	chained    bool // Some ordered strategy waits for another.
+	journal    Journal
+	sink       Sink
 
 	now    event.Time
 	lastID uint64
 	// pending is the emitted events that their listeners have yet to take.
 	pending []emitted
 	copies  strategy.Copies
+}
+
+// settling is a strategy that is ordered, or that an ordered one is watching.
+type settling struct {
+	*strategy.Strategy
+	watched  bool
+	frontier event.Time // As the journal last heard it.
 }
 
 type emitted struct {
@@ -72,6 +93,30 @@ func (e *Engine) Strategies() []*strategy.Strategy { return e.strategies }
 // Table returns the table of that name, or nil. Rows written to it are seen by later events.
 func (e *Engine) Table(name string) *strategy.Table { return e.catalog.Tables[name] }
 
+// Agents returns the compiled agents. The engine does not run them: what they publish and write comes back to it as input.
+func (e *Engine) Agents() []*agent.Agent { return e.agents }
+
+// Internal reports whether a strategy or an agent of the project makes events of d.
+func (e *Engine) Internal(d *event.Definition) bool {
+	return len(e.Emitters(d)) > 0 || slices.ContainsFunc(e.agents, func(a *agent.Agent) bool { return slices.Contains(a.Publishes, d) })
+}
+
+// Listeners returns the strategies that read d.
+func (e *Engine) Listeners(d *event.Definition) []*strategy.Input {
+	return e.intakes[d.Index].listeners
+}
+
+// Resume gives a new engine its journal, and where that ends.
+func (e *Engine) Resume(journal Journal, lastID uint64, now event.Time) {
+	e.journal, e.lastID, e.now = journal, lastID, now
+}
+
+// NextID returns a number above every ID so far, which no event will get.
+func (e *Engine) NextID() uint64 {
+	e.lastID++
+	return e.lastID
+}
+
 // Now returns the time to which the engine has been advanced.
 func (e *Engine) Now() event.Time { return e.now }
 
@@ -87,24 +132,41 @@ func (e *Engine) ExpectOrder() {
 // which something is released, so one long step does what many short ones would.
 func (e *Engine) Advance(now event.Time) {
 	for e.now < now {
-		next := now
-		for _, s := range e.ordered {
-			if wake := s.Wake(); wake > e.now {
-				next = min(next, wake)
-			}
+		next := min(now, e.Wake())
+		if e.chained && next-1 > e.now {
+			// What is emitted at next must find every strategy released as far as it could be before.
+			next--
 		}
 		e.now = next
-		e.settle()
+		e.Settle()
 	}
 }
 
-// settle releases all that is ready. A strategy is released only once it has
-// taken everything that those upstream have emitted.
-func (e *Engine) settle() {
-	e.drain()
+// Wake returns the next time at which the passing of time alone will release something, or [event.End].
+func (e *Engine) Wake() event.Time {
+	next := event.End
 	for _, s := range e.ordered {
-		s.Release(e.now)
-		e.drain()
+		if wake := s.Wake(); wake > e.now {
+			next = min(next, wake)
+		}
+	}
+	return next
+}
+
+// Settle releases all that is ready. A strategy is released only once it has
+// taken everything that those upstream have emitted.
+func (e *Engine) Settle() {
+	e.drain()
+	for i := range e.settling {
+		s := &e.settling[i]
+		if s.Mode() == strategy.Running {
+			s.Release(e.now)
+			e.drain()
+		}
+		if s.watched && e.journal != nil && s.Frontier() != s.frontier {
+			s.frontier = s.Frontier()
+			e.journal.Frontier(s.Strategy, s.frontier)
+		}
 	}
 }
 
@@ -117,6 +179,18 @@ func (e *Engine) drain() {
 		e.pending[i].event = nil
 	}
 	e.pending = e.pending[:0]
+}
+
+// Rehearse moves an engine whose running strategies are all warming on to a
+// record of the journal. If that is an accepted event from outside, Hand it on next.
+func (e *Engine) Rehearse(position uint64, arrival event.Time) {
+	e.Advance(arrival)
+	e.lastID = position
+	for _, s := range e.strategies {
+		if s.Mode() == strategy.Running {
+			s.SetPosition(position)
+		}
+	}
 }
 
 // Finish ends the input at the time until, or now if that is later. Everything up
@@ -137,17 +211,25 @@ type output struct{ *Engine }
 
 func (o output) Note(n *strategy.Note) { o.sink.Note(n) }
 
-func (o output) Emit(from *strategy.Strategy, ev *event.Event) (uint64, error) {
-	o.lastID++
-	ev.ID, ev.Arrival = o.lastID, o.now
-	in := o.intakes[ev.Definition.Index]
-	verdict := in.admitEmitted(ev, from.Shadow)
-	if verdict.Status != event.Accepted {
-		return ev.ID, verdict.failure(ev.Definition)
+func (o output) Emit(from *strategy.Strategy, ev *event.Event) error {
+	if from.Mode() == strategy.Recovering {
+		return o.admitEmitted(ev, false).failure(ev.Definition)
 	}
-	o.sink.Emitted(from, ev)
-	if len(in.listeners) > 0 && !from.Shadow {
+	heard := len(o.intakes[ev.Definition.Index].listeners) > 0 && !from.Shadow
+	if ev.History && !heard {
+		return nil
+	}
+	if ev.ID, ev.Arrival = o.lastID, o.now; !from.Warming() {
+		ev.ID = o.NextID()
+	}
+	verdict := o.admitEmitted(ev, !from.Shadow && !ev.History)
+	if verdict.Status == event.Accepted && !ev.History {
+		o.sink.Emitted(from, ev)
+	} else if o.journal != nil {
+		o.journal.Withheld(from, ev, verdict)
+	}
+	if heard && verdict.Status == event.Accepted {
 		o.pending = append(o.pending, emitted{o.copies.Of(ev), from.Live()})
 	}
-	return ev.ID, nil
+	return verdict.failure(ev.Definition)
 }

@@ -8,7 +8,8 @@ import (
 	"example.com/eddy/internal/wire"
 )
 
-// ids is the duplicate check of one event: the sources and external ids that
+// ids is the duplicate check of one event where there is no [Journal]:
+// the sources and external ids that
 // were registered less than remember ago. A duplicate does not prolong that.
 type ids struct {
 	remember time.Duration
@@ -26,28 +27,11 @@ func (r *ids) register(source, id string, ev *event.Event) uint64 {
 	if original, known := r.original[string(r.name)]; known {
 		return original
 	}
-	r.add(timeline.Place{Time: ev.Arrival, Seq: ev.ID}, string(r.name))
-	return 0
-}
-
-func (r *ids) add(at timeline.Place, name string) {
 	if r.original == nil {
 		r.original = map[string]uint64{}
 	}
-	r.original[name] = at.Seq
-	r.byAge.Push(at, name)
-}
-
-func (r *ids) save(b []byte) []byte {
-	b = wire.AppendLen(b, r.byAge.Len())
-	for _, e := range r.byAge.Sorted() {
-		b = wire.AppendBytes(wire.AppendUint(wire.AppendTime(b, e.Time), e.Seq), e.Item)
-	}
-	return b
-}
-
-func (r *ids) load(from *wire.Reader) {
-	for range from.Len() {
-		r.add(timeline.Place{Time: from.Time(), Seq: from.Uint()}, string(from.Bytes()))
-	}
+	name := string(r.name)
+	r.original[name] = ev.ID
+	r.byAge.Push(timeline.Place{Time: ev.Arrival, Seq: ev.ID}, name)
+	return 0
 }

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/codec"
@@ -19,7 +21,7 @@ type Verdict struct {
 
 // failure is what the verdict on an emitted event means to its strategy.
 func (v Verdict) failure(d *event.Definition) error {
-	if v.Status == event.Duplicate {
+	if v.Status == event.Accepted || v.Status == event.Duplicate {
 		return nil
 	}
 	return fmt.Errorf("the event %s ended as %s: %s", d.Name, v.Status, strings.Join(v.Messages, "; "))
@@ -42,11 +44,7 @@ type intake struct {
 	rules      *strategy.Rules // Nil for an event that has no document.
 	ids        ids
 	listeners  []*strategy.Input
-	counts     Counts
 }
-
-// Counts returns the totals of one event, emitted ones included.
-func (e *Engine) Counts(d *event.Definition) Counts { return e.intakes[d.Index].counts }
 
 // Reads marks the fields of d's payload that can change a result. The rest may be given as null.
 func (e *Engine) Reads(d *event.Definition) []bool {
@@ -63,79 +61,97 @@ func (e *Engine) Reads(d *event.Definition) []bool {
 func (e *Engine) Warm(batch []event.Event) {
 	for _, s := range e.strategies {
 		for _, in := range s.Inputs() {
-			in.Warm(batch)
+			if s.Mode() != strategy.Behind {
+				in.Warm(batch)
+			}
 		}
 	}
 }
 
-// Receive takes an event whose payload has met the rules of its fields. It
-// advances the clock to the event's arrival, gives the event its ID, enriches it
-// in place, and runs everything that follows from it at once.
+// Receive takes an event whose payload has met the rules of its fields: it
+// advances the clock to its arrival, admits it and, if it is accepted, hands it on.
 func (e *Engine) Receive(ev *event.Event) Verdict {
 	e.Advance(ev.Arrival)
-	e.lastID++
-	ev.ID, ev.Arrival = e.lastID, e.now
-	in := e.intakes[ev.Definition.Index]
-	var problems []string
-	if ev.Time > ev.Arrival.Add(strategy.LiveWithin) {
-		problems = append(problems, fmt.Sprintf(
-			"its time, %s, is over 5 minutes ahead of its arrival at %s: check the sender's clock and zone", ev.Time, ev.Arrival))
-	}
-	verdict := in.admit(ev, problems, true)
+	verdict := e.Admit(ev, nil, 0)
 	if verdict.Status == event.Accepted {
-		in.hand(ev, false)
-		e.settle()
+		e.Hand(ev)
 	}
 	return verdict
 }
 
-// admit validates, registers and enriches an event that has those problems so
-// far. One that is not for real leaves no trace.
-func (in *intake) admit(ev *event.Event, problems []string, forReal bool) (v Verdict) {
-	if in.rules != nil {
-		problems = append(problems, in.rules.Validate(ev)...)
-	}
+// Admit gives an event its ID and arrival, and then validates, registers and
+// enriches it, in place. problems are those found in decoding it; with any, it
+// need have no definition. It is no duplicate of the event that it replaces.
+func (e *Engine) Admit(ev *event.Event, problems []string, replaces uint64) Verdict {
+	ev.ID, ev.Arrival = e.NextID(), e.now
 	if len(problems) > 0 {
-		v = Verdict{Status: event.Rejected, Messages: problems}
-	} else if original := in.register(ev, forReal); original != 0 {
-		v = Verdict{Status: event.Duplicate, Original: original}
-	} else if in.rules != nil {
-		if err := in.rules.Enrich(ev); err != nil {
-			v = Verdict{Status: event.Errored, Messages: []string{err.Error()}}
-		}
+		return Verdict{Status: event.Rejected, Messages: problems}
 	}
-	if forReal {
-		in.counts[v.Status]++
+	if ev.Time > ev.Arrival.Add(strategy.LiveWithin) {
+		problems = append(problems, fmt.Sprintf(
+			"its time is %s ahead of its arrival, and may be 5m at most: check the sender's clock and zone",
+			event.DurationValue(ev.Time.Sub(ev.Arrival).Round(time.Second))))
 	}
-	return v
+	return e.admit(ev, problems, true, replaces)
 }
 
-func (in *intake) register(ev *event.Event, forReal bool) (original uint64) {
-	if id := ev.ExternalID(); id != "" && forReal {
-		return in.ids.register(ev.Sender().Source, id, ev)
+// Hand gives an accepted event to the strategies that listen, and runs everything that follows from it at once.
+func (e *Engine) Hand(ev *event.Event) {
+	e.intakes[ev.Definition.Index].hand(ev, false)
+	e.Settle()
+}
+
+// admit finds the verdict on an event that has those problems so far.
+func (e *Engine) admit(ev *event.Event, problems []string, register bool, replaces uint64) Verdict {
+	in := e.intakes[ev.Definition.Index]
+	if in.rules == nil {
+		return Verdict{}
 	}
-	return 0
+	if problems = append(problems, in.rules.Validate(ev)...); len(problems) > 0 {
+		return Verdict{Status: event.Rejected, Messages: problems}
+	}
+	if id := ev.ExternalID(); id != "" && register {
+		if original := e.register(in, id, ev); original != 0 && original != replaces {
+			return Verdict{Status: event.Duplicate, Original: original}
+		}
+	}
+	if err := in.rules.Enrich(ev); err != nil {
+		return Verdict{Status: event.Errored, Messages: []string{err.Error()}}
+	}
+	return Verdict{}
+}
+
+func (e *Engine) register(in *intake, id string, ev *event.Event) (original uint64) {
+	if e.journal != nil {
+		return e.journal.Original(ev.Definition.Name, ev.Sender().Source, id, ev.Arrival.Add(-in.ids.remember))
+	}
+	return in.ids.register(ev.Sender().Source, id, ev)
+}
+
+// AsksRemote reports whether enriching events of d looks up a table behind a connection.
+func (e *Engine) AsksRemote(d *event.Definition) bool {
+	rules := e.intakes[d.Index].rules
+	return rules != nil && rules.Remote.Set()
+}
+
+// Question returns what enriching ev would next ask of a remote table, or nil.
+func (e *Engine) Question(ev *event.Event) *strategy.Question {
+	q, _ := errors.AsType[*strategy.Question](e.intakes[ev.Definition.Index].rules.Enrich(ev))
+	return q
 }
 
 // admitEmitted holds an emitted event to its document, as a decoder does a sent one.
-func (in *intake) admitEmitted(ev *event.Event, shadow bool) Verdict {
-	var problems []string
-	if in.rules != nil {
-		payload := ev.Definition.Payload()
-		for slot := range payload {
-			if ev.Data[slot].IsNull() {
-				ev.Data[slot] = payload[slot].Default
-			}
-			if err := codec.Check(&payload[slot], ev.Data[slot]); err != nil {
-				problems = append(problems, err.Error())
-			}
-		}
+func (e *Engine) admitEmitted(ev *event.Event, register bool) Verdict {
+	if e.intakes[ev.Definition.Index].rules == nil {
+		return Verdict{}
 	}
-	return in.admit(ev, problems, !shadow)
+	return e.admit(ev, codec.Complete(ev.Definition.Payload(), ev.Data), register, 0)
 }
 
 func (in *intake) hand(ev *event.Event, fromLive bool) {
 	for _, l := range in.listeners {
-		l.Take(ev, fromLive)
+		if l.Strategy.Mode() == strategy.Running {
+			l.Take(ev, fromLive)
+		}
 	}
 }

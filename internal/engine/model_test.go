@@ -119,7 +119,9 @@ func newModel(plans []*plan) *model {
 	return m
 }
 
-func waits(steps []step) bool { return slices.ContainsFunc(steps, func(s step) bool { return s.waits }) }
+func waits(steps []step) bool {
+	return slices.ContainsFunc(steps, func(s step) bool { return s.waits })
+}
 
 func (m *model) receive(r row) {
 	m.hand(r, m.now.Sub(r.time) <= liveWithin)

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -9,7 +10,9 @@ import (
 	"example.com/eddy/event"
 	"example.com/eddy/internal/codec"
 	"example.com/eddy/internal/engine"
+	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/strategy"
 	"example.com/eddy/internal/suggest"
 )
 
@@ -39,15 +42,36 @@ func Check(p *project.Project, e *engine.Engine) (mistakes project.Diagnostics) 
 
 func (r *run) expect(expected project.Expected) {
 	name := expected.Name.Value
-	d, got := r.engine.Event(name), r.emitted[name]
+	var got []observed
+	for _, shadow := range []bool{false, true} {
+		q := node.Everything()
+		q.Name, q.Shadow, q.After, q.Status = name, shadow, r.expectedTo, new(event.Accepted)
+		r.check(expected.Name.Pos, r.node.Search(context.Background(), q, func(s *node.Stored, _ uint64) bool {
+			if s.Maker != node.Sender && !s.History {
+				got = append(got, observed{s.Definition.Fields, s.Data})
+			}
+			return true
+		}))
+	}
+	r.match(expected, "been emitted", r.node.Definition(name).Zone, got)
+}
+
+// observed is an emitted event's data, or what a call carried.
+type observed struct {
+	fields event.Schema
+	values []event.Value
+}
+
+func (r *run) match(expected project.Expected, verb string, zone *time.Location, got []observed) {
+	name := expected.Name.Value
 	if len(got) != len(expected.Events) {
-		r.failures.At(expected.Name, fmt.Sprintf("%s should have been emitted %s, and was emitted %s",
-			name, times(len(expected.Events)), times(len(got))), r.describe(d, got))
+		r.failures.At(expected.Name, fmt.Sprintf("%s should have %s %s, and has %s %s",
+			name, verb, times(len(expected.Events)), verb, times(len(got))), r.describe(name, got))
 		return
 	}
 	for i, want := range expected.Events {
-		comparison{d.Zone, &r.failures, &r.failures}.compare(
-			fmt.Sprintf("%s[%d]", name, i+1), event.ObjectOf(d.Fields), want, event.ObjectValue(got[i].Data))
+		comparison{zone, &r.failures, &r.failures}.compare(
+			fmt.Sprintf("%s[%d]", name, i+1), event.ObjectOf(got[i].fields), want, event.ObjectValue(got[i].values))
 	}
 }
 
@@ -58,15 +82,29 @@ func times(n int) string {
 	return strconv.Itoa(n) + " times"
 }
 
-// describe shows what was emitted, and what kept rows from being emitted.
-func (r *run) describe(d *event.Definition, got []*event.Event) string {
+// describe shows what there was, and what may have kept back the rest.
+func (r *run) describe(name string, got []observed) string {
 	var parts []string
-	for _, e := range got {
-		parts = append(parts, "emitted "+string(codec.NewEncoder(d.Fields).AppendJSON(nil, e.Data)))
+	for _, one := range got {
+		parts = append(parts, string(codec.NewEncoder(one.fields).AppendJSON(nil, one.values)))
 	}
-	for _, n := range r.notes {
-		if n.event == d.Name {
-			parts = append(parts, n.text)
+	for _, s := range r.node.Project().Strategies {
+		for outcome := strategy.Late; outcome <= strategy.Failed && s.Emit.Event.Value == name; outcome++ {
+			r.check(s.Pos, r.node.Notes(context.Background(), s.Name.Value, outcome, 0, func(n node.Note) bool {
+				if n.ID > r.expectedTo {
+					parts = append(parts, strings.TrimSuffix(fmt.Sprintf("%s in %s, at %s: %s", n.Outcome, n.Step, n.Time, n.Error), ": "))
+				}
+				return n.ID > r.expectedTo
+			}))
+		}
+	}
+	for _, a := range r.node.Project().Agents {
+		deliveries, err := r.node.Deliveries(a.Name.Value, false, 0, maxShown)
+		r.check(a.Pos, err)
+		for _, d := range deliveries {
+			if d.Error != "" {
+				parts = append(parts, fmt.Sprintf("%s is %s: %s", d.Agent, d.State, d.Error))
+			}
 		}
 	}
 	if len(parts) > maxShown {

@@ -1,63 +1,97 @@
-// Package scenario runs the tests that users write for their projects, on a simulated clock.
+// Package scenario runs the tests that users write for their projects. A test
+// runs on a real node, whose disk is in memory and whose clock is simulated.
 package scenario
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"example.com/eddy/event"
+	"example.com/eddy/internal/agent"
 	"example.com/eddy/internal/codec"
 	"example.com/eddy/internal/engine"
+	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/project"
-	"example.com/eddy/internal/strategy"
+	"example.com/eddy/internal/store"
 )
+
+// actor is who a test's changes are put down to.
+const actor = "test"
 
 // Run runs one test of a project that has no mistakes. It stops after the first
 // step that fails, and returns all that went wrong in that step.
 func Run(p *project.Project, test *project.Test) project.Diagnostics {
-	r := &run{project: p, emitted: map[string][]*event.Event{}}
-	r.engine, _ = engine.Compile(p, r)
-	r.engine.Advance(r.start(test))
-	for i := range test.Steps {
-		if r.step(&test.Steps[i]); len(r.failures) > 0 {
-			break
+	r := &run{calls: map[string][]observed{}}
+	r.options = node.Options{
+		Store: store.Options{FS: vfs.NewMem(), Dir: "test", Small: true}, Caller: r,
+		Simulation: &node.Simulation{Now: start(p, test), LocalTables: true},
+	}
+	r.open(test.Pos, p)
+	for i := 0; i < len(test.Steps) && len(r.failures) == 0; i++ {
+		if r.act(&test.Steps[i]); r.node != nil {
+			r.judge(&test.Steps[i])
 		}
 	}
+	r.close(test.Pos)
 	return r.failures
 }
 
 type run struct {
-	project *project.Project
-	engine  *engine.Engine
-	// emitted and notes are those since the last expect.
-	emitted  map[string][]*event.Event
-	notes    []note
-	failures project.Diagnostics
+	options node.Options
+	node    *node.Node
+	// expectedTo is where the journal stood at the last expect, and calls are those since the last check of them.
+	expectedTo uint64
+	calls      map[string][]observed
+	failures   project.Diagnostics
 }
 
-type note struct{ event, text string }
-
-func (r *run) Emitted(_ *strategy.Strategy, e *event.Event) {
-	r.emitted[e.Definition.Name] = append(r.emitted[e.Definition.Name], e.Clone())
+// Call notes a call instead of making it.
+func (r *run) Call(_ context.Context, call *agent.Call) (node.Answer, error) {
+	r.calls[call.Agent] = append(r.calls[call.Agent], observed{call.Fields, call.Values})
+	return node.Answer{}, nil
 }
 
-func (r *run) Note(n *strategy.Note) {
-	r.notes = append(r.notes, note{n.Strategy.Emits.Name, n.String()})
+func (r *run) check(at project.Pos, err error) {
+	if mistakes, is := err.(project.Diagnostics); is { //nolint:errorlint // Open returns them as they are.
+		r.failures = append(r.failures, mistakes...)
+	} else if err != nil {
+		r.failures.Add(at, 1, err.Error(), "")
+	}
+}
+
+func (r *run) open(at project.Pos, p *project.Project) {
+	r.close(at)
+	var err error
+	r.node, err = node.Open(p, r.options)
+	r.check(at, err)
+}
+
+func (r *run) close(at project.Pos) {
+	if r.node != nil {
+		r.check(at, r.node.Close())
+		r.node = nil
+	}
 }
 
 // start is the test's own, or else the newest time that it sends.
-func (r *run) start(test *project.Test) event.Time {
+func start(p *project.Project, test *project.Test) event.Time {
 	if test.Start != nil {
 		return *test.Start
 	}
 	newest := event.Beginning
+	e, _ := engine.Compile(p, nil)
 	for _, step := range test.Steps {
-		if d := r.engine.Event(step.Send.Value); d != nil {
-			for _, data := range step.Data {
-				if row, err := decode(d, data); err == nil {
-					newest = max(newest, d.TimeOf(row, event.Beginning))
-				}
+		if step.Apply != nil {
+			e, _ = engine.Compile(step.Apply.Project, nil)
+		}
+		for _, data := range step.Data {
+			if d := e.Event(step.Send.Value); d != nil {
+				newest = max(newest, submission(d, step.Source, data).Event.Time)
 			}
 		}
 	}
@@ -67,12 +101,18 @@ func (r *run) start(test *project.Test) event.Time {
 	return newest
 }
 
-func decode(d *event.Definition, data project.Data) ([]event.Value, error) {
+func submission(d *event.Definition, source string, data project.Data) node.Submission {
+	s := node.Submission{Event: event.Event{Definition: d, Header: &event.Header{Source: source}, Time: node.NoTime}, Raw: data.JSON()}
 	row := make([]event.Value, len(d.Fields))
-	return row, codec.NewDecoder(d.Payload(), d.Zone).JSON(data.JSON(), row)
+	if err := codec.NewDecoder(d.Payload(), d.Zone).JSON(s.Raw, row); err != nil {
+		s.Problems = []string{err.Error()}
+	} else {
+		s.Event.Data, s.Event.Time = row, d.TimeOf(row, node.NoTime)
+	}
+	return s
 }
 
-func (r *run) step(step *project.TestStep) {
+func (r *run) act(step *project.TestStep) {
 	switch {
 	case step.Send.Set():
 		for _, data := range step.Data {
@@ -81,29 +121,30 @@ func (r *run) step(step *project.TestStep) {
 	case step.Rows.Set():
 		r.rows(step)
 	case step.Advance.Set():
-		if now := r.engine.Now().Add(step.Advance.Value); now.InRange() {
-			r.engine.Advance(now)
+		if now := r.options.Simulation.Now.Add(step.Advance.Value); now.InRange() {
+			r.check(step.Pos, r.node.AdvanceClock(now))
 		} else {
 			r.failures.Add(step.Advance.Pos, 1, "the clock cannot go there: "+event.ErrTimeRange.Error(), "advance by less")
 		}
 	case step.Restart:
-		state := r.engine.Save()
-		r.engine, _ = engine.Compile(r.project, r)
-		if err := r.engine.Load(state); err != nil {
-			r.failures.Add(step.Pos, 1, err.Error(), "")
-		}
+		r.open(step.Pos, r.node.Project())
 	case step.Apply != nil:
-		r.failures.Add(step.Pos, len("apply"), "this Eddy cannot change a definition while it runs", "test each version as a project of its own")
+		r.open(step.Pos, step.Apply.Project)
 	}
-	if len(step.Calls) > 0 {
-		r.failures.At(step.Calls[0].Name, "this Eddy does not run agents", "")
-	}
+}
+
+func (r *run) judge(step *project.TestStep) {
 	for _, expected := range step.Expect {
 		r.expect(expected)
 	}
+	for _, expected := range step.Calls {
+		r.match(expected, "called", time.UTC, r.calls[expected.Name.Value])
+	}
 	if step.Expect != nil {
-		clear(r.emitted)
-		r.notes = nil
+		r.expectedTo = r.node.Head()
+	}
+	if step.Calls != nil {
+		clear(r.calls)
 	}
 	for _, counts := range step.Counts {
 		r.count(counts)
@@ -111,30 +152,26 @@ func (r *run) step(step *project.TestStep) {
 }
 
 func (r *run) send(step *project.TestStep, data project.Data) {
-	d, now := r.engine.Event(step.Send.Value), r.engine.Now()
-	row, err := decode(d, data)
-	verdict := engine.Verdict{Status: event.Rejected}
-	if err != nil {
-		verdict.Messages = []string{err.Error()}
-	} else {
-		verdict = r.engine.Receive(&event.Event{
-			Definition: d, Header: &event.Header{Source: step.Source}, Time: d.TimeOf(row, now), Arrival: now, Data: row,
-		})
-	}
-	if verdict.Status != step.Status {
-		r.failures.Add(data.Pos, 1, fmt.Sprintf("this %s should have the status %s, and got %s", d.Name, step.Status, verdict.Status),
-			strings.Join(verdict.Messages, "; "))
+	name := step.Send.Value
+	result, err := r.node.Submit(context.Background(), node.Request{
+		Submissions: []node.Submission{submission(r.node.Definition(name), step.Source, data)},
+	})
+	if r.check(data.Pos, err); err == nil && result.Receipts[0].Status != step.Status {
+		r.failures.Add(data.Pos, 1, fmt.Sprintf("this %s should have the status %s, and got %s", name, step.Status, result.Receipts[0].Status),
+			strings.Join(result.Receipts[0].Messages, "; "))
 	}
 }
 
 func (r *run) rows(step *project.TestStep) {
-	table := r.engine.Table(step.Rows.Value)
-	table.Remote = false // The test's rows stand in for the connection.
-	decoder, row := codec.NewDecoder(table.Schema, r.project.Table(table.Name).Zone), make([]event.Value, len(table.Schema))
+	table, err := r.node.Table(step.Rows.Value)
+	if r.check(step.Pos, err); err != nil {
+		return
+	}
+	decoder := codec.NewDecoder(table.Schema, r.node.Project().Table(table.Name).Zone)
 	for _, data := range step.Data {
-		err := decoder.JSON(data.JSON(), row)
-		if err == nil {
-			err = table.Upsert(row)
+		row := make([]event.Value, len(table.Schema))
+		if err = decoder.JSON(data.JSON(), row); err == nil {
+			_, err = r.node.WriteRows(actor, table, [][]event.Value{row}, false)
 		}
 		if err != nil {
 			r.failures.Add(data.Pos, 1, "this is no row of "+table.Name, err.Error())
@@ -143,12 +180,14 @@ func (r *run) rows(step *project.TestStep) {
 }
 
 func (r *run) count(counts project.Counts) {
-	for _, s := range r.engine.Strategies() {
+	stats, err := r.node.Stats()
+	r.check(counts.Strategy.Pos, err)
+	for _, s := range stats.Strategies {
 		if s.Name != counts.Strategy.Value {
 			continue
 		}
 		for _, total := range counts.Totals {
-			got, _ := s.Counts.Named(total.Name.Value)
+			got, _ := s.Named(total.Name.Value)
 			if want, _ := strconv.ParseUint(total.Value.Value, 10, 64); got != want {
 				r.failures.At(total.Value, fmt.Sprintf("%s should count %d as %s, and counts %d", s.Name, want, total.Name.Value, got), "")
 			}

@@ -1,0 +1,200 @@
+// Package agent compiles agents, and decides what they do.
+//
+// It does no I/O and keeps no queue. [Agent.Run] goes through the actions until
+// one needs the outside world, and returns that call for someone else to make.
+// To resume, it starts from the top: lookups give what they gave before, the
+// values made from them come out the same, and what has been done is passed over.
+// So a delivery needs to store only its events and its [Progress].
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/codec"
+	"example.com/eddy/internal/strategy"
+	"example.com/eddy/internal/wire"
+)
+
+// MaxDepth is how many agents can publish, one after another.
+const MaxDepth = 32
+
+// MaxBundle is the size at which a bundle ends, if its agent sets none.
+const MaxBundle = 10_000
+
+// ErrFinal marks a failure that trying again cannot mend until the project is changed.
+var ErrFinal = errors.New("it is not tried again by itself")
+
+// Agent is a compiled agent. It is not for concurrent use.
+type Agent struct {
+	Name      string
+	Inline    bool
+	Retry     []time.Duration
+	Triggers  []*event.Definition
+	Publishes []*event.Definition
+	Bundle    *Bundle // Nil if it runs for each event.
+	// Calls says that it has an action that waits for the outside world.
+	Calls bool
+
+	script  *strategy.Script
+	when    func() (event.Value, error)
+	actions []action
+}
+
+// Bundle is how an agent gathers events.
+type Bundle struct {
+	Until []*event.Definition
+	After time.Duration // 0 if no time ends it.
+	Max   int
+
+	by, untilBy strategy.Values
+	untilScript *strategy.Script
+	member      strategy.Values // An event as an item of the list.
+	slot        int             // Of the list.
+}
+
+// By returns the fields that a bundle's events share.
+func (b *Bundle) By() event.Schema { return b.by.Fields }
+
+// Progress is how far a delivery has got.
+type Progress struct {
+	// Done counts the actions with an effect that have had it. After a call that is no question has succeeded, add one.
+	Done int
+	// Lookups has the rows that were looked up, as JSON, by their names in the row. A miss is empty.
+	Lookups map[string]string
+}
+
+// World takes the effects that happen exactly once.
+type World interface {
+	// Publish takes an event that lacks its ID and arrival, and has those problems. An error says that it was rejected.
+	Publish(e *event.Event, problems []string) error
+	// Write puts a row under a key or, if row is nil, deletes it.
+	Write(t *strategy.Table, key []byte, row []event.Value)
+	Now() event.Time
+}
+
+// action is one action. Those with an effect are counted by [Progress.Done].
+type action struct {
+	name   string
+	effect bool
+	do     func(*run) (goOn bool, err error)
+	lookup *lookup
+}
+
+type lookup struct {
+	as      string
+	slot    int
+	encoder *codec.Encoder
+	decoder *codec.Decoder
+	fields  int
+}
+
+// run is one pass through the actions.
+type run struct {
+	*Agent
+	world  World
+	events []*event.Event
+	last   *event.Event
+	effect int // The number of the current one.
+	call   *Call
+}
+
+// Wants reports whether the agent runs for an event that triggers it.
+func (a *Agent) Wants(e *event.Event) (bool, error) {
+	if a.when == nil {
+		return true, nil
+	}
+	a.script.Load(e)
+	v, err := a.when()
+	if err != nil {
+		return false, fmt.Errorf("when: %w", err)
+	}
+	return v.Bool(), nil
+}
+
+// BundleKey returns the key, in wire form, of the bundle that an event joins or ends. Null is a key like any other.
+func (a *Agent) BundleKey(e *event.Event, ends bool) (key []byte) {
+	script, by := a.script, a.Bundle.by
+	if ends {
+		script, by = a.Bundle.untilScript, a.Bundle.untilBy
+	}
+	script.Load(e)
+	values, _ := by.Eval() // Fields cannot fail.
+	return wire.AppendRow(nil, values)
+}
+
+// Run carries a delivery on from p, and updates p. It returns the call that must
+// be made next, or an error, or neither once the delivery has ended; then passed
+// says that no filter stopped it.
+func (a *Agent) Run(events []*event.Event, p *Progress, world World) (call *Call, passed bool, err error) {
+	r := &run{Agent: a, world: world, events: events, last: events[len(events)-1]}
+	r.load()
+	for i := range a.actions {
+		act := &a.actions[i]
+		if act.effect {
+			r.effect++
+		}
+		if act.effect && r.effect <= p.Done || act.lookup.recall(p, a.script.Row()) {
+			continue
+		}
+		goOn, err := act.do(r)
+		if q, asks := errors.AsType[*strategy.Question](err); asks {
+			r.call, err = &Call{Agent: a.Name, Question: q}, nil
+		}
+		if err != nil || r.call != nil {
+			for _, before := range a.actions[:i] {
+				before.lookup.remember(p, a.script.Row())
+			}
+			if err != nil {
+				return nil, false, fmt.Errorf("%s%w", act.name, err)
+			}
+			return r.call, false, nil
+		}
+		if !goOn {
+			return nil, false, nil
+		}
+		p.Done = max(p.Done, r.effect)
+	}
+	return nil, true, nil
+}
+
+func (r *run) load() {
+	if b := r.Bundle; b != nil {
+		members := make([]event.Value, len(r.events))
+		for i, e := range r.events {
+			r.script.Load(e)
+			fields, _ := b.member.Eval() // Fields cannot fail.
+			members[i] = event.ObjectValue(fields)
+		}
+		r.script.Row()[b.slot] = event.ListValue(members)
+	}
+	r.script.Load(r.last)
+}
+
+func (l *lookup) remember(p *Progress, row []event.Value) {
+	if l == nil {
+		return
+	}
+	if p.Lookups == nil {
+		p.Lookups = map[string]string{}
+	}
+	if p.Lookups[l.as] = ""; !row[l.slot].IsNull() {
+		p.Lookups[l.as] = string(l.encoder.AppendJSON(nil, row[l.slot].Items()))
+	}
+}
+
+// recall reports whether it has put an earlier answer in the row. One that no longer fits the table is asked for again.
+func (l *lookup) recall(p *Progress, row []event.Value) bool {
+	if l == nil {
+		return false
+	}
+	text, known := p.Lookups[l.as]
+	if row[l.slot] = (event.Value{}); text == "" {
+		return known
+	}
+	fields := make([]event.Value, l.fields)
+	row[l.slot] = event.ObjectValue(fields)
+	return l.decoder.JSON([]byte(text), fields) == nil
+}

@@ -1,0 +1,213 @@
+package node
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/agent"
+	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/store"
+	"example.com/eddy/internal/strategy"
+	"example.com/eddy/internal/wire"
+)
+
+const (
+	// inlineWorkers is how many calls an inline agent makes at once. Senders wait for them, so they share with nobody.
+	inlineWorkers = 64
+	// maxCascade is how many events agents may publish for one that comes in, so that a loop that branches ends too.
+	maxCascade = 100_000
+)
+
+// AgentCounts are an agent's totals, in events: In = Done + Skipped + Pending + Failed + Dismissed.
+type AgentCounts struct {
+	In, Done uint64
+	// Skipped were turned away by `when` or a filter.
+	Skipped uint64
+	// Pending wait in a bundle, for their turn, for an answer or for a retry.
+	Pending           uint64
+	Failed, Dismissed uint64
+	// Retries counts the attempts that have failed.
+	Retries uint64
+}
+
+func (c *AgentCounts) all() []*uint64 {
+	return []*uint64{&c.In, &c.Done, &c.Skipped, &c.Pending, &c.Failed, &c.Dismissed, &c.Retries}
+}
+
+// queue is one agent's deliveries and bundles. They are on disk; this is what saves looking there.
+type queue struct {
+	name string
+	// agent is nil if the project no longer has it. Its deliveries then wait.
+	agent   *agent.Agent
+	counts  AgentCounts
+	changed bool
+
+	workers  int
+	inFlight map[uint64]bool
+	waiters  map[uint64]*waiter
+	due      agenda
+	ends     agenda // Of bundles.
+}
+
+// agents is the state of all agents.
+type agents struct {
+	queues []*queue
+	// triggers and enders are, by the index of an event, the agents that it triggers and whose bundles it ends.
+	triggers, enders [][]*queue
+
+	// pending is the accepted events that agents have yet to see.
+	pending   []*event.Event
+	copies    strategy.Copies
+	published int // In the current cascade.
+
+	// waiter is who waits for the inline deliveries that are queued now. While sending, one is made when needed.
+	waiter  *waiter
+	sending bool
+}
+
+func (n *Node) loadAgents() error {
+	a, events := &n.agents, len(n.engine.Events())
+	a.triggers, a.enders = make([][]*queue, events), make([][]*queue, events)
+	for _, one := range n.engine.Agents() {
+		q := n.addQueue(one.Name)
+		q.agent, q.workers = one, n.workersOf(one)
+		for _, d := range one.Triggers {
+			a.triggers[d.Index] = append(a.triggers[d.Index], q)
+		}
+		if one.Bundle != nil {
+			for _, d := range one.Bundle.Until {
+				a.enders[d.Index] = append(a.enders[d.Index], q)
+			}
+		}
+		q.due.find(n.tx)
+		q.ends.find(n.tx)
+	}
+	prefix := newKey(agentKey)
+	return n.store.Scan(prefix, prefix.end(), false, func(k, value []byte) bool {
+		var counts AgentCounts
+		r := wire.NewReader(value)
+		for _, count := range counts.all() {
+			*count = r.Uint()
+		}
+		q, err := n.queue(nameAt(k))
+		if err != nil && counts.Pending+counts.Failed > 0 {
+			q = n.addQueue(nameAt(k))
+			n.log.Warn("deliveries wait for an agent that the project no longer has", "agent", q.name, "events", counts.Pending+counts.Failed)
+		}
+		if q != nil {
+			q.counts = counts
+		}
+		return true
+	})
+}
+
+func (n *Node) addQueue(name string) *queue {
+	q := &queue{
+		name: name, inFlight: map[uint64]bool{}, waiters: map[uint64]*waiter{},
+		due: newAgenda(newKey(dueKey, name)), ends: newAgenda(newKey(bundleEndKey, name)),
+	}
+	n.agents.queues = append(n.agents.queues, q)
+	return q
+}
+
+// workersOf divides a namespace's workers among those of its agents that make
+// calls, at least one each, so that a slow one cannot take them all.
+func (n *Node) workersOf(a *agent.Agent) int {
+	if a.Inline {
+		return inlineWorkers
+	}
+	namespace := func(a *agent.Agent) string { return a.Name[:max(strings.Index(a.Name, ":"), 0)] }
+	workers, sharers := project.DefaultWorkers, 0
+	if def := n.project.Namespace(namespace(a)); def != nil {
+		workers = def.Workers
+	}
+	for _, other := range n.engine.Agents() {
+		if other.Calls && !other.Inline && namespace(other) == namespace(a) {
+			sharers++
+		}
+	}
+	return max(workers/max(sharers, 1), 1)
+}
+
+func (n *Node) queue(name string) (*queue, error) {
+	var names []string
+	for _, q := range n.agents.queues {
+		if q.name == name {
+			return q, nil
+		}
+		names = append(names, q.name)
+	}
+	return nil, notFound("agent", name, names)
+}
+
+func (a *agents) flush(tx *store.Tx) {
+	for _, q := range a.queues {
+		if q.changed {
+			var value []byte
+			for _, count := range q.counts.all() {
+				value = wire.AppendUint(value, *count)
+			}
+			tx.Set(newKey(agentKey, q.name), value)
+			q.changed = false
+		}
+	}
+}
+
+// trigger notes an accepted event. Agents act on it after the engine has settled,
+// so what they do is ordinary input to it, which the journal can replay.
+func (a *agents) trigger(e *event.Event) {
+	if i := e.Definition.Index; len(a.triggers[i])+len(a.enders[i]) > 0 {
+		a.pending = append(a.pending, a.copies.Of(e))
+	}
+}
+
+// cascade gives agents the events that are pending, and those that come of them.
+func (n *Node) cascade() {
+	a := &n.agents
+	for i := 0; i < len(a.pending); i++ {
+		e := a.pending[i]
+		if e.Depth == 0 {
+			a.published = 0
+		}
+		for _, q := range a.triggers[e.Definition.Index] {
+			n.offer(q, e)
+		}
+		for _, q := range a.enders[e.Definition.Index] {
+			n.endBundle(q, q.agent.BundleKey(e, true))
+		}
+		a.copies.Return(e)
+	}
+	a.pending, a.published = slices.Delete(a.pending, 0, len(a.pending)), 0
+}
+
+func (n *Node) offer(q *queue, e *event.Event) {
+	q.counts.In++
+	q.changed = true
+	wanted, err := q.agent.Wants(e)
+	if !wanted && err == nil {
+		q.counts.Skipped++
+		return
+	}
+	q.counts.Pending++
+	if q.agent.Bundle != nil && err == nil {
+		n.addToBundle(q, e)
+		return
+	}
+	n.deliver(q, &delivery{events: []*event.Event{e}, line: e.ReferenceValue(), undecided: err != nil})
+}
+
+// world is the node as an agent sees it.
+type world struct{ *Node }
+
+func (w world) Now() event.Time { return w.engine.Now() }
+
+func (w world) Write(t *strategy.Table, k []byte, row []event.Value) { w.writeRow(t, k, row) }
+
+func (w world) Publish(e *event.Event, problems []string) error {
+	if w.agents.published++; w.agents.published > maxCascade {
+		return fmt.Errorf("agents have published over %d events for one: end the loop with `when`", maxCascade)
+	}
+	return w.receive(&Submission{Event: *e, Problems: problems}, Agent).rejection(e.Definition.Name)
+}

@@ -1,0 +1,73 @@
+package node
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+
+	"example.com/eddy/event"
+)
+
+// AuditEntry is one change, or one action of an operator. Entries are kept for ever.
+type AuditEntry struct {
+	ID     uint64
+	Time   event.Time
+	Actor  string
+	Action string
+	Target string
+	Detail string
+}
+
+// audit records an action in the commit that carries it out.
+func (n *Node) audit(actor, action, target, detail string) {
+	entry := AuditEntry{n.engine.NextID(), n.engine.Now(), actor, action, target, detail}
+	n.setJSON(newKey(auditKey).number(entry.ID), entry)
+}
+
+// Audit records an action that has changed nothing in the node.
+func (n *Node) Audit(actor, action, target, detail string) error {
+	return n.do(func() error { n.audit(actor, action, target, detail); return nil })
+}
+
+// AuditLog returns up to limit entries, newest first from a cursor, which is an entry's ID or 0.
+func (n *Node) AuditLog(before uint64, limit int) (entries []AuditEntry, err error) {
+	prefix := newKey(auditKey)
+	to := prefix.end()
+	if before != 0 {
+		to = prefix.number(before)
+	}
+	var damage error
+	err = n.store.Scan(prefix, to, true, func(_, value []byte) bool {
+		entries = append(entries, AuditEntry{})
+		damage = json.Unmarshal(value, &entries[len(entries)-1])
+		return damage == nil && len(entries) < limit
+	})
+	return entries, cmp.Or(err, damage)
+}
+
+// auditProject records which definitions differ from those of the last start.
+func (n *Node) auditProject() error {
+	before := map[string]string{}
+	if err := eachJSON(n, newKey(documentKey), func(k []byte, digest *string) { before[nameAt(k)] = *digest }); err != nil {
+		return err
+	}
+	for _, d := range n.project.Documents {
+		name := d.Kind + " " + d.Name.Value
+		if d.Kind == "test" || d.Kind == "connection" { // Even a digest of a secret stays out of the journal.
+			continue
+		}
+		if digest := fmt.Sprintf("%x", sha256.Sum256(d.Data().JSON())); before[name] != digest {
+			n.audit("eddy", map[bool]string{true: "definition.add", false: "definition.change"}[before[name] == ""], name, "at start, from its file")
+			n.setJSON(newKey(documentKey, name), digest)
+		}
+		delete(before, name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(before)) {
+		n.audit("eddy", "definition.remove", name, "at start")
+		n.tx.Delete(newKey(documentKey, name))
+	}
+	return nil
+}

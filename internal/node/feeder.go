@@ -1,0 +1,119 @@
+package node
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/store"
+	"example.com/eddy/internal/strategy"
+	"example.com/eddy/internal/wire"
+)
+
+// feeder gives the journal's records to strategies that are not running, each from its own position.
+type feeder struct {
+	node       *Node
+	strategies []*running
+	inputs     map[string][]*strategy.Input // By event.
+
+	// A batch, so that its state can be fetched at once.
+	records []fed
+	events  []event.Event
+	err     error
+}
+
+type fed struct {
+	position    uint64
+	kind        store.Kind
+	arrival     event.Time
+	consequence bool
+	inputs      []*strategy.Input // If not nil, it is the next of events.
+	live        bool
+	name        string // With time: the body of a frontier, an advance or a downtime.
+	time        event.Time
+}
+
+func (n *Node) newFeeder(strategies []*running) *feeder {
+	f := &feeder{node: n, strategies: strategies, inputs: map[string][]*strategy.Input{}}
+	for _, s := range strategies {
+		for _, in := range s.Inputs() {
+			f.inputs[in.Event.Name] = append(f.inputs[in.Event.Name], in)
+		}
+	}
+	return f
+}
+
+func (f *feeder) listens(name string) bool { return f.inputs[name] != nil }
+
+func (f *feeder) add(r *store.Record) {
+	next := fed{position: r.Position, kind: r.Kind, arrival: r.Arrival}
+	switch r.Kind {
+	case store.Event, unseen:
+		next.consequence = makerOf(r) == Strategy
+		if inputs := f.inputs[r.Name]; inputs != nil && r.Status == event.Accepted && !slices.Contains(r.Tags, shadowTag) {
+			var s Stored
+			if f.err = cmp.Or(f.err, f.node.readEvent(r, &s)); f.err != nil {
+				return
+			}
+			s.shape.upgrade(&s.Event)
+			next.inputs, next.live, f.events = inputs, s.live, append(f.events, s.Event)
+		}
+	case frontier, advance, downtime:
+		body := wire.NewReader(r.Body)
+		next.name, next.time, next.consequence = body.Str(), body.Time(), r.Kind == frontier
+		f.err = cmp.Or(f.err, damaged(r, &body))
+	default:
+		next.consequence = r.Kind != tick
+	}
+	if f.records = append(f.records, next); len(f.events) == warmEvents || len(f.records) == 8*warmEvents {
+		f.flush()
+	}
+}
+
+func (f *feeder) flush() {
+	for _, inputs := range f.inputs {
+		for _, in := range inputs {
+			in.Warm(f.events)
+		}
+	}
+	events := f.events
+	for i := range f.records {
+		r := &f.records[i]
+		for _, s := range f.strategies {
+			if r.position <= s.Position() || s.Mode() == strategy.Recovering && s.pause != nil && r.position > s.pause.Position {
+				continue
+			}
+			s.Reach(r.position, r.arrival, r.consequence)
+			r.giveTo(s.Strategy, events)
+		}
+		if r.inputs != nil {
+			events = events[1:]
+		}
+	}
+	f.records, f.events = f.records[:0], f.events[:0]
+}
+
+func (r *fed) giveTo(s *strategy.Strategy, events []event.Event) {
+	switch {
+	case r.kind == frontier:
+		s.SawFrontier(r.name, r.time)
+	case r.kind == advance && r.name == s.Name:
+		s.ReleaseTo(r.time)
+	case r.kind == downtime:
+		s.Skip(time.Duration(r.time - r.arrival))
+	}
+	for _, in := range r.inputs {
+		if in.Strategy == s {
+			in.Take(&events[0], r.live)
+		}
+	}
+}
+
+// finish gives out what is left, and returns the first error, counting that of reading the records.
+func (f *feeder) finish(err error) error {
+	if err = cmp.Or(err, f.err); err == nil {
+		f.flush()
+	}
+	return err
+}

@@ -1,0 +1,218 @@
+package node
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/store"
+)
+
+// inlineWait is how long a sender waits for inline agents.
+const inlineWait = 5 * time.Second
+
+// warmEvents is how many events' state is fetched at once.
+const warmEvents = 128
+
+// NoTime is the time of an event that has none of its own. It gets its arrival.
+const NoTime = event.Beginning
+
+// Submission is one thing that was sent, decoded as far as it could be. Nothing
+// that it points to may be written again, since strategies may hold on to it.
+type Submission struct {
+	// Event needs its Definition, Header, Time and Data. The definition is one of
+	// the node's; with Problems it may be nil, and Data should be.
+	Event event.Event
+	// Problems are why it could not be decoded. With any, it is rejected.
+	Problems []string
+	// Raw is the bytes that were sent, and Form what the decoder needs to read them again.
+	Raw, Form []byte
+	// Replaces is the rejected or errored event of which this is a correction, or 0.
+	Replaces uint64
+}
+
+// Receipt is what became of a submission.
+type Receipt struct {
+	ID       uint64
+	Status   event.Status
+	Messages []string
+	Original uint64 // Of a duplicate.
+}
+
+// Request is submissions that are stored all together or not at all.
+type Request struct {
+	Submissions []Submission
+	// History loads the past: it builds state, emits nothing and triggers no agent.
+	History bool
+	// Wait asks for what the events cause.
+	Wait bool
+	// Actor is who corrects events, for the audit log.
+	Actor string
+}
+
+// Result answers a request.
+type Result struct {
+	Receipts []Receipt // One for each submission.
+	// With Wait: all that the events have caused, in order, and the listening
+	// strategies that hold one, have failed on one, or are stopped or behind.
+	// For a duplicate, these are its original's.
+	Emitted    []*Stored
+	Incomplete []string
+}
+
+// Submit stores and processes events. It returns once they are synced to disk and
+// inline agents have had their time. An error before that means that none was
+// stored, unless it says that the server cannot go on.
+func (n *Node) Submit(ctx context.Context, request Request) (*Result, error) {
+	if err := n.Ready(); err != nil {
+		return nil, err
+	}
+	answers, err := n.askRemote(ctx, request.Submissions)
+	if err != nil {
+		return nil, err
+	}
+	events := len(request.Submissions)
+	if n.queued.Add(int64(events))-int64(events) >= maxQueuedEvents || len(n.ops) == cap(n.ops) {
+		n.queued.Add(int64(-events))
+		return nil, ErrOverloaded
+	}
+	result := &Result{Receipts: make([]Receipt, events)}
+	var standings standings
+	var inline *waiter
+	err = n.await(&op{events: events, run: func() error {
+		if err := n.checkReplaced(request.Submissions); err != nil {
+			return err
+		}
+		defer answers.install()()
+		n.agents.waiter = nil
+		n.agents.sending = true
+		n.receiveAll(&request, result.Receipts)
+		inline, n.agents.waiter, n.agents.sending = n.agents.waiter, nil, false
+		if request.Wait {
+			standings = n.standings()
+		}
+		return nil
+	}})
+	if err != nil {
+		return nil, err
+	}
+	if inline != nil && n.options.Simulation == nil {
+		select {
+		case <-inline.done:
+		case <-time.After(inlineWait):
+		case <-ctx.Done():
+		}
+	}
+	if request.Wait {
+		err = n.addConsequences(result, standings)
+	}
+	return result, err
+}
+
+func (n *Node) receiveAll(request *Request, receipts []Receipt) {
+	var batch [warmEvents]event.Event
+	for i := range request.Submissions {
+		if i%warmEvents == 0 && len(request.Submissions) > 1 {
+			n.warm(request.Submissions[i:min(i+warmEvents, len(request.Submissions))], batch[:0])
+		}
+		s := &request.Submissions[i]
+		s.Event.History = s.Event.History || request.History
+		if receipts[i] = n.receive(s, Sender); s.Replaces != 0 {
+			n.resolve(s.Replaces, receipts[i], request.Actor)
+		}
+		n.cascade()
+	}
+}
+
+func (n *Node) warm(submissions []Submission, batch []event.Event) {
+	n.ids = n.ids[:0]
+	for i := range submissions {
+		if s := &submissions[i]; len(s.Problems) == 0 {
+			batch = append(batch, s.Event)
+			if id := s.Event.ExternalID(); id != "" {
+				n.ids = append(n.ids, id)
+			}
+		}
+	}
+	n.store.WarmIDs(n.ids)
+	n.engine.Warm(batch)
+	clear(n.ids)
+}
+
+// receive stores an event and gives it to the strategies. Agents get it in the next cascade.
+func (n *Node) receive(s *Submission, maker Maker) Receipt {
+	e := &s.Event
+	if e.Definition == nil {
+		e.Definition, e.Data = unknown, nil
+	}
+	if e.Time == NoTime {
+		e.Time = n.engine.Now()
+	}
+	v := n.engine.Admit(e, s.Problems, s.Replaces)
+	n.appendEvent(store.Event, &Stored{
+		Event: *e, Status: v.Status, Messages: v.Messages, Original: v.Original, Replaces: s.Replaces,
+		Maker: maker, Raw: s.Raw, Form: s.Form,
+	})
+	if v.Status == event.Accepted {
+		if !e.History {
+			n.agents.trigger(e)
+		}
+		n.engine.Hand(e)
+	}
+	return Receipt{e.ID, v.Status, v.Messages, v.Original}
+}
+
+// checkReplaced refuses to correct an event twice, which would count it twice.
+func (n *Node) checkReplaced(submissions []Submission) error {
+	var seen map[uint64]bool
+	for i := range submissions {
+		id := submissions[i].Replaces
+		if id == 0 {
+			continue
+		}
+		old, err := n.Event(id)
+		if err != nil {
+			return err
+		}
+		if old.Status != event.Rejected && old.Status != event.Errored {
+			return refuse(ErrConflict, "event %d has the status %s: only one that is rejected or in error can be sent again", id, old.Status)
+		}
+		if by := n.tx.Get(newKey(resolutionKey).number(id)); by != nil || seen[id] {
+			return refuse(ErrConflict, "event %d has been sent again already: see its trail", id)
+		}
+		if seen == nil {
+			seen = map[uint64]bool{}
+		}
+		seen[id] = true
+		submissions[i].Event.History = old.History
+	}
+	return nil
+}
+
+func (n *Node) resolve(id uint64, by Receipt, actor string) {
+	old, err := n.Event(id)
+	if err != nil {
+		return // Retention has just taken it.
+	}
+	n.tx.Set(newKey(resolutionKey).number(id), key(nil).number(by.ID))
+	n.ledger.tally(n.tx, old.Arrival, old.Definition.Name, old.Sender().Source).Resolved++
+	n.audit(actor, "event.resend", fmt.Sprint(id), fmt.Sprintf("as event %d, with the status %s", by.ID, by.Status))
+}
+
+// ReplacedBy returns the event as which a rejected or errored one was sent again, or 0.
+func (n *Node) ReplacedBy(id uint64) (uint64, error) {
+	by, err := n.store.Get(newKey(resolutionKey).number(id))
+	if by == nil {
+		return 0, err
+	}
+	return numberAt(by), nil
+}
+
+func (r Receipt) rejection(name string) error {
+	if r.Status != event.Rejected {
+		return nil
+	}
+	return fmt.Errorf("%s was rejected: %s", name, strings.Join(r.Messages, "; "))
+}

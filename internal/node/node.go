@@ -1,0 +1,224 @@
+// Package node runs the engine against a journal, a clock and the outside world.
+// It is one partition: everything that changes a result passes through one loop.
+//
+// A turn of that loop moves the clock, runs the operations that are waiting, and
+// commits all that came of them in one synced write. Only then does it answer
+// callers and start outside calls. So nobody ever hears of something that a
+// crash could undo.
+//
+// Strategies are recovered from a checkpoint and the journal after it, without
+// emitting: what they emitted is read from the journal. Everything else (tables,
+// deliveries, bundles, counts, tokens) is keys and values that are written in
+// the same commit as the events that changed them, and needs no recovery.
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/agent"
+	"example.com/eddy/internal/engine"
+	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/store"
+)
+
+// The kinds of error that callers can act on. Test for them with [errors.Is].
+var (
+	ErrNotFound   = errors.New("not found")
+	ErrConflict   = errors.New("conflict")
+	ErrInvalid    = errors.New("invalid")
+	ErrOverloaded = refuse(errors.New("overloaded"), "more is being sent than can be stored: send it again in a moment")
+	ErrDiskFull   = errors.New("disk full")
+	ErrClosed     = errors.New("the server is stopping")
+)
+
+// refusal is an error of one of those kinds, in words of its own.
+type refusal struct {
+	kind error
+	text string
+}
+
+func (r *refusal) Error() string { return r.text }
+func (r *refusal) Unwrap() error { return r.kind }
+
+func refuse(kind error, format string, args ...any) error {
+	return &refusal{kind, fmt.Sprintf(format, args...)}
+}
+
+// Defaults of [Options].
+const (
+	DefaultMaxState = 4 << 30
+	DefaultMinFree  = 512 << 20
+)
+
+// Options configure a node.
+type Options struct {
+	Store store.Options
+	// Caller makes the calls of agents and remote tables.
+	Caller Caller
+	Log    *slog.Logger
+	// MaxState is how many bytes of state a strategy may have before it is stopped.
+	MaxState int64
+	// MinFree is how much of the disk must be free for events to be taken.
+	MinFree uint64
+	// Rebuild warms every strategy from the journal, and does not read its checkpoints.
+	Rebuild bool
+
+	// Simulation, if not nil, replaces the clock and every goroutine: each call
+	// does all its work, outside calls included, before it returns.
+	Simulation *Simulation
+}
+
+// Simulation is the world of a node in a test.
+type Simulation struct {
+	// Now is the clock. [Node.AdvanceClock] moves it.
+	Now event.Time
+	// CheckpointBytes, if not 0, is how much is journaled between checkpoints, and each is written in small steps.
+	CheckpointBytes uint64
+	// LocalTables makes remote tables ordinary ones.
+	LocalTables bool
+}
+
+// Caller is the outside world.
+type Caller interface {
+	// Call makes one attempt, on a goroutine of its own. The text of an error is
+	// stored and shown, so it must hold no secret.
+	Call(ctx context.Context, call *agent.Call) (Answer, error)
+}
+
+// Answer is what a call brought back.
+type Answer struct {
+	// Row answers a question. It is nil for a miss.
+	Row []event.Value
+	// Publish is what a handler has published. It is stored together with the call's success.
+	Publish []Submission
+}
+
+// Node is a running project. Its methods may be called from any goroutine.
+type Node struct {
+	options Options
+	project *project.Project
+	store   *store.Store
+	log     *slog.Logger
+	shapes  shapes
+	tokens  tokens
+
+	// These belong to the loop.
+	engine      *engine.Engine
+	tx          *store.Tx
+	strategies  []*running
+	agents      agents
+	ledger      ledger
+	checkpoints checkpoints
+	body        []byte   // Scratch: of the record being written.
+	ids         []string // Scratch.
+	afterCommit []func()
+	failure     error // Once a commit has failed, nothing more is done.
+
+	ops      chan *op
+	queued   atomic.Int64 // Events in ops.
+	inline   []*op        // In a simulation: what goroutines would have sent to ops.
+	changed  atomic.Pointer[chan struct{}]
+	diskLow  atomic.Pointer[error]
+	stopping context.Context // Done once Close is called.
+	stop     context.CancelFunc
+	calling  context.Context // Done once calls in flight have had their time.
+	hangUp   context.CancelFunc
+	helpers  sync.WaitGroup // Every goroutine but the loop.
+	quit     chan struct{}
+	done     chan struct{}
+	closing  sync.Once
+}
+
+// Open recovers the data folder, brings it in line with the project, which must
+// have no mistakes, and starts running.
+func Open(p *project.Project, options Options) (*Node, error) {
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	options.Store.Log = options.Log
+	options.MaxState, options.MinFree = cmp.Or(options.MaxState, DefaultMaxState), cmp.Or(options.MinFree, DefaultMinFree)
+	n := &Node{
+		options: options, project: p, log: options.Log,
+		ops: make(chan *op, maxQueuedOps), quit: make(chan struct{}), done: make(chan struct{}),
+	}
+	n.changed.Store(new(make(chan struct{})))
+	var mistakes project.Diagnostics
+	if n.engine, mistakes = engine.Compile(p, journal{n}); len(mistakes) > 0 {
+		return nil, mistakes
+	}
+	var err error
+	if n.store, err = store.Open(options.Store); err != nil {
+		return nil, err
+	}
+	n.stopping, n.stop = context.WithCancel(context.Background())
+	n.calling, n.hangUp = context.WithCancel(context.Background())
+	if err := n.recover(); err != nil {
+		return nil, errors.Join(fmt.Errorf("%s: %w", options.Store.Dir, err), n.store.Close())
+	}
+	if options.Simulation != nil {
+		return n, n.do(func() error { return nil })
+	}
+	n.checkDisk()
+	go n.loop()
+	n.helpers.Go(n.keepHouse)
+	return n, nil
+}
+
+// Project returns the project that the node runs.
+func (n *Node) Project() *project.Project { return n.project }
+
+// Definition returns the event of that name, or nil.
+func (n *Node) Definition(name string) *event.Definition { return n.engine.Event(name) }
+
+// Definitions returns all events, each at its index.
+func (n *Node) Definitions() []*event.Definition { return n.engine.Events() }
+
+// Changed returns a channel that is closed at the next commit. Get it before reading what there is.
+func (n *Node) Changed() <-chan struct{} { return *n.changed.Load() }
+
+// Done is closed when the node has stopped: after Close, or because it could not write.
+func (n *Node) Done() <-chan struct{} { return n.done }
+
+// Ready returns why events would be refused, or nil.
+func (n *Node) Ready() error {
+	if err := n.diskLow.Load(); err != nil {
+		return *err
+	}
+	if n.stopping.Err() != nil {
+		return ErrClosed
+	}
+	return nil
+}
+
+// callGrace is how long Close waits for calls in flight. Those that it cuts short are made again after the next start.
+const callGrace = 5 * time.Second
+
+// Close finishes what has been started, writes a checkpoint and closes the data
+// folder. No other method may be running. It returns the error that stopped the node, if any.
+func (n *Node) Close() (err error) {
+	n.closing.Do(func() {
+		n.stop()
+		if n.options.Simulation == nil {
+			cutShort := time.AfterFunc(callGrace, n.hangUp)
+			_ = n.do(func() error { return nil }) // From this turn on, the loop starts nothing new.
+			n.helpers.Wait()
+			cutShort.Stop()
+			close(n.quit)
+			<-n.done
+		}
+		n.hangUp()
+		if n.failure == nil {
+			n.mark(tick, nil)
+			n.commit()
+			n.checkpointAll()
+		}
+		err = errors.Join(n.failure, n.store.Close())
+	})
+	return err
+}

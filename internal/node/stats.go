@@ -1,0 +1,104 @@
+package node
+
+import (
+	"fmt"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/engine"
+	"example.com/eddy/internal/strategy"
+)
+
+// Stats are the node's totals at one moment.
+type Stats struct {
+	// Events is by name. "" is for those of an unknown type, if there are any.
+	Events     map[string]engine.Counts
+	Strategies []StrategyStats
+	Agents     []AgentStats
+	// Queued is how many events are waiting to be stored.
+	Queued int64
+}
+
+// StrategyStats is what a strategy has done, and where it stands. Offered = Done + Lag + Missed.
+type StrategyStats struct {
+	Name   string
+	From   []string
+	Emits  string
+	Shadow bool
+	// State is "running", "stopped" or "behind". Message says why it is stopped, or what it is waiting for.
+	State, Message string
+	strategy.Counts
+	strategy.Timing
+	// Offered is how many of its events have been accepted. Lag is those that it
+	// holds or has yet to take. Missed is those that it never will: a restart
+	// left them out, or they were past retention when it was warmed.
+	Offered, Done, Lag, Missed uint64
+	Steps                      []strategy.StepCount
+	Keys                       int
+	// StateBytes is its size at its last checkpoint.
+	StateBytes int64
+}
+
+// AgentStats is what an agent has done.
+type AgentStats struct {
+	Name string
+	AgentCounts
+	InFlight int
+	// Removed says that the project no longer has it, so its deliveries wait.
+	Removed bool
+}
+
+// Stats returns the totals, all of one moment.
+func (n *Node) Stats() (*Stats, error) {
+	stats := &Stats{Events: map[string]engine.Counts{}, Queued: n.queued.Load()}
+	return stats, n.do(func() error {
+		for _, d := range n.engine.Events() {
+			stats.Events[d.Name] = *n.ledger.total(d)
+		}
+		for name, counts := range n.ledger.others {
+			stats.Events[name] = *counts
+		}
+		for _, s := range n.strategies {
+			stats.Strategies = append(stats.Strategies, n.strategyStats(s))
+		}
+		for _, q := range n.agents.queues {
+			stats.Agents = append(stats.Agents, AgentStats{q.name, q.counts, len(q.inFlight), q.agent == nil})
+		}
+		return nil
+	})
+}
+
+func (n *Node) strategyStats(s *running) StrategyStats {
+	stats := StrategyStats{
+		Name: s.Name, Emits: s.Emits.Name, Shadow: s.Shadow, State: "running", Counts: s.Counts, Timing: s.Timing(),
+		Offered: n.offered(s), Lag: n.lag(s), Steps: s.StepCounts(), Keys: s.Keys(), StateBytes: s.MemoryBytes(),
+	}
+	for _, in := range s.Inputs() {
+		stats.From = append(stats.From, in.Event.Name)
+	}
+	// It also takes what strategies upstream make of history, which is not offered.
+	stats.Lag = min(stats.Lag, stats.Offered)
+	stats.Done = min(stats.In-uint64(stats.Held), stats.Offered-stats.Lag)
+	stats.Missed = stats.Offered - stats.Lag - stats.Done
+	switch {
+	case s.pause != nil && s.pause.Stopped:
+		stats.State, stats.Message = "stopped", s.pause.Reason
+	case s.pause != nil:
+		stats.State = "behind"
+	case stats.Next != event.End:
+		stats.Message = waitingFor(s, stats.Timing)
+	}
+	return stats
+}
+
+// waitingFor says why time alone will not release a strategy, or returns "".
+func waitingFor(s *running, t strategy.Timing) string {
+	for _, up := range s.Upstream() {
+		if up.Mode() != strategy.Running && up.Frontier() < t.Next {
+			return fmt.Sprintf("it waits for %s, which is stopped or behind", up.Name)
+		}
+	}
+	if s.Wake() != event.End {
+		return ""
+	}
+	return fmt.Sprintf("its input is a batch, so silence proves nothing: what is due from %s on waits for the next batch, or for an advance", t.Next)
+}

@@ -1,0 +1,211 @@
+package node
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/store"
+	"example.com/eddy/internal/strategy"
+)
+
+// catchUpRecords is how much of the journal a strategy that is behind takes in one turn.
+const catchUpRecords = 1 << 14
+
+// running is a strategy of the node.
+type running struct {
+	*strategy.Strategy
+	manifest manifest
+	// pause is nil unless it is stopped or behind.
+	pause *pause
+}
+
+// pause is how far a strategy that does not take live events has got.
+type pause struct {
+	Position uint64
+	// Taken is how many events its inputs had accepted up to there.
+	Taken   uint64
+	Stopped bool
+	Reason  string
+}
+
+func (n *Node) strategy(name string) (*running, error) {
+	var names []string
+	for _, s := range n.strategies {
+		if s.Name == name {
+			return s, nil
+		}
+		names = append(names, s.Name)
+	}
+	return nil, notFound("strategy", name, names)
+}
+
+// offered returns how many events of its inputs have been accepted.
+func (n *Node) offered(s *running) (total uint64) {
+	for _, in := range s.Inputs() {
+		total += n.ledger.total(in.Event)[event.Accepted]
+	}
+	return total
+}
+
+func (n *Node) operate(actor, action, name string, do func(*running) (detail string, err error)) error {
+	s, err := n.strategy(name)
+	if err != nil {
+		return err
+	}
+	return n.do(func() error {
+		detail, err := do(s)
+		if err == nil {
+			n.audit(actor, "strategy."+action, name, detail)
+			n.engine.Settle()
+		}
+		return err
+	})
+}
+
+// Stop pauses a strategy. It keeps its state, and the ordered strategies that read it wait.
+func (n *Node) Stop(actor, name string) error {
+	return n.operate(actor, "stop", name, func(s *running) (string, error) {
+		n.halt(s, "stopped by "+actor)
+		return "", nil
+	})
+}
+
+func (n *Node) halt(s *running, reason string) {
+	if s.pause == nil {
+		s.pause = &pause{Position: n.mark(tick, nil), Taken: n.offered(s)}
+		s.Mark(s.pause.Position, n.engine.Now())
+		s.SetMode(strategy.Behind)
+	}
+	s.pause.Stopped, s.pause.Reason = true, reason
+	n.setJSON(newKey(pauseKey, s.Name), s.pause)
+}
+
+// Continue lets a stopped strategy catch up from where it stopped, and then run on.
+func (n *Node) Continue(actor, name string) error {
+	return n.operate(actor, "continue", name, func(s *running) (string, error) {
+		if s.pause == nil {
+			return "", nil
+		}
+		if reason := n.outgrown(s); reason != "" {
+			return "", refuse(ErrConflict, "%s cannot continue: %s", name, reason)
+		}
+		s.pause.Stopped, s.pause.Reason = false, ""
+		n.setJSON(newKey(pauseKey, s.Name), s.pause)
+		return "", nil
+	})
+}
+
+// Restart empties a strategy, and runs it from the next event on.
+func (n *Node) Restart(actor, name string) error {
+	return n.operate(actor, "restart", name, func(s *running) (string, error) {
+		detail := fmt.Sprintf("%d events that it had yet to take are left out", n.lag(s))
+		position := n.mark(tick, nil)
+		n.checkpoints.abandon(s)
+		s.Empty()
+		n.resume(s)
+		s.Mark(position, n.engine.Now())
+		n.setManifest(s, manifest{Position: position, Header: s.BeginCheckpoint(true)})
+		return detail, nil
+	})
+}
+
+func (n *Node) resume(s *running) {
+	s.pause = nil
+	s.SetMode(strategy.Running)
+	n.tx.Delete(newKey(pauseKey, s.Name))
+}
+
+// Advance says that no more events up to the time t will come, which closes the
+// windows of a batch. It releases one strategy and those that it reads or, if name is "", all.
+func (n *Node) Advance(actor, name string, t event.Time) error {
+	chosen := n.strategies
+	if name != "" {
+		last, err := n.strategy(name)
+		if err != nil {
+			return err
+		}
+		chosen = slices.DeleteFunc(slices.Clone(chosen), func(s *running) bool {
+			return s != last && !slices.Contains(last.Ancestors(), s.Strategy)
+		})
+	}
+	return n.do(func() error {
+		if t > n.engine.Now() {
+			return refuse(ErrInvalid, "%s is in the future, and every event until then would be late: advance to now at most", t)
+		}
+		if i := slices.IndexFunc(chosen, func(s *running) bool { return s.pause != nil }); i >= 0 && name != "" {
+			return refuse(ErrConflict, "%s is stopped or behind: let it catch up first", chosen[i].Name)
+		}
+		for _, s := range chosen {
+			if s.Ordered() && s.pause == nil {
+				n.mark(advance, appendNameAndTime(s.Name, t))
+				s.ReleaseTo(t)
+				n.engine.Settle()
+			}
+		}
+		n.audit(actor, "strategy.advance", name, "to "+t.String())
+		return nil
+	})
+}
+
+// behind returns the first strategy that is catching up, or nil.
+func (n *Node) behind() *running {
+	for _, s := range n.strategies {
+		if s.pause != nil && !s.pause.Stopped {
+			return s
+		}
+	}
+	return nil
+}
+
+// catchUp gives one strategy its next stretch of the journal. It comes first in a
+// turn, when all is committed, so a strategy that reaches the end has missed nothing.
+func (n *Node) catchUp() {
+	s := n.behind()
+	if s == nil {
+		return
+	}
+	now := n.mark(tick, nil)
+	feeder, left := n.newFeeder([]*running{s}), catchUpRecords
+	err := n.store.Records(s.Position(), func(r *store.Record) bool {
+		if feeder.add(r); r.Kind == store.Event && r.Status == event.Accepted && feeder.listens(r.Name) {
+			s.pause.Taken++
+		}
+		n.checkpoints.work += uint64(len(r.Body))
+		left--
+		return left > 0
+	})
+	if err = feeder.finish(err); err != nil {
+		n.fail(err)
+		return
+	}
+	if s.pause.Position = s.Position(); left == 0 {
+		n.setJSON(newKey(pauseKey, s.Name), s.pause)
+	} else {
+		s.Reach(now, n.engine.Now(), false)
+		n.resume(s)
+		n.log.Info("strategy has caught up", "strategy", s.Name)
+	}
+	n.engine.Settle()
+	n.cascade()
+}
+
+// lag returns how many accepted events a strategy has yet to process.
+func (n *Node) lag(s *running) uint64 {
+	lag := uint64(s.Timing().Held)
+	if s.pause != nil {
+		lag += max(n.offered(s), s.pause.Taken) - s.pause.Taken
+	}
+	return lag
+}
+
+// outgrown returns why a strategy may not run, or "".
+func (n *Node) outgrown(s *running) string {
+	if s.MemoryBytes() <= n.options.MaxState {
+		return ""
+	}
+	return fmt.Sprintf("its state of %s is over --max-state, %s: raise that and continue it, or give it `forget` or smaller windows",
+		humanize.IBytes(uint64(s.MemoryBytes())), humanize.IBytes(uint64(n.options.MaxState)))
+}
