@@ -80,9 +80,13 @@ func (j join) step() step {
 func (j join) start(s *modelStrategy, pass func(row)) func(row) {
 	type seen struct{ secondary, both []row }
 	id := s.number()
+	expired := func(all *seen, r row) bool {
+		return max(s.passed, inTimeOrder(all.both)[len(all.both)-1].time).Sub(r.time) >= j.keepFor
+	}
 	secondary := s.chain(j.secondary, func(r row) {
 		all := stateOf[seen](s, id, nil)
 		all.secondary, all.both = append(all.secondary, r), append(all.both, r)
+		s.late = s.late || j.keepFor > 0 && expired(all, r)
 	})
 	failedIn := 0
 	primary := s.chain(j.primary, func(r row) {
@@ -93,8 +97,7 @@ func (j join) start(s *modelStrategy, pass func(row)) func(row) {
 		all.both = append(all.both, r)
 		partners := slices.Clone(lastOf(all.secondary, max(j.keepRows, 1)))
 		if j.keepFor > 0 {
-			newest := max(s.passed, inTimeOrder(all.both)[len(all.both)-1].time)
-			partners = slices.DeleteFunc(inTimeOrder(all.secondary), func(p row) bool { return newest.Sub(p.time) >= j.keepFor })
+			partners = slices.DeleteFunc(inTimeOrder(all.secondary), func(p row) bool { return expired(all, p) })
 		}
 		partners = slices.DeleteFunc(partners, func(p row) bool { return p.fields.only(j.match).String() != r.fields.only(j.match).String() })
 		for _, p := range partners {

@@ -23,6 +23,8 @@ type row struct {
 	event  string
 	time   event.Time
 	fields fields
+	// arrival is set by the model.
+	arrival event.Time
 }
 
 func (r row) with(more fields) row {
@@ -64,8 +66,9 @@ type modelStrategy struct {
 	model    *model
 	first    func(row)
 	steps    int
-	upstream []*modelStrategy // The ordered ones, however far.
+	upstream []*modelStrategy // The ordered ones, as far back as event times carry.
 	ordered  bool
+	untimed  bool // All its events are timed by arrival.
 	lateness time.Duration
 
 	newest, movedAt event.Time
@@ -98,19 +101,22 @@ func newModel(plans []*plan) *model {
 			newest: event.Beginning, released: event.Beginning, passed: event.Beginning, time: event.Beginning,
 		}
 		for _, up := range m.strategies {
-			if slices.Contains(p.from, up.name) {
+			if slices.Contains(p.from, up.name) && !p.byArrival {
 				if s.upstream = append(s.upstream, up.upstream...); up.ordered {
 					s.upstream = append(s.upstream, up)
 				}
 			}
 		}
 		s.ordered = p.saysOrdered || waits(p.steps) || len(s.upstream) > 0 && len(p.from) > 1
+		s.untimed = p.byArrival || !slices.ContainsFunc(p.from, func(name string) bool {
+			return !slices.ContainsFunc(m.strategies, func(up *modelStrategy) bool { return up.name == name && up.untimed })
+		})
 		switch {
 		case p.saysLateness != nil:
 			s.lateness = *p.saysLateness
 		case !s.ordered:
 			s.lateness = event.Day
-		case !p.byArrival:
+		case !s.untimed:
 			s.lateness = 10 * time.Second
 		}
 		s.first = s.chain(p.steps, s.emit)
@@ -119,7 +125,9 @@ func newModel(plans []*plan) *model {
 	return m
 }
 
-func waits(steps []step) bool { return slices.ContainsFunc(steps, func(s step) bool { return s.waits }) }
+func waits(steps []step) bool {
+	return slices.ContainsFunc(steps, func(s step) bool { return s.waits })
+}
 
 func (m *model) receive(r row) {
 	m.hand(r, m.now.Sub(r.time) <= liveWithin)
@@ -132,7 +140,7 @@ func (m *model) hand(r row, live bool) {
 			continue
 		}
 		own := r
-		if s.byArrival {
+		if own.arrival = m.now; s.byArrival {
 			own.time = m.now
 		}
 		if t := min(own.time, m.now); t > s.newest {
@@ -142,7 +150,7 @@ func (m *model) hand(r row, live bool) {
 	}
 }
 
-// advance visits every moment at which any strategy's quiet reaches anything that waits.
+// advance visits every moment at which any strategy's quiet reaches anything that waits, and the one before.
 func (m *model) advance(to event.Time) {
 	for m.now < to {
 		next := to
@@ -150,7 +158,7 @@ func (m *model) advance(to event.Time) {
 			for _, s := range m.strategies {
 				for _, t := range s.waiting() {
 					if at := clock.movedAt.Add(t.Sub(clock.watermark())); clock.live && at > m.now {
-						next = min(next, at)
+						next = min(next, max(at-1, m.now+1))
 					}
 				}
 			}
@@ -183,13 +191,12 @@ func (m *model) release() {
 			limit = limit.Add(m.now.Sub(s.movedAt))
 		}
 		for _, up := range s.upstream {
-			if up.newest != event.Beginning && !s.byArrival {
-				limit = min(limit, up.released)
+			if up.newest != event.Beginning {
+				limit = min(limit, up.beforeDeadlines(up.released))
 			}
 		}
+		s.run(max(s.released, limit), func(d *deadline) bool { return d.at <= limit })
 		s.released = max(s.released, limit)
-		s.run(s.released, func(d *deadline) bool { return d.at <= limit })
-		s.pass(limit)
 	}
 }
 
@@ -215,6 +222,14 @@ func (s *modelStrategy) answer() {
 
 func (s *modelStrategy) pass(t event.Time) { s.passed = max(s.passed, min(t, s.watermark())) }
 
+// beforeDeadlines cuts t short of any deadline that waits, for that has not been released.
+func (s *modelStrategy) beforeDeadlines(t event.Time) event.Time {
+	for _, d := range s.deadlines {
+		t = min(t, d.at-1)
+	}
+	return t
+}
+
 // run takes the held events up to a time, and the deadlines that are due, in time order.
 func (s *modelStrategy) run(eventsTo event.Time, due func(*deadline) bool) {
 	slices.SortStableFunc(s.held, func(a, b row) int { return cmp.Compare(a.time, b.time) })
@@ -229,7 +244,7 @@ func (s *modelStrategy) run(eventsTo event.Time, due func(*deadline) bool) {
 		case hasEvent:
 			r := s.held[0]
 			s.held = s.held[1:]
-			s.pass(r.time)
+			s.pass(s.beforeDeadlines(max(r.time, s.released)))
 			s.take(r)
 		default:
 			return
@@ -238,7 +253,7 @@ func (s *modelStrategy) run(eventsTo event.Time, due func(*deadline) bool) {
 }
 
 func (s *modelStrategy) take(r row) {
-	s.moveTime(r.time)
+	s.moveTime(min(r.time, r.arrival))
 	key := r.fields.only(s.keyFields)
 	for _, v := range key {
 		if v.IsNull() {
