@@ -90,7 +90,8 @@ func (e *Engine) Advance(now event.Time) {
 		next := now
 		for _, s := range e.ordered {
 			if wake := s.Wake(); wake > e.now {
-				next = min(next, wake)
+				// What is emitted at wake may end another's quiet, which must first have released all it could.
+				next = min(next, max(wake-1, e.now+1))
 			}
 		}
 		e.now = next

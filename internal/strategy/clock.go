@@ -78,7 +78,7 @@ func (in *Input) Take(e *event.Event, fromLive bool) {
 	switch {
 	case !s.ordered:
 		s.watermark = s.newest.Add(-s.lateness)
-	case t <= s.released:
+	case t <= s.frontier(): // Past a waiting deadline it goes by way of Release, which may fire that first.
 		s.reach(s.frontier())
 	default:
 		s.held.Push(timeline.Place{Time: t, Seq: s.Counts.In}, heldEvent{in, s.copies.Of(e)})
@@ -89,7 +89,7 @@ func (in *Input) Take(e *event.Event, fromLive bool) {
 
 func (s *Strategy) releaseHeld() {
 	h := s.held.Pop()
-	s.reach(h.Time)
+	s.reach(min(h.Time, s.due-1))
 	s.process(h.Item.in, h.Item.event, h.Time)
 	s.copies.Return(h.Item.event)
 }
@@ -124,8 +124,8 @@ func (s *Strategy) Release(now event.Time) {
 }
 
 func (s *Strategy) releaseTo(limit event.Time) {
-	for held := s.held.FirstTime(); min(held, s.due) <= limit; held = s.held.FirstTime() {
-		if s.due <= held {
+	for held := s.held.FirstTime(); s.due <= limit || held <= max(limit, s.released); held = s.held.FirstTime() {
+		if s.due <= min(held, limit) {
 			s.fireNext(s.timers)
 		} else {
 			s.releaseHeld()
@@ -181,6 +181,9 @@ func (s *Strategy) Finish(until event.Time, flush bool) (left Unfinished) {
 	for s.held.Len() > 0 {
 		s.closeWindows(windows, s.held.FirstTime())
 		s.releaseHeld()
+	}
+	if !flush {
+		s.closeWindows(windows, event.End-1) // In time order, since no count window needs its own to go first.
 	}
 	before := 0 // How many of windows come before the step.
 	for _, k := range s.keepers {

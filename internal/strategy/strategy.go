@@ -128,8 +128,10 @@ func (s *Strategy) fireNext(among []timer) {
 			first, deadline, key = t, d, k
 		}
 	}
-	s.reach(deadline - 1)
-	s.now = max(s.now, deadline-1)
+	if !s.forgotten(key) { // Or else a sweep might have taken this deadline away, so it must move no time.
+		s.reach(deadline - 1)
+		s.now = max(s.now, deadline-1)
+	}
 	if s.forgotten(key) {
 		s.dropState(key)
 	} else {
