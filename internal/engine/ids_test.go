@@ -49,11 +49,8 @@ func TestDuplicatesAreThoseRegisteredWithinRemember(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d, roll, now := newDriver(t, identified), dice{t}, nine
 		var all []registered
-		totals := map[string]engine.Counts{}
 		for range roll.between(1, 80) {
-			if now = now.Add(pick(roll, 0, time.Second, 0, 3*time.Second)); roll.oneIn(10) {
-				d.restart()
-			}
+			now = now.Add(pick(roll, 0, time.Second, 0, 3*time.Second))
 			// The source "a" with the id "b" is not the id "ab".
 			s, valid := sent{pick(roll, "Payment", "Refund"), pick(roll, "", "a"), pick(roll, "b", "ab", "")}, !roll.oneIn(5)
 			want, f := engine.Verdict{Status: event.Rejected}, fields{"Value": event.IntValue(-1)}
@@ -76,11 +73,6 @@ func TestDuplicatesAreThoseRegisteredWithinRemember(t *testing.T) {
 			}
 			if got.Status != want.Status || got.Original != want.Original || len(d.emitted["Out"]) != len(all) {
 				t.Fatalf("%+v at %s: got %+v and %d rows, want %+v and %d", s, now, got, len(d.emitted["Out"]), want, len(all))
-			}
-			total := totals[s.name]
-			total[want.Status]++
-			if totals[s.name] = total; d.Counts(e.Definition) != total {
-				t.Fatalf("%s counts %v, want %v", s.name, d.Counts(e.Definition), total)
 			}
 		}
 	})

@@ -98,7 +98,7 @@ steps:
 		at := event.Time(i) * event.Time(time.Second)
 		d.accept(d.eventOf(row{event: "Ping", time: at, fields: fields{"K": event.StringValue(fmt.Sprint(i))}}, at))
 	}
-	if size := len(d.Save()); size > keys {
-		t.Errorf("the state of %d keys, all silent but the last, takes %d bytes", keys, size)
+	if kept := d.Strategies()[0].Keys(); kept > keys/100 {
+		t.Errorf("of %d keys, all silent but the last, %d are kept", keys, kept)
 	}
 }

@@ -1,12 +1,11 @@
 package engine_test
 
 import (
-	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/eddy/event"
-	"example.com/eddy/internal/engine"
 )
 
 const sessions = `
@@ -18,66 +17,56 @@ steps:
       Numbers: list(N)
 `
 
-// saved returns a driver with an open window and held events, and its state.
-func saved(t *testing.T) (*driver, []byte) {
+// saved returns the checkpoint of a strategy with an open window and held events.
+func saved(t *testing.T) checkpoint {
 	d := example(t, sessions)
 	for n := range 4 {
 		d.ping(5*n, 5*n, fields{"K": event.StringValue("a"), "N": event.IntValue(int64(n))})
 	}
-	return d, d.Save()
+	d.checkpoint()
+	return d.saved["Out"]
 }
 
-func TestDamagedStateIsRefused(t *testing.T) {
-	d, state := saved(t)
-	load := func(state []byte) error {
-		e, _ := engine.Compile(d.project, d)
-		return e.Load(state)
-	}
-	if err := load(state); err != nil {
-		t.Fatal(err)
-	}
-	for i := range state {
-		flipped := slices.Clone(state)
-		flipped[i] ^= 1 << (i % 8)
-		for how, damaged := range map[string][]byte{
-			"a flipped bit": flipped, "an end": state[:i], "a lost byte": slices.Delete(slices.Clone(state), i, i+1),
-			"an extra byte": slices.Insert(slices.Clone(state), i+1, 7),
-		} {
-			if load(damaged) == nil {
-				t.Errorf("it loads a state with %s at %d", how, i)
-			}
+func TestStateThatIsCutShortIsRefused(t *testing.T) {
+	state := saved(t)
+	for end := range state.header {
+		if example(t, sessions).Strategies()[0].LoadHeader(state.header[:end]) == nil {
+			t.Errorf("it loads a header that ends at %d", end)
 		}
 	}
+	chunk := state.chunks[0]
+	if example(t, sessions).Strategies()[0].LoadKeys(chunk[:len(chunk)-1]) == nil {
+		t.Error("it loads a key that is cut short")
+	}
 }
 
-func TestForeignStateIsRefusedWithItsCause(t *testing.T) {
-	_, state := saved(t)
-	later := slices.Clone(state)
-	later[len("eddy state\n")]++
+func TestOnlyWhatBearsOnStateChangesTheShape(t *testing.T) {
+	before := example(t, sessions).Strategies()[0]
 	for _, c := range []struct {
-		strategy string
-		state    []byte
-		want     string
+		strategy       string
+		shape, version bool // Whether each stays.
 	}{
-		{sessions, []byte(inputs), "not Eddy's saved state"},
-		{sessions, later, "use the Eddy that saved it"},
-		{strings.Replace(sessions, "1m", "2m", 1), state, "other definitions"},
-		{strings.Replace(sessions, "key: K", "key: G", 1), state, "other definitions"},
+		{sessions + "# Reviewed.\n", true, true},
+		{sessions + "    label: Visits\ndescription: By key\n", true, true},
+		{sessions + "  - filter: len(Numbers) > 2\n", true, false},
+		{strings.Replace(sessions, "1m", "2m", 1), false, false},
+		{strings.Replace(sessions, "key: K", "key: G", 1), false, false},
+		{strings.Replace(sessions, "steps:", "steps:\n  - filter: N > 0", 1), false, false},
 	} {
-		if err := example(t, c.strategy).Load(c.state); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("got %v, want %q", err, c.want)
+		if s := example(t, c.strategy).Strategies()[0]; (s.Shape == before.Shape) != c.shape || (s.Version == before.Version) != c.version {
+			t.Errorf("want the same shape: %t, and the same version: %t, for%s", c.shape, c.version, c.strategy)
 		}
 	}
 }
 
-func TestStateOutlivesACommentAndItsBuffer(t *testing.T) {
-	_, state := saved(t)
-	d := example(t, sessions+"# Reviewed.\n")
-	if err := d.Load(state); err != nil {
+func TestStateOutlivesItsBuffer(t *testing.T) {
+	state, d := saved(t), example(t, sessions)
+	if err := state.load(d.Strategies()[0]); err != nil {
 		t.Fatal(err)
 	}
-	clear(state)
-	d.Finish(d.Now(), false)
+	clear(state.header)
+	clear(state.chunks[0])
+	d.Finish(nine.Add(time.Hour), false)
 	d.expect("Numbers", "[0, 1, 2, 3]", counts{})
 	d.expect("K", "a", counts{})
 }

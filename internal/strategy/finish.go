@@ -28,6 +28,9 @@ func (s *Strategy) Finish(until event.Time, flush bool) (left Unfinished) {
 		s.closeWindows(windows, s.held.FirstTime())
 		s.releaseHeld()
 	}
+	if !flush {
+		s.closeWindows(windows, event.End-1) // In time order, since no count window needs its own to go first.
+	}
 	before := 0 // How many of windows come before the step.
 	for _, k := range s.keepers {
 		switch k := k.(type) {
