@@ -82,6 +82,7 @@ func (r *Run) Do(inputs []Input, options Options, out, reports io.Writer) (*Summ
 			return nil, fmt.Errorf("%s: %w", in.Name, err)
 		}
 	}
+	_ = r.reports.Flush() // Rows that could not be read are reported before any result.
 	until := sorter.Last()
 	if options.Until != nil {
 		if *options.Until < until {
@@ -129,7 +130,15 @@ func (r *Run) origin(origin uint64) (in *input, line int) {
 }
 
 func (r *Run) reportRow(in *input, line int, status event.Status, cause error) {
-	fmt.Fprintf(r.reports, "%s:%d: %s: %v\n", in.Name, line, status, cause)
+	r.report(fmt.Sprintf("%s:%d: %s: %v\n", in.Name, line, status, cause))
+}
+
+// report writes only whole lines, since results may be going to the same place.
+func (r *Run) report(line string) {
+	if len(line) > r.reports.Available() {
+		_ = r.reports.Flush() // The exit status tells of bad rows even where their reports cannot be written.
+	}
+	_, _ = r.reports.WriteString(line)
 }
 
 // sink is the run as the engine sees it.
@@ -145,9 +154,10 @@ func (s sink) Note(n *strategy.Note) {
 	if n.Outcome != strategy.Failed && n.Outcome != strategy.Late {
 		return
 	}
+	place := ""
 	if n.Event != nil && n.Event.Origin != 0 {
 		in, line := s.origin(n.Event.Origin)
-		fmt.Fprintf(s.reports, "%s:%d: ", in.Name, line)
+		place = fmt.Sprintf("%s:%d: ", in.Name, line)
 	}
-	fmt.Fprintln(s.reports, n)
+	s.report(place + n.String() + "\n")
 }

@@ -62,8 +62,8 @@ func (c *checkpoints) abandon(s *running) {
 
 func (n *Node) checkpointDue() bool {
 	c := &n.checkpoints
-	if sim := n.options.Simulation; sim != nil && sim.CheckpointBytes > 0 {
-		return c.work >= sim.CheckpointBytes
+	if n.smallSteps() {
+		return c.work >= n.options.Simulation.CheckpointBytes
 	}
 	// State is measured as it is saved, so a low limit on it needs frequent checkpoints.
 	limit := min(max(checkpointBytes, c.written), uint64(n.options.MaxState)/4)
@@ -86,7 +86,7 @@ func (n *Node) checkpointStep(journaled uint64) {
 		c.current, c.round = n.beginCheckpoint(c.round[0]), c.round[1:]
 	}
 	size := chunkBytes + int(journaled)
-	if sim := n.options.Simulation; sim != nil && sim.CheckpointBytes > 0 {
+	if n.smallSteps() {
 		size = 1
 	}
 	if n.writeChunk(c.current, size) {

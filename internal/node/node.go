@@ -80,10 +80,15 @@ type Options struct {
 type Simulation struct {
 	// Now is the clock. [Node.AdvanceClock] moves it.
 	Now event.Time
-	// CheckpointBytes, if not 0, is how much is journaled between checkpoints, and each is written in small steps.
+	// CheckpointBytes, if not 0, is how much is journaled between checkpoints.
+	// These, and catching up, then go in small steps.
 	CheckpointBytes uint64
 	// LocalTables makes remote tables ordinary ones.
 	LocalTables bool
+}
+
+func (n *Node) smallSteps() bool {
+	return n.options.Simulation != nil && n.options.Simulation.CheckpointBytes > 0
 }
 
 // Caller is the outside world.

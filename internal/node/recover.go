@@ -59,6 +59,9 @@ func (n *Node) recover() error {
 	n.engine.Resume(journal{n}, lastID, arrival)
 
 	now := max(n.clock(), arrival)
+	if sim := n.options.Simulation; sim != nil {
+		sim.Now = now
+	}
 	n.mark(downtime, appendNameAndTime("", now))
 	for _, s := range n.strategies {
 		if s.pause == nil {

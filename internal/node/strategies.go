@@ -169,6 +169,9 @@ func (n *Node) catchUp() {
 	}
 	now := n.mark(tick, nil)
 	feeder, left := n.newFeeder([]*running{s}), catchUpRecords
+	if n.smallSteps() {
+		left = 8
+	}
 	err := n.store.Records(s.Position(), func(r *store.Record) bool {
 		if feeder.add(r); r.Kind == store.Event && r.Status == event.Accepted && feeder.listens(r.Name) {
 			s.pause.Taken++

@@ -137,14 +137,12 @@ func (s *Strategy) ReleaseTo(limit event.Time) {
 // Frontier returns the time past which the ordered strategies downstream of s must not release.
 func (s *Strategy) Frontier() event.Time {
 	switch {
+	case s.mode != Running:
+		return event.Beginning // They wait until it has caught up, so its pace changes nothing for them.
 	case s.ordered && s.hadEvent():
 		return s.frontier()
-	case s.mode == Running:
-		return event.End
-	case s.hadEvent():
-		return s.newest // It has been stopped, and has yet to answer later events.
 	}
-	return s.arrival
+	return event.End
 }
 
 // Upstream returns the strategies whose frontiers bound s, if it is ordered.
