@@ -62,12 +62,12 @@ func (b *bench) fileJob(j job, folder string) (line string, err error) {
 	if err != nil {
 		return "", err
 	}
-	progress("checking %s", j.name)
+	ours, theirs := costs[0], costs[1]
+	progress("checking %s, which took %.2f s beside DuckDB's %.2f s", j.name, ours.wall.Seconds(), theirs.wall.Seconds())
 	agreed, err := check(j, eddy, duck)
 	if err != nil {
 		return "", fmt.Errorf("%w\nThe outputs are in %s", err, folder)
 	}
-	ours, theirs := costs[0], costs[1]
 	line = strings.Join([]string{
 		j.name, humanize.Comma(agreed.Rows), ours.cells(), theirs.cells(),
 		ratio(theirs.wall, ours.wall), ratio(ours.peakBytes, theirs.peakBytes), humanize.Comma(agreed.Edges),
