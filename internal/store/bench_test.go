@@ -30,41 +30,52 @@ const (
 type traffic struct {
 	store            *Store
 	events, position uint64
-	references       []string
-	body             []byte
-	ids              []string
-	text             []byte
+	// One request, as it would be just after decoding.
+	text            []byte
+	ids, references []string
+	bodies          [][]byte
 	// working is the time in WarmIDs, Original and Append.
 	working, committing time.Duration
 }
 
-func newTraffic(s *Store) *traffic {
-	t := &traffic{store: s, body: make([]byte, 150)}
-	_, _ = rand.NewChaCha8([32]byte{}).Read(t.body)
-	for i := range references {
-		t.references = append(t.references, "card-"+strconv.Itoa(i))
-	}
-	return t
+func appendID(b []byte, n uint64) []byte {
+	return strconv.AppendUint(strconv.AppendUint(b, mix(n, 1), 32), mix(n, 2), 32)
 }
 
-// idsOf returns the ids of n events, which are good until the next call.
-func (t *traffic) idsOf(first, n uint64) []string {
-	t.ids, t.text = t.ids[:0], t.text[:0]
-	for i := range n {
-		start := len(t.text)
-		t.text = strconv.AppendUint(strconv.AppendUint(t.text, mix(first+i, 1), 32), mix(first+i, 2), 32)
-		t.ids = append(t.ids, event.Text(t.text[start:]))
-	}
-	return t.ids
+func appendReference(b []byte, n uint64) []byte {
+	return strconv.AppendUint(append(b, "card-"...), mix(n, 3)%references, 10)
 }
 
+func (t *traffic) makeRequest(size uint64) {
+	b := t.text[:0]
+	t.ids, t.references, t.bodies = t.ids[:0], t.references[:0], t.bodies[:0]
+	for n := t.events; n < t.events+size; n++ {
+		start := len(b)
+		b = append(b, `{"id":"`...)
+		at := len(b)
+		b = appendID(b, n)
+		t.ids = append(t.ids, event.Text(b[at:]))
+		b = append(b, `","customer":"`...)
+		at = len(b)
+		b = appendReference(b, n)
+		t.references = append(t.references, event.Text(b[at:]))
+		b = strconv.AppendUint(append(b, `","time":`...), 1_800_000_000_000+n, 10)
+		b = strconv.AppendUint(append(b, `,"amount":`...), mix(n, 4)%100_000, 10)
+		b = strconv.AppendUint(append(b, `,"currency":"EUR","channel":"store","terminal":`...), mix(n, 5)%1_000_000, 10)
+		b = append(b, '}')
+		t.bodies = append(t.bodies, b[start:])
+	}
+	t.text = b
+}
+
+// send commits n events.
 func (t *traffic) send(b *testing.B, n uint64) {
-	s, ids := t.store, t.idsOf(t.events, n)
-	start := time.Now()
-	now := event.Time(t.events * 1000)
-	for request := range slices.Chunk(ids, requestSize) {
-		s.WarmIDs(request)
-		for _, id := range request {
+	s, now := t.store, event.Time(t.events*1000)
+	for ; n > 0; n -= min(n, requestSize) {
+		t.makeRequest(min(n, requestSize))
+		start := time.Now()
+		s.WarmIDs(t.ids)
+		for i, id := range t.ids {
 			if s.Original("payment", "switch", id, now.Add(-event.Week)) != 0 {
 				b.Fatal("a new id is taken for a duplicate")
 			}
@@ -72,18 +83,19 @@ func (t *traffic) send(b *testing.B, n uint64) {
 			t.position++
 			r := Record{
 				Position: t.position, Kind: Event, Arrival: now, Time: now, Name: "payment", Registered: true,
-				Source: "switch", ExternalID: id, Reference: t.references[mix(t.events, 3)%references], Body: t.body,
+				Source: "switch", ExternalID: id, Reference: t.references[i], Body: t.bodies[i],
 			}
 			s.Append(&r)
 			if t.events%10 < 3 {
 				t.position++
-				s.Append(&Record{Position: t.position, Kind: Event, Arrival: now, Time: now, Name: "trend", Cause: r.Position, Reference: r.Reference, Body: t.body[:40]})
+				s.Append(&Record{Position: t.position, Kind: Event, Arrival: now, Time: now, Name: "trend", Cause: r.Position, Reference: r.Reference, Body: r.Body[50:90]})
 			}
 		}
+		t.working += time.Since(start)
 	}
-	appended := time.Now()
+	start := time.Now()
 	must(b, s.Commit(t.position+1, now))
-	t.working, t.committing = t.working+appended.Sub(start), t.committing+time.Since(appended)
+	t.committing += time.Since(start)
 }
 
 // latency times each call of f, and reports the median and the 99th percentile.
@@ -104,7 +116,7 @@ func BenchmarkStore(b *testing.B) {
 	options := Options{Dir: b.TempDir()}
 	s := mustOpen(b, options)
 	defer func() { must(b, s.Close()) }()
-	t := newTraffic(s)
+	t := &traffic{store: s}
 	fill := sync.OnceValue(func() map[string]float64 {
 		var before, after runtime.MemStats
 		runtime.ReadMemStats(&before)
@@ -129,7 +141,7 @@ func BenchmarkStore(b *testing.B) {
 		return found
 	}
 	ask := func(b *testing.B, n uint64) {
-		if s.Original("payment", "switch", t.idsOf(n%t.events, 1)[0], -1) == 0 {
+		if s.Original("payment", "switch", string(appendID(nil, n%t.events)), -1) == 0 {
 			b.Fatal("a duplicate is missed")
 		}
 	}
@@ -139,11 +151,13 @@ func BenchmarkStore(b *testing.B) {
 		}
 	})
 	run("SearchID", func(b *testing.B) {
-		latency(b, func() { same(b, "found", find(b, Query{ExternalID: t.idsOf(rand.Uint64N(t.events), 1)[0]}, 100), 1) })
+		latency(b, func() {
+			same(b, "found", find(b, Query{ExternalID: string(appendID(nil, rand.Uint64N(t.events)))}, 100), 1)
+		})
 	})
 	run("SearchReference", func(b *testing.B) {
 		latency(b, func() {
-			find(b, Query{Reference: t.references[rand.IntN(references)], Descending: rand.IntN(2) == 0}, 100)
+			find(b, Query{Reference: string(appendReference(nil, rand.Uint64N(t.events))), Descending: rand.IntN(2) == 0}, 100)
 		})
 	})
 	run("SearchAbsentStatus", func(b *testing.B) {
@@ -186,6 +200,20 @@ func BenchmarkStore(b *testing.B) {
 		for b.Loop() {
 			must(b, s.Backup(io.Discard))
 		}
+	})
+	run("CommitOneWhileHalfExpires", func(b *testing.B) {
+		head, now := s.Head()
+		var expiring sync.WaitGroup
+		expiring.Go(func() {
+			start := time.Now()
+			removed, err := s.Expire(b.Context(), map[string]Rule{"payment": {now / 2, now / 4}, "trend": {now / 2, now / 2}}, head)
+			if err != nil {
+				b.Error(err)
+			}
+			b.Logf("%d records expired in %v", removed, time.Since(start))
+		})
+		latency(b, func() { t.send(b, 1) })
+		expiring.Wait()
 	})
 }
 

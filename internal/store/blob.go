@@ -37,8 +37,8 @@ func blobKey(id uint64, part byte, n uint64) []byte {
 	return binary.BigEndian.AppendUint64(append(key, part), n)
 }
 
-func splitBlobKey(key []byte) (id uint64, part byte, n uint64) {
-	return binary.BigEndian.Uint64(key), key[8], binary.BigEndian.Uint64(key[9:])
+func splitBlobKey(key []byte) (id uint64, part byte) {
+	return binary.BigEndian.Uint64(key), key[8]
 }
 
 // catalog knows the blobs that are not segments.
@@ -87,7 +87,7 @@ func (s *Store) readCatalog(head commit) error {
 	var id uint64
 	var replaced []uint64
 	for it.SeekGE(blobKey(id+1, 0, 0)) {
-		id, _, _ = splitBlobKey(it.Key())
+		id, _ = splitBlobKey(it.Key())
 		trailer, err := readTrailer(it, id)
 		if err != nil {
 			return err

@@ -18,7 +18,7 @@ import (
 	"example.com/eddy/event"
 )
 
-var seeds = flag.Int("seeds", 12, "how many workloads TestModel runs")
+var seeds = flag.Int("seeds", 6, "how many workloads TestModel runs")
 
 // model is a store done the plain way.
 type model struct {

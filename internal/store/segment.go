@@ -71,7 +71,7 @@ func (g *segment) each(blobs *pebble.Iterator, first, last, skip uint64, visit f
 		return nil
 	}
 	for found := blobs.SeekGE(blobKey(g.blob, partChunk, first)); found; found = blobs.Next() {
-		id, part, _ := splitBlobKey(blobs.Key())
+		id, part := splitBlobKey(blobs.Key())
 		if id != g.blob {
 			break
 		}
