@@ -25,7 +25,7 @@ const (
 )
 
 var (
-	errNotAmount   = errors.New("write a number such as 1234.50")
+	errNotAmount   = errors.New("write a number, such as 1234")
 	errNotWhole    = errors.New("it is not a whole number that fits in 64 bits: correct it, or make the field a decimal")
 	errFloatRange  = errors.New("it is too large for a float")
 	errTwoReadings = errors.New("its separator could mark thousands or decimals: leave thousands unmarked, or name " +

@@ -103,7 +103,7 @@ func TestDecoderAppliesRules(t *testing.T) {
 			`{"ID":"a","Lines":[{"Code":"a\u001b","Qty":0}]}`: `Lines[0].Code: "a\x1b" does not match the pattern ^[A-Z]+$; ` +
 				`Lines[0].Qty: "0" is below the minimum of 1`,
 			`{"ID":"abcde","Kind":"legl","Card":"4111x"}`: `ID: "abcde" is above the maximum of 4 characters; ` +
-				`Kind: "legl" is not allowed: did you mean legal?; Card: the value cannot be read as an int: write a number such as 1234.50`,
+				`Kind: "legl" is not allowed: did you mean legal?; Card: the value cannot be read as an int: write a number, such as 1234`,
 		} {
 			got := ""
 			if err := d.JSON([]byte(object), row); err != nil {

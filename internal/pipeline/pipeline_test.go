@@ -98,12 +98,15 @@ func TestCommitsUpToTheFirstError(t *testing.T) {
 }
 
 func TestKeepsOrderWhenLaterWorkEndsFirst(t *testing.T) {
-	overtaken := make(chan struct{})
+	overtaken := make([]chan struct{}, 1000)
+	for i := range overtaken {
+		overtaken[i] = make(chan struct{})
+	}
 	s := &squares{pieces: 100, badTake: never, badCommit: never, work: func(piece int) {
 		if piece%2 == 0 {
-			<-overtaken
+			<-overtaken[piece/2]
 		} else {
-			overtaken <- struct{}{}
+			close(overtaken[piece/2])
 		}
 	}}
 	s.check(t, nil, 100)
