@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"runtime/debug"
 	"slices"
 	"time"
 
@@ -63,6 +65,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	collectEagerly()
 	run := filerun.New(p)
 	meter := startMeter(func() string { return progressLine(&run.Progress, size) })
 	summary, err := run.Do(inputs, f.options, meter.share(cmd.OutOrStdout()), meter.share(cmd.ErrOrStderr()))
@@ -113,4 +116,12 @@ func progressLine(p *filerun.Progress, size int64) string {
 		line += fmt.Sprintf(", %d%%", min(100*p.Bytes.Load()/size, 100))
 	}
 	return line
+}
+
+// collectEagerly keeps the heap near the size of the state. That is mostly free
+// of pointers, so collecting more often costs less than fresh memory would.
+func collectEagerly() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(40)
+	}
 }

@@ -13,11 +13,28 @@ import (
 // Compile returns an empty engine for a project, and the mistakes in its
 // expressions and steps. If there are any, here or from loading, it must not be run.
 func Compile(p *project.Project, sink Sink) (*Engine, project.Diagnostics) {
+	return compile(p, sink, nil)
+}
+
+// Part returns a new engine that has some of the strategies of e, which was
+// compiled from p, and shares its tables. These must not be written afterwards.
+func (e *Engine) Part(p *project.Project, names []string, sink Sink) *Engine {
+	some := *p
+	some.Tables, some.Agents = nil, nil
+	some.Strategies = slices.DeleteFunc(slices.Clone(p.Strategies), func(s *project.Strategy) bool { return !slices.Contains(names, s.Name.Value) })
+	part, _ := compile(&some, sink, e.catalog.Tables)
+	return part
+}
+
+func compile(p *project.Project, sink Sink, shared map[string]*strategy.Table) (*Engine, project.Diagnostics) {
 	var diagnostics project.Diagnostics
 	e := &Engine{sink: sink, now: event.Beginning, catalog: &strategy.Catalog{
 		Events: map[string]*event.Definition{}, Incomplete: map[string]bool{}, Tables: map[string]*strategy.Table{},
 		Emitters: map[string][]*strategy.Strategy{}, Diagnostics: &diagnostics,
 	}}
+	for name, t := range shared {
+		e.catalog.Tables[name] = t.Shared()
+	}
 	for _, def := range p.Tables {
 		e.addTable(def)
 	}

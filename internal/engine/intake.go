@@ -57,6 +57,12 @@ func (e *Engine) Reads(d *event.Definition) []bool {
 	return reads
 }
 
+// Screens reports whether Admit can do more to an event of d that arrives at its own time than give it an ID.
+func (e *Engine) Screens(d *event.Definition) bool {
+	rules := e.intakes[d.Index].rules
+	return rules != nil && (d.IDSlot != event.NoSlot || !rules.Empty())
+}
+
 // Warm speeds up receiving a batch of a few hundred events. It changes no result.
 func (e *Engine) Warm(batch []event.Event) {
 	for _, s := range e.strategies {

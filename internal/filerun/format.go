@@ -2,7 +2,6 @@ package filerun
 
 import (
 	"bytes"
-	"iter"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -24,30 +23,27 @@ const (
 	Table Format = "table"
 )
 
-type emitted struct {
-	definition *event.Definition
-	time       event.Time
-	data       []event.Value
-}
-
-// pageEncoder appends a page of events. Each goroutine has its own.
-type pageEncoder func(b []byte, events iter.Seq[emitted]) []byte
+// lineEncoder appends an event as a line. It is for one definition and one goroutine.
+type lineEncoder func(b []byte, e *event.Event) []byte
 
 // layout is a format applied to a project's events.
 type layout struct {
 	format Format
-	events []*event.Definition
+	// headings are those of tables, by event.
+	headings map[string][]byte
 	// columns are those of CSV: the event's name and time, and then the columns of every printed event.
 	columns []string
 }
 
 func newLayout(e *engine.Engine, options Options) layout {
-	l := layout{format: options.Format, events: e.Events()}
-	for _, d := range l.events {
+	l := layout{format: options.Format, headings: map[string][]byte{}}
+	for _, d := range e.Events() {
 		if !slices.ContainsFunc(e.Emitters(d), func(s *strategy.Strategy) bool { return options.prints(s, d) }) {
 			continue
 		}
-		for _, column := range codec.NewEncoder(d.Fields).Columns() {
+		columns := codec.NewEncoder(d.Fields).Columns()
+		l.headings[d.Name] = []byte(strings.Join(append([]string{d.Name}, columns...), "\t") + "\n")
+		for _, column := range columns {
 			if !slices.Contains(l.columns, column) {
 				l.columns = append(l.columns, column)
 			}
@@ -77,73 +73,61 @@ func (l layout) header() (b []byte) {
 	return b
 }
 
-func (l layout) encoder() pageEncoder {
-	encoders := make([]*codec.Encoder, len(l.events))
-	for i, d := range l.events {
-		encoders[i] = codec.NewEncoder(d.Fields)
-	}
+func (l layout) encoder(d *event.Definition) lineEncoder {
+	encoder := codec.NewEncoder(d.Fields)
 	switch l.format {
 	case CSV:
-		return l.csvEncoder(encoders)
+		return l.csvEncoder(encoder)
 	case Table:
-		return func(b []byte, events iter.Seq[emitted]) []byte { return appendTables(b, events, encoders) }
-	}
-	return func(b []byte, events iter.Seq[emitted]) []byte {
-		for e := range events {
-			b = encoders[e.definition.Index].AppendEvent(b, e.definition.Name, e.time, e.data)
+		return func(b []byte, e *event.Event) []byte {
+			b = e.Time.Append(append(append(b, d.Name...), '\t'))
+			for text := range encoder.Cells(e.Data) {
+				b = append(append(b, '\t'), bytes.Map(printable, text)...)
+			}
+			return append(b, '\n')
 		}
-		return b
 	}
+	return func(b []byte, e *event.Event) []byte { return encoder.AppendEvent(b, d.Name, e.Time, e.Data) }
 }
 
-func (l layout) csvEncoder(encoders []*codec.Encoder) pageEncoder {
-	places := make([][]int, len(encoders)) // For each event, where each of its columns goes.
-	for i, encoder := range encoders {
-		for _, column := range encoder.Columns() {
-			places[i] = append(places[i], slices.Index(l.columns[2:], column))
-		}
+func (l layout) csvEncoder(encoder *codec.Encoder) lineEncoder {
+	var places []int // Where each of the event's columns goes.
+	for _, column := range encoder.Columns() {
+		places = append(places, slices.Index(l.columns[2:], column))
 	}
 	cells := make([][]byte, len(l.columns)-2)
-	return func(b []byte, events iter.Seq[emitted]) []byte {
-		for e := range events {
-			place := places[e.definition.Index]
-			for text, kind := range encoders[e.definition.Index].Cells(e.data) {
-				cells[place[0]], place = codec.AppendCSVCell(cells[place[0]], text, kind), place[1:]
-			}
-			b = e.time.Append(append(append(b, e.definition.Name...), ','))
-			for i, cell := range cells {
-				b, cells[i] = append(append(b, ','), cell...), cell[:0]
-			}
-			b = append(b, '\n')
+	return func(b []byte, e *event.Event) []byte {
+		place := places
+		for text, kind := range encoder.Cells(e.Data) {
+			cells[place[0]], place = codec.AppendCSVCell(cells[place[0]], text, kind), place[1:]
 		}
-		return b
+		b = e.Time.Append(append(append(b, e.Definition.Name...), ','))
+		for i, cell := range cells {
+			b, cells[i] = append(append(b, ','), cell...), cell[:0]
+		}
+		return append(b, '\n')
 	}
 }
 
-// appendTables appends a table for each event on the page.
-func appendTables(b []byte, events iter.Seq[emitted], encoders []*codec.Encoder) []byte {
-	out := bytes.NewBuffer(b)
-	var done []*event.Definition
-	for first := range events {
-		d := first.definition
-		if slices.Contains(done, d) {
-			continue
+// page returns lines as they are or, as tables, one for each event that they name in their first cell.
+func (l layout) page(lines []byte) []byte {
+	if l.format != Table {
+		return lines
+	}
+	var names []string
+	tables := map[string][]byte{}
+	for line := range bytes.Lines(lines) {
+		name, cells, _ := bytes.Cut(line, []byte("\t"))
+		if tables[string(name)] == nil {
+			names, tables[string(name)] = append(names, string(name)), bytes.Clone(l.headings[string(name)])
 		}
-		done = append(done, d)
-		encoder, table := encoders[d.Index], tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-		line := func(cells []string) { _, _ = table.Write([]byte(strings.Join(cells, "\t") + "\n")) } // A buffer does not fail.
-		line(append([]string{d.Name}, encoder.Columns()...))
-		for e := range events {
-			if e.definition != d {
-				continue
-			}
-			cells := []string{e.time.String()}
-			for text := range encoder.Cells(e.data) {
-				cells = append(cells, strings.Map(printable, string(text)))
-			}
-			line(cells)
-		}
-		_ = table.Flush()
+		tables[string(name)] = append(tables[string(name)], cells...)
+	}
+	out := new(bytes.Buffer)
+	for _, name := range names {
+		aligned := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+		_, _ = aligned.Write(tables[name]) // A buffer does not fail.
+		_ = aligned.Flush()
 		out.WriteByte('\n')
 	}
 	return out.Bytes()

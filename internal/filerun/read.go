@@ -1,8 +1,7 @@
 package filerun
 
 import (
-	"cmp"
-	"context"
+	"hash/maphash"
 	"io"
 	"sync/atomic"
 
@@ -14,21 +13,27 @@ import (
 	"example.com/eddy/internal/wire"
 )
 
-// input is a file, and how its rows are packed for sorting: the line, the
-// input's number, and the values of some slots.
+// input is a file, and how its rows are packed for sorting: the origin in 8
+// bytes, a byte of hash for each of its parts, and the values of some slots.
 type input struct {
 	FileSummary
 	number     int
 	definition *event.Definition
+	parts      []*part // Those that read it.
+	keySlots   [][]int // For each of them.
+	screened   bool    // Its events can be refused or enriched.
 	slots      []int
 	// timeSlot is a field that always equals the time by which the row is sorted, or event.NoSlot.
 	timeSlot int
 }
 
 func (r *Run) newInput(from Input) *input {
-	d := r.engine.Event(from.Event)
-	in := &input{FileSummary: FileSummary{Name: from.Name, Event: d.Name}, number: len(r.inputs), definition: d, timeSlot: event.NoSlot}
-	for slot, read := range r.engine.Reads(d) {
+	d := r.whole.Event(from.Event)
+	in := &input{
+		FileSummary: FileSummary{Name: from.Name, Event: d.Name},
+		number:      len(r.inputs), definition: d, screened: r.whole.Screens(d), timeSlot: event.NoSlot,
+	}
+	for slot, read := range r.whole.Reads(d) {
 		switch {
 		case slot == d.TimeSlot && !d.Fields[slot].Optional:
 			in.timeSlot = slot
@@ -36,8 +41,23 @@ func (r *Run) newInput(from Input) *input {
 			in.slots = append(in.slots, slot)
 		}
 	}
+	for _, p := range r.parts {
+		if slots, reads := p.keySlots[d.Name]; reads {
+			in.parts, in.keySlots = append(in.parts, p), append(in.keySlots, slots)
+		}
+	}
 	r.inputs = append(r.inputs, in)
 	return in
+}
+
+// unpack reads the values of a packed row into data, whose other slots stay as they are.
+func (in *input) unpack(packed *wire.Reader, t event.Time, data []event.Value) {
+	for _, slot := range in.slots {
+		data[slot] = packed.Value()
+	}
+	if in.timeSlot != event.NoSlot {
+		data[in.timeSlot] = event.TimeValue(t)
+	}
 }
 
 // read decodes one file into the sorter.
@@ -69,6 +89,9 @@ func (c countingReader) Read(b []byte) (int, error) {
 	return n, err
 }
 
+// keySeed decides which shard gets which key, and so nothing that is printed.
+var keySeed = maphash.MakeSeed()
+
 type decodeJob struct {
 	run    *Run
 	in     *input
@@ -76,87 +99,51 @@ type decodeJob struct {
 	reader *codec.Reader
 	sorter *timesort.Sorter
 
-	chunk    codec.Chunk
-	block    timesort.Block
-	body     []byte
-	good     int
-	rejected []rejection
-}
-
-type rejection struct {
-	line  int
-	cause error
+	chunk          codec.Chunk
+	block          timesort.Block
+	body, key      []byte // Scratch.
+	reports        []byte
+	good, rejected int
 }
 
 func (j *decodeJob) Take() error { return j.source.Next(&j.chunk) }
 
 func (j *decodeJob) Work() {
 	j.block.Reset()
-	j.good, j.rejected = 0, j.rejected[:0]
-	in, body := j.in, j.body
+	j.reports = j.reports[:0]
+	in, body, key, good, rejected := j.in, j.body, j.key, 0, 0
 	for record := range j.reader.Records(&j.chunk) {
+		origin := uint64(record.Line)<<inputBits | uint64(in.number)
 		if record.Err != nil {
-			j.rejected = append(j.rejected, rejection{record.Line, record.Err})
+			j.reports = j.run.appendBadRow(j.reports, origin, event.Rejected, record.Err)
+			rejected++
 			continue
 		}
-		body = wire.AppendLen(wire.AppendLen(body[:0], record.Line), in.number)
+		body = wire.AppendWord(body[:0], origin)
+		for _, slots := range in.keySlots {
+			hash := uint64(good) // Without a key, rows are dealt out in turn.
+			if key = key[:0]; slots != nil {
+				for _, slot := range slots {
+					key = wire.AppendValue(key, record.Row[slot])
+				}
+				hash = maphash.Bytes(keySeed, key)
+			}
+			body = append(body, byte(hash))
+		}
 		for _, slot := range in.slots {
 			body = wire.AppendValue(body, record.Row[slot])
 		}
 		j.block.Add(in.definition.TimeOf(record.Row, engine.Epoch), body)
-		j.good++
+		good++
 	}
-	j.body = body
+	j.body, j.key, j.good, j.rejected = body, key, good, rejected
 }
 
 func (j *decodeJob) Commit() error {
-	for _, bad := range j.rejected {
-		j.run.reportRow(j.in, bad.line, event.Rejected, bad.cause)
-	}
-	j.in.Counts[event.Rejected] += uint64(len(j.rejected))
+	j.run.report(j.reports)
+	j.in.Counts[event.Rejected] += uint64(j.rejected)
 	j.in.BlankRows += j.chunk.Blank
-	j.run.Progress.Rows.Add(int64(j.good + len(j.rejected)))
+	j.run.Progress.Rows.Add(int64(j.good + j.rejected))
 	j.run.Progress.Sorted.Add(int64(j.good))
 	return j.sorter.Add(&j.block)
-}
-
-// batchEvents is how many events are unpacked at once: enough to overlap the
-// cache misses on their state, and few enough to stay in the cache.
-const batchEvents = 128
-
-// batch is events on their way to the engine.
-type batch struct {
-	events []event.Event
-	values []event.Value // The events' data.
-}
-
-// feed merges the sorted rows into the engine. Unpacking them on another core
-// would cost more in moving them between caches than it saves.
-func (r *Run) feed(ctx context.Context, sorter *timesort.Sorter) error {
-	var b batch
-	err := sorter.Merge(func(t event.Time, body []byte) bool {
-		if b.add(r, t, body); len(b.events) < batchEvents {
-			return true
-		}
-		r.receive(b.events)
-		b.events, b.values = b.events[:0], b.values[:0]
-		return ctx.Err() == nil
-	})
-	r.receive(b.events)
-	return cmp.Or(err, ctx.Err())
-}
-
-func (b *batch) add(r *Run, t event.Time, body []byte) {
-	packed := wire.NewReader(body)
-	line, number := packed.Uint(), packed.Uint()
-	in := r.inputs[number]
-	b.values = append(b.values, make([]event.Value, len(in.definition.Fields))...)
-	data := b.values[len(b.values)-len(in.definition.Fields):]
-	for _, slot := range in.slots {
-		data[slot] = packed.Value()
-	}
-	if in.timeSlot != event.NoSlot {
-		data[in.timeSlot] = event.TimeValue(t)
-	}
-	b.events = append(b.events, event.Event{Definition: in.definition, Origin: line<<inputBits | number, Time: t, Arrival: t, Data: data})
 }

@@ -1,14 +1,17 @@
 // Package filerun runs a project's strategies over files.
 //
 // It works in two passes. The first decodes the files on every core and sorts
-// the rows by time, keeping only the fields that can change a result. The second
-// merges them into the engine, which has one core, while the others encode and
-// write its output. Order is kept at every hand-over, so the output
-// does not depend on the number of cores.
+// the rows by time, keeping only the fields that can change a result.
+//
+// The second goes through the sorted rows an epoch at a time. One goroutine
+// admits them and deals them out to shards: engines that each have some of the
+// strategies, and where these allow it, some of the keys. The cores take one
+// shard after another, so a shard's state stays in the cache while it works. Each
+// line that a shard prints has a place that does not depend on how the work was
+// divided, and merging by it gives the same output for any number of cores.
 package filerun
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"io"
@@ -20,7 +23,6 @@ import (
 	"example.com/eddy/internal/codec"
 	"example.com/eddy/internal/engine"
 	"example.com/eddy/internal/project"
-	"example.com/eddy/internal/strategy"
 	"example.com/eddy/internal/timesort"
 )
 
@@ -54,27 +56,32 @@ type Progress struct {
 type Run struct {
 	Progress Progress
 
-	engine  *engine.Engine
+	project *project.Project
+	// whole admits the events. Its own strategies never get any.
+	whole   *engine.Engine
+	parts   []*part
+	shards  []*shard
 	inputs  []*input
 	options Options
-	reports *bufio.Writer
-	printer *printer
-	summary Summary
+	layout  layout
+	reports io.Writer
+	pool    blocks
+	// epochInput is how many bytes of input the next epoch should have.
+	epochInput atomic.Int64
 }
 
 // New prepares one run of a project that has no mistakes.
 func New(p *project.Project) *Run {
-	r := new(Run)
-	r.engine, _ = engine.Compile(p, sink{r})
-	r.engine.ExpectOrder()
+	r := &Run{project: p}
+	r.whole, _ = engine.Compile(p, nil)
+	r.parts = partsOf(r.whole)
 	return r
 }
 
 // Do writes emitted events to out, and a line for each bad row to reports. An
 // error means that the results are missing or cut short.
 func (r *Run) Do(inputs []Input, options Options, out, reports io.Writer) (*Summary, error) {
-	r.options, r.reports = options, bufio.NewWriter(reports)
-	defer r.reports.Flush()
+	r.options, r.layout, r.reports = options, newLayout(r.whole, options), reports
 	sorter := timesort.New(options.TempDir, timesort.RunBytes)
 	defer sorter.Close()
 	for _, in := range inputs {
@@ -82,7 +89,6 @@ func (r *Run) Do(inputs []Input, options Options, out, reports io.Writer) (*Summ
 			return nil, fmt.Errorf("%s: %w", in.Name, err)
 		}
 	}
-	_ = r.reports.Flush() // Rows that could not be read are reported before any result.
 	until := sorter.Last()
 	if options.Until != nil {
 		if *options.Until < until {
@@ -90,33 +96,30 @@ func (r *Run) Do(inputs []Input, options Options, out, reports io.Writer) (*Summ
 		}
 		until = *options.Until
 	}
+	r.makeShards(r.Progress.Sorted.Load())
 
+	dealt, ran := make(chan *epoch), make(chan *epoch)
 	group, ctx := errgroup.WithContext(context.Background())
-	r.printer = newPrinter(ctx, r.engine, options, out)
-	group.Go(r.printer.print)
 	group.Go(func() error {
-		defer r.printer.close()
-		if err := r.feed(ctx, sorter); err != nil {
-			return err
+		defer close(dealt)
+		return r.deal(ctx, sorter, until, dealt)
+	})
+	group.Go(func() error {
+		defer close(ran)
+		for e := range dealt {
+			r.runShards(e)
+			select {
+			case ran <- e:
+			case <-ctx.Done():
+			}
 		}
-		r.summarise(r.engine.Finish(until, options.Flush))
 		return nil
 	})
-	return &r.summary, group.Wait()
-}
-
-func (r *Run) receive(events []event.Event) {
-	r.engine.Warm(events)
-	for i := range events {
-		e := &events[i]
-		verdict := r.engine.Receive(e)
-		in, line := r.origin(e.Origin)
-		in.Counts[verdict.Status]++
-		if len(verdict.Messages) > 0 {
-			r.reportRow(in, line, verdict.Status, codec.Problems(verdict.Messages))
-		}
+	group.Go(func() error { return r.write(out, ran) })
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
-	r.Progress.Done.Add(int64(len(events)))
+	return r.summary(), nil
 }
 
 // An event's Origin is its line, and below that the number of its input.
@@ -125,39 +128,18 @@ const inputBits = 20
 // MaxInputs is how many files one run can read.
 const MaxInputs = 1 << inputBits
 
-func (r *Run) origin(origin uint64) (in *input, line int) {
-	return r.inputs[origin%MaxInputs], int(origin >> inputBits)
+// appendPlace appends "file:line: ".
+func (r *Run) appendPlace(b []byte, origin uint64) []byte {
+	return fmt.Appendf(b, "%s:%d: ", r.inputs[origin%MaxInputs].Name, origin>>inputBits)
 }
 
-func (r *Run) reportRow(in *input, line int, status event.Status, cause error) {
-	r.report(fmt.Sprintf("%s:%d: %s: %v\n", in.Name, line, status, cause))
+func (r *Run) appendBadRow(b []byte, origin uint64, status event.Status, cause error) []byte {
+	return fmt.Appendf(r.appendPlace(b, origin), "%s: %v\n", status, cause)
 }
 
-// report writes only whole lines, since results may be going to the same place.
-func (r *Run) report(line string) {
-	if len(line) > r.reports.Available() {
-		_ = r.reports.Flush() // The exit status tells of bad rows even where their reports cannot be written.
+// report writes whole lines. The exit status tells of bad rows even where their reports cannot be written.
+func (r *Run) report(lines []byte) {
+	if len(lines) > 0 {
+		_, _ = r.reports.Write(lines)
 	}
-	_, _ = r.reports.WriteString(line)
-}
-
-// sink is the run as the engine sees it.
-type sink struct{ *Run }
-
-func (s sink) Emitted(from *strategy.Strategy, e *event.Event) {
-	if s.options.prints(from, e.Definition) {
-		s.printer.add(e)
-	}
-}
-
-func (s sink) Note(n *strategy.Note) {
-	if n.Outcome != strategy.Failed && n.Outcome != strategy.Late {
-		return
-	}
-	place := ""
-	if n.Event != nil && n.Event.Origin != 0 {
-		in, line := s.origin(n.Event.Origin)
-		place = fmt.Sprintf("%s:%d: ", in.Name, line)
-	}
-	s.report(place + n.String() + "\n")
 }

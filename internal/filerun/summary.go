@@ -33,13 +33,26 @@ type StrategySummary struct {
 	strategy.Unfinished
 }
 
-func (r *Run) summarise(left []strategy.Unfinished) {
+func (r *Run) summary() *Summary {
+	sum := new(Summary)
 	for _, in := range r.inputs {
-		r.summary.Files = append(r.summary.Files, in.FileSummary)
+		sum.Files = append(sum.Files, in.FileSummary)
 	}
-	for i, s := range r.engine.Strategies() {
-		r.summary.Strategies = append(r.summary.Strategies, StrategySummary{s.Name, s.Counts, left[i]})
+	for _, s := range r.whole.Strategies() {
+		sum.Strategies = append(sum.Strategies, StrategySummary{Name: s.Name})
 	}
+	for _, shard := range r.shards {
+		for i, s := range shard.engine.Strategies() {
+			total := &sum.Strategies[shard.numbers[i]]
+			total.In, total.Emitted = total.In+s.Counts.In, total.Emitted+s.Counts.Emitted
+			for outcome, n := range s.Counts.Outcomes {
+				total.Outcomes[outcome] += n
+			}
+			total.CountWindows += shard.left[i].CountWindows
+			total.Deadlines += shard.left[i].Deadlines
+		}
+	}
+	return sum
 }
 
 // Clean reports whether every row was either used in full or a duplicate.

@@ -57,7 +57,7 @@ func (s *Strategy) Live() bool { return s.live }
 // the same rows without holding any.
 func (s *Strategy) ExpectOrder() {
 	if s.ordered && !s.chained {
-		s.lateness = 0
+		s.lateness, s.released = 0, event.End-1
 	}
 }
 

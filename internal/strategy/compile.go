@@ -17,7 +17,7 @@ import (
 // the catalog has no diagnostics.
 func Compile(def *project.Strategy, catalog *Catalog, out Output) *Strategy {
 	s := &Strategy{Name: def.Name.Value, Shadow: def.Shadow, forget: def.Forget.Value, out: out, due: event.End}
-	s.arrival, s.keys = event.Beginning, keys{dictionary: newDictionary(), sweepAt: SweepFloor}
+	s.arrival, s.keys = event.Beginning, keys{dictionary: newDictionary(), sweepAt: SweepFloor, sweepFloor: SweepFloor}
 	c := newCompiler(catalog, s)
 	scope := c.from(def.From, def.Broken)
 	keySlots := c.keyOf(def, scope)

@@ -3,8 +3,7 @@ package strategy
 import (
 	"hash/maphash"
 	"iter"
-
-	"example.com/eddy/event"
+	"strings"
 )
 
 // dictionary gives each name a small number, and reuses the numbers of names
@@ -25,7 +24,7 @@ func newDictionary() dictionary {
 
 func (d *dictionary) len() int { return len(d.names) - len(d.free) }
 
-func (d *dictionary) hash(name []byte) uint32 { return uint32(maphash.Bytes(d.seed, name)) }
+func (d *dictionary) hash(name string) uint32 { return uint32(maphash.String(d.seed, name)) }
 
 // probe returns the first place from i on that is empty or has that hash.
 func (d *dictionary) probe(i, hash uint32) uint32 {
@@ -40,11 +39,11 @@ func (d *dictionary) probe(i, hash uint32) uint32 {
 func (d *dictionary) guess(hash uint32) int32 { return int32(d.table[d.probe(hash, hash)]) - 1 }
 
 // number returns the number of a name, which is not empty, adding it if it is new.
-func (d *dictionary) number(name []byte) (n int32, added bool) {
+func (d *dictionary) number(name string) (n int32, added bool) {
 	hash := d.hash(name)
 	i := d.probe(hash, hash)
 	for ; d.table[i] != 0; i = d.probe(i+1, hash) {
-		if n := int32(d.table[i]) - 1; d.names[n] == event.Text(name) {
+		if n := int32(d.table[i]) - 1; d.names[n] == name {
 			return n, false
 		}
 	}
@@ -53,7 +52,7 @@ func (d *dictionary) number(name []byte) (n int32, added bool) {
 	} else {
 		n, d.names = int32(len(d.names)), append(d.names, "")
 	}
-	d.names[n], d.table[i] = string(name), uint64(hash)<<32|uint64(n+1)
+	d.names[n], d.table[i] = strings.Clone(name), uint64(hash)<<32|uint64(n+1)
 	if d.len()*2 > len(d.table) {
 		d.grow()
 	}
@@ -63,7 +62,7 @@ func (d *dictionary) number(name []byte) (n int32, added bool) {
 // remove frees a number, and closes the gap in the table by moving later entries back.
 func (d *dictionary) remove(n int32) {
 	mask := uint32(len(d.table) - 1)
-	gap := uint32(maphash.String(d.seed, d.names[n])) & mask
+	gap := d.hash(d.names[n]) & mask
 	for int32(d.table[gap]) != n+1 {
 		gap = (gap + 1) & mask
 	}

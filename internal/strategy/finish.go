@@ -17,6 +17,7 @@ type Unfinished struct {
 // strategies must have finished.
 func (s *Strategy) Finish(until event.Time, flush bool) (left Unfinished) {
 	s.releaseTo(until)
+	s.now = max(s.now, until)
 	var windows []timer
 	for _, t := range s.timers {
 		if _, is := t.(*timedStep); is {

@@ -34,7 +34,7 @@ func (g *groups) group() window.Group {
 // member returns the group that has the current values under a key.
 func (g *groups) member(key int32) window.Group {
 	g.name = appendValues(wire.AppendLen(g.name[:0], int(key)), g.values)
-	group, added := g.number(g.name)
+	group, added := g.number(event.Text(g.name))
 	if added {
 		members := at(&g.members, key)
 		*members = append(*members, group)

@@ -12,7 +12,8 @@ import (
 // looks for idle ones. Below it, making them again would cost more than they take.
 const SweepFloor = 1 << 17
 
-// keys numbers a strategy's keys. A key's name is its values in wire form.
+// keys numbers a strategy's keys. A key that is one string, and not empty, is its
+// own name. Any other is composite: a byte that no text has, and its values in wire form.
 type keys struct {
 	dictionary
 	fields    string // What the key is, for the reference of emitted events.
@@ -25,30 +26,34 @@ type keys struct {
 	// made counts the keys and groups made since the last sweep, and sweepAt is
 	// how many bring on the next. It is at least as many as were kept, so
 	// sweeping costs a constant for each.
-	made, sweepAt int
+	made, sweepAt, sweepFloor int
 
 	hashes  []uint32 // Scratch, for Warm.
 	guesses []int32
 	warmth  uint64
 }
 
-// current takes the key from the frame, and returns its name; or false if any part is null.
-func (k *keys) current(env *expr.Env) (name []byte, ok bool) {
-	k.read.apply(env, k.values)
-	if slices.ContainsFunc(k.values, event.Value.IsNull) {
-		return nil, false
+const composite = 0xff
+
+// current takes the key from the frame, and returns its name, which is lent; or false if any part is null.
+func (k *keys) current(env *expr.Env) (name string, ok bool) {
+	if k.read.apply(env, k.values); len(k.values) == 1 {
+		if name := k.values[0].Str(); name != "" && name[0] != composite {
+			return name, true
+		}
 	}
-	name = appendValues(k.name[:0], k.values)
-	if len(name) == 0 {
-		name = wire.AppendValue(name, event.Value{}) // The one key of a strategy that has none.
-	}
-	k.name = name
-	return name, true
+	k.name = appendValues(append(k.name[:0], composite), k.values)
+	return event.Text(k.name), !slices.ContainsFunc(k.values, event.Value.IsNull)
 }
 
 // recall makes a numbered key the current one.
 func (k *keys) recall(key int32) {
-	r := wire.NewStringReader(k.names[key])
+	name := k.names[key]
+	if name[0] != composite {
+		k.values[0] = event.StringValue(name)
+		return
+	}
+	r := wire.NewStringReader(name[1:])
 	for i := range k.values {
 		k.values[i] = r.Value()
 	}
@@ -66,7 +71,7 @@ func (k *keys) reference() event.Value {
 }
 
 // enter returns the number of a key that has a row now.
-func (s *Strategy) enter(name []byte) int32 {
+func (s *Strategy) enter(name string) int32 {
 	if s.keys.made > s.keys.sweepAt {
 		s.Sweep()
 	}
@@ -112,7 +117,7 @@ func (s *Strategy) Sweep() {
 	for _, k := range s.keepers {
 		kept += k.groupCount()
 	}
-	s.keys.made, s.keys.sweepAt = 0, max(SweepFloor, kept+s.keys.len())
+	s.keys.made, s.keys.sweepAt = 0, max(s.keys.sweepFloor, kept+s.keys.len())
 	s.findDue()
 }
 
@@ -145,9 +150,30 @@ func (in *Input) Warm(batch []event.Event) {
 			k.guesses = append(k.guesses, key)
 		}
 	}
-	sum += k.warmNames(k.guesses)
-	for _, keeper := range in.Strategy.keepers {
-		sum += keeper.warm(k.guesses)
+	in.Strategy.warmKeys(sum)
+}
+
+// WarmAll reads the state of every key, and reports true, if that is cheaper than warming that many events.
+func (s *Strategy) WarmAll(events int) bool {
+	k := &s.keys
+	if k.len() > min(2*events, warmFloor) {
+		return false
 	}
-	k.warmth = sum
+	k.guesses = slices.AppendSeq(k.guesses[:0], k.all())
+	sum := uint64(0)
+	for i := 0; i < len(k.table); i += cacheLineWords {
+		sum += k.table[i]
+	}
+	s.warmKeys(sum)
+	return true
+}
+
+const cacheLineWords = 8
+
+func (s *Strategy) warmKeys(sum uint64) {
+	sum += s.keys.warmNames(s.keys.guesses)
+	for _, keeper := range s.keepers {
+		sum += keeper.warm(s.keys.guesses)
+	}
+	s.keys.warmth = sum
 }

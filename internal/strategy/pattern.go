@@ -63,6 +63,7 @@ type search struct {
 type attempt struct {
 	deadline     event.Time
 	first        uint64   // Its first row.
+	rank         uint64   // Of that row's turn. It is not saved.
 	holds        []uint64 // Its rows, in order, but for those that it has matched with.
 	stage, taken int
 	ended        bool
@@ -182,7 +183,7 @@ func (p *patternStep) completes(a *attempt) bool {
 }
 
 func (p *patternStep) start(k *search, t event.Time) *attempt {
-	a := &attempt{deadline: t.Add(p.within), first: p.rows, objects: make([]event.Value, p.last+1)}
+	a := &attempt{deadline: t.Add(p.within), first: p.rows, rank: p.s.rank, objects: make([]event.Value, p.last+1)}
 	p.admit(k, p.s.key, a)
 	return a
 }
@@ -281,7 +282,7 @@ func (p *patternStep) fire() {
 		p.s.env.Row[p.rowSlots[i]] = v
 	}
 	p.s.env.Event = a.event
-	p.s.deadlineOf(a.history, a.deadline)
+	p.s.deadlineOf(a.rank, a.history, a.deadline)
 	p.match(k, a)
 }
 

@@ -48,6 +48,9 @@ func CompileRules(def *project.Event, d *event.Definition, catalog *Catalog) *Ru
 	return r
 }
 
+// Empty reports whether there is neither a check nor enrichment.
+func (r *Rules) Empty() bool { return len(r.checks)+len(r.steps) == 0 }
+
 // Validate returns the message of every check that e fails.
 func (r *Rules) Validate(e *event.Event) (messages []string) {
 	if len(r.checks) > 0 {

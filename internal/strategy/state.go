@@ -69,7 +69,7 @@ func (s *Strategy) LoadHeader(header []byte) error {
 func (s *Strategy) LoadKeys(chunk []byte) error {
 	r := new(wire.NewReader(chunk))
 	for s.loadInputs(r); r.More(); {
-		name, body := r.Bytes(), r.Bytes()
+		name, body := r.Str(), r.Bytes()
 		if len(name) == 0 {
 			return wire.ErrDamaged
 		}

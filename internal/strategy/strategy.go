@@ -82,10 +82,12 @@ type Strategy struct {
 
 // turn is what the steps work on.
 type turn struct {
-	env      expr.Env
-	cause    *event.Event // Nil for a deadline.
-	key      int32
-	noted    [outcomes]bool
+	env   expr.Env
+	cause *event.Event // Nil for a deadline.
+	key   int32
+	noted [outcomes]bool
+	// rank is the ID of the event or, in the turn of a deadline, of the one that set it.
+	rank     uint64
 	history  bool // What comes of it only builds state.
 	failures int  // How many rows have failed, ever.
 }
@@ -116,7 +118,7 @@ func (s *Strategy) Inputs() []*Input { return s.inputs }
 
 // process gives an event its turn, at time t.
 func (s *Strategy) process(in *Input, e *event.Event, t event.Time) {
-	s.cause, s.noted, s.env.Event, s.env.Time = e, [outcomes]bool{}, e, t
+	s.cause, s.rank, s.noted, s.env.Event, s.env.Time = e, e.ID, [outcomes]bool{}, e, t
 	s.now, s.history = max(s.now, min(t, e.Arrival)), e.History || s.warming
 	in.fill(in.load, e)
 	name, ok := s.keys.current(&s.env)
@@ -161,9 +163,10 @@ func (s *Strategy) beginFor(key int32, t event.Time) {
 	s.keys.recall(key)
 }
 
-// deadlineOf notes whether a deadline's rows were all history. It is history
-// itself only if it had passed when they were loaded.
-func (s *Strategy) deadlineOf(history bool, deadline event.Time) {
+// deadlineOf notes what set a deadline, and whether its rows were all history.
+// It is history itself only if it had passed when they were loaded.
+func (s *Strategy) deadlineOf(rank uint64, history bool, deadline event.Time) {
+	s.rank = rank
 	s.history = s.history || history && deadline <= s.historyUntil
 }
 

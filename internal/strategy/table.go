@@ -56,6 +56,13 @@ func NewTable(name string, schema event.Schema, key []int) *Table {
 	return &Table{Name: name, Schema: schema, Key: key, rows: map[string]version{}}
 }
 
+// Shared returns a table with the same rows, for another goroutine. Neither may be written afterwards.
+func (t *Table) Shared() *Table {
+	shared := *t
+	shared.name = nil
+	return &shared
+}
+
 // KeyOf returns the key of a row, in wire form.
 func (t *Table) KeyOf(row []event.Value) (key []byte, err error) {
 	for _, slot := range t.Key {

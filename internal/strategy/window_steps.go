@@ -6,6 +6,7 @@ import (
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/expr"
+	"example.com/eddy/internal/timeline"
 	"example.com/eddy/internal/window"
 )
 
@@ -27,6 +28,8 @@ func (w *windowStep) take() (window.Group, bool) {
 	}
 	return w.group(), true
 }
+
+func (w *windowStep) place() timeline.Place { return timeline.Place{Time: w.s.env.Time, Seq: w.s.rank} }
 
 func (w *windowStep) results() []event.Value { return w.s.env.Row[w.resultSlot:][:w.resultCount] }
 
@@ -82,7 +85,7 @@ func (w *landmarkStep) push() {
 	if w.excludeCurrent {
 		err = w.running.Results(g, w.results())
 	}
-	if w.running.Add(g, w.s.env.Time, w.inputs); !w.excludeCurrent {
+	if w.running.Add(g, w.place(), w.inputs); !w.excludeCurrent {
 		err = w.running.Results(g, w.results())
 	}
 	w.pass(err)
@@ -96,7 +99,7 @@ type countStep struct {
 }
 
 func (w *countStep) push() {
-	if g, ok := w.take(); ok && w.running.Add(g, w.s.env.Time, w.inputs) == w.size {
+	if g, ok := w.take(); ok && w.running.Add(g, w.place(), w.inputs) == w.size {
 		w.close(g)
 	}
 }
@@ -114,6 +117,7 @@ func (w *countStep) finish(flush bool) (left int) {
 		case w.s.forgotten(key):
 		case flush:
 			w.s.beginFor(key, filled.Time)
+			w.s.rank = filled.Seq
 			w.close(filled.Item)
 		default:
 			left++
@@ -137,7 +141,7 @@ type timedStep struct {
 }
 
 func (w *timedStep) push() {
-	w.timed.History = w.s.history
+	w.timed.Mark = window.Mark{Rank: w.s.rank, Live: !w.s.history}
 	if g, ok := w.take(); ok && w.add(g) {
 		w.late()
 	}
@@ -211,8 +215,8 @@ func (w *timedStep) fire() {
 	end, g, _ := w.timed.Next()
 	w.recall(g)
 	w.s.env.Time = end - 1
-	b, history, err := w.timed.Close(w.results())
-	w.s.deadlineOf(history, end)
+	b, mark, err := w.timed.Close(w.results())
+	w.s.deadlineOf(mark.Rank, !mark.Live, end)
 	w.summariseSpan(b, err)
 }
 

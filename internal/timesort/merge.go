@@ -1,7 +1,9 @@
 package timesort
 
 import (
+	"bytes"
 	"fmt"
+	"slices"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/timeline"
@@ -9,23 +11,26 @@ import (
 )
 
 // The runs share mergeBytes for reading, within these bounds for each.
-const mergeBytes, minReadBytes, maxReadBytes = 8 << 20, 4 << 10, 256 << 10
+const mergeBytes, minReadBytes, maxReadBytes = 8 << 20, 4 << 10, 128 << 10
 
 // run is a sorted stretch of the file, and what has been read of it.
 type run struct {
 	first       event.Time
-	offset, end int64  // What is yet to be read.
-	unread      []byte // Read, but not yet given out.
+	offset, end int64 // What is yet to be read.
+	buffer      []byte
+	unread      []byte // The part of it that has yet to be given out.
 }
 
-// Merge ends the input, and yields every record in order. Bodies are never
-// written over, so values may point into them. It stops early if yield returns false.
+// Merge ends the input, and yields every record in order. A body is lent for
+// the call. It stops early if yield returns false.
 func (s *Sorter) Merge(yield func(t event.Time, body []byte) bool) error {
 	if err := s.spilling.Wait(); err != nil {
 		return spillError(err)
 	}
 	if len(s.current.data) > 0 {
-		s.runs = append(s.runs, run{first: s.current.first, unread: s.current.inOrder()})
+		last := bytes.NewBuffer(make([]byte, 0, len(s.current.data)))
+		_ = s.current.writeTo(last) // A buffer does not fail.
+		s.runs = append(s.runs, run{first: s.current.first, unread: last.Bytes()})
 	}
 	s.current, s.spare = nil, nil
 	var next timeline.Queue[*run] // A Seq is the run's number, since earlier runs win ties.
@@ -39,7 +44,7 @@ func (s *Sorter) Merge(yield func(t event.Time, body []byte) bool) error {
 		}
 		for r := current.Item; ; {
 			if len(r.unread) == 0 && r.offset == r.end {
-				r.unread = nil
+				r.buffer, r.unread = nil, nil
 				break
 			}
 			record := wire.NewReader(r.unread)
@@ -62,10 +67,11 @@ func (s *Sorter) Merge(yield func(t event.Time, body []byte) bool) error {
 	return nil
 }
 
-// readMore reads into a new buffer, after the part of a record that was left in the old one.
+// readMore fills the buffer, after the part of a record that was left in it.
 func (s *Sorter) readMore(r *run) error {
-	more := max(min(mergeBytes/len(s.runs), maxReadBytes), minReadBytes, len(r.unread))
-	buf := make([]byte, len(r.unread)+int(min(int64(more), r.end-r.offset)))
+	size := max(min(mergeBytes/len(s.runs), maxReadBytes), minReadBytes, 2*len(r.unread))
+	r.buffer = slices.Grow(r.buffer[:0], size)
+	buf := r.buffer[:min(int64(size), int64(len(r.unread))+r.end-r.offset)]
 	kept := copy(buf, r.unread)
 	if kept == len(buf) {
 		return fmt.Errorf("the temporary file: %w", wire.ErrDamaged)

@@ -11,8 +11,10 @@
 package timesort
 
 import (
+	"bufio"
 	"cmp"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 
@@ -24,9 +26,10 @@ import (
 
 const (
 	// RunBytes is the size of a run. Input that fits in one touches no disk.
-	RunBytes = 8 << 20
+	RunBytes = 4 << 20
 	// spillers is how many runs are sorted and written at once.
-	spillers = 2
+	spillers   = 2
+	writeBytes = 64 << 10
 )
 
 // Block is records in the order in which they came.
@@ -57,8 +60,7 @@ func (b *Block) Reset() { b.data, b.unsorted = b.data[:0], false }
 // buffer is a run that is being gathered, and the room to sort it in.
 type buffer struct {
 	Block
-	index  []position
-	sorted []byte
+	index []position
 }
 
 type position struct {
@@ -66,9 +68,11 @@ type position struct {
 	start, end uint32
 }
 
-func (b *buffer) inOrder() []byte {
+// writeTo writes the records in order.
+func (b *buffer) writeTo(w io.Writer) error {
 	if !b.unsorted {
-		return b.data
+		_, err := w.Write(b.data)
+		return err
 	}
 	b.index = b.index[:0]
 	for r := wire.NewReader(b.data); r.More(); {
@@ -81,11 +85,11 @@ func (b *buffer) inOrder() []byte {
 		}
 		return int(p.start) - int(q.start)
 	})
-	b.sorted = slices.Grow(b.sorted[:0], len(b.data))
+	buffered := bufio.NewWriterSize(w, writeBytes)
 	for _, p := range b.index {
-		b.sorted = append(b.sorted, b.data[p.start:p.end]...)
+		_, _ = buffered.Write(b.data[p.start:p.end]) // Flush returns the error.
 	}
-	return b.sorted
+	return buffered.Flush()
 }
 
 // Sorter takes blocks and then gives back their records. It is not for concurrent use.
@@ -147,7 +151,7 @@ func (s *Sorter) spill() error {
 	s.size += int64(len(full.data))
 	s.runs = append(s.runs, run{first: full.first, offset: offset, end: s.size})
 	s.spilling.Go(func() error {
-		_, err := s.file.WriteAt(full.inOrder(), offset)
+		err := full.writeTo(io.NewOffsetWriter(s.file, offset))
 		if full.Reset(); err != nil {
 			full = nil // It tells Add to stop.
 		}

@@ -31,11 +31,11 @@ func (w *Running) group(g Group) *run {
 	return &w.groups[g]
 }
 
-// Add takes a row of time t, and returns how many rows the window now covers.
-func (w *Running) Add(g Group, t event.Time, inputs []event.Value) uint64 {
+// Add takes a row at a place of the caller's choosing, and returns how many rows the window now covers.
+func (w *Running) Add(g Group, at timeline.Place, inputs []event.Value) uint64 {
 	r := w.group(g)
 	w.add(g, 0, inputs) // With one time for all, first and last go by arrival.
-	*r = run{r.rows + 1, timeline.Place{Time: t, Seq: w.seq}}
+	*r = run{r.rows + 1, at}
 	return r.rows
 }
 
@@ -53,7 +53,7 @@ func (w *Running) Filled() []timeline.Entry[Group] {
 			filled = append(filled, timeline.Entry[Group]{Place: r.last, Item: Group(g)})
 		}
 	}
-	slices.SortFunc(filled, func(a, b timeline.Entry[Group]) int { return a.Compare(b.Place) })
+	slices.SortStableFunc(filled, func(a, b timeline.Entry[Group]) int { return a.Compare(b.Place) })
 	return filled
 }
 

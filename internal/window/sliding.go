@@ -34,6 +34,8 @@ type slide struct {
 	expired    event.Time // The newest row that is no longer held.
 }
 
+const cacheLine = 64
+
 var blankSlide = slide{oldest: event.End, now: event.Beginning, expired: event.Beginning}
 
 // NewSliding returns a window of count rows, or if that is 0, of that length. Each row has that many inputs.
@@ -207,7 +209,10 @@ func (w *Sliding) Warm(groups []Group) (sum uint64) {
 	sum += w.warm(groups)
 	for _, g := range groups {
 		if s := &w.groups[g]; s.head < len(s.rows) {
-			sum += uint64(s.rows[s.head]) + uint64(s.rows[len(s.rows)-1])
+			// Where rows leave and where they enter, each with the line after it.
+			room := s.rows[:cap(s.rows)]
+			sum += uint64(room[s.head]) + uint64(room[min(s.head+cacheLine, len(room)-1)]) +
+				uint64(room[len(s.rows)-1]) + uint64(room[min(len(s.rows)+cacheLine, len(room)-1)])
 		}
 	}
 	return sum

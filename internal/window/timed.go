@@ -25,10 +25,16 @@ type Timed struct {
 	// Fired is the latest deadline that has fired. It is the only state that is no group's.
 	Fired event.Time
 
-	// History says that the rows now being added are history.
-	History bool
+	// Mark is that of the rows now being added.
+	Mark Mark
 
 	warmCells []cell
+}
+
+// Mark is what a window remembers of its rows besides their aggregates.
+type Mark struct {
+	Rank uint64 // A number of the caller's, from the row that opened it. It is not saved.
+	Live bool   // Some row was not history.
 }
 
 // Forever is the memory of windows whose sizes have no bound.
@@ -49,7 +55,7 @@ type span struct {
 	opened         uint64 // Its place among all that were opened; 0 once it has gone.
 	group          Group
 	later, earlier cell
-	live           bool // It has a row that is not history.
+	mark           Mark
 }
 
 // NewTimed returns empty windows that remember a closed one for that long.
@@ -135,7 +141,7 @@ func (w *Timed) AddSession(g Group, t, watermark event.Time, gap time.Duration, 
 }
 
 func (w *Timed) put(c cell, t event.Time, inputs []event.Value) {
-	w.spans[c].live = w.spans[c].live || !w.History
+	w.spans[c].mark.Live = w.spans[c].mark.Live || w.Mark.Live
 	w.add(c, t, inputs)
 }
 
@@ -147,7 +153,7 @@ func (w *Timed) join(earlier, later cell) cell {
 		kept, gone = later, earlier
 	}
 	w.merge(kept, gone)
-	w.spans[kept].live = w.spans[kept].live || w.spans[gone].live
+	w.spans[kept].mark.Live = w.spans[kept].mark.Live || w.spans[gone].mark.Live
 	w.remove(gone)
 	w.spans[kept].Bounds = both
 	return kept
@@ -182,7 +188,7 @@ func (w *Timed) release(c cell) {
 // open starts a span between two neighbours in the list of g.
 func (w *Timed) open(g Group, b Bounds, opened uint64, later, earlier cell) cell {
 	c := w.allocate()
-	w.spans[c] = span{Bounds: b, opened: opened, group: g}
+	w.spans[c] = span{Bounds: b, opened: opened, group: g, mark: Mark{Rank: w.Mark.Rank}}
 	w.link(g, later, c)
 	w.link(g, c, earlier)
 	w.opened = max(w.opened, opened)
@@ -243,15 +249,14 @@ func (w *Timed) Next() (end event.Time, g Group, ok bool) {
 }
 
 // Close closes the window that Next has just named, and writes its aggregates to out.
-// It also reports whether all its rows were history.
-func (w *Timed) Close(out []event.Value) (b Bounds, history bool, err error) {
+func (w *Timed) Close(out []event.Value) (b Bounds, mark Mark, err error) {
 	c := w.deadlines.Pop().Item
 	s := w.spans[c]
 	err = w.results(c, out)
 	w.remove(c)
 	w.Fired = max(w.Fired, s.End)
 	w.groups[s.group].closedEnd = s.End
-	return s.Bounds, !s.live, err
+	return s.Bounds, s.mark, err
 }
 
 // Idle implements [Window].
@@ -274,7 +279,7 @@ func (w *Timed) Save(b []byte, g Group) []byte {
 	for c := w.groups[g].latest; c != noCell; c = w.spans[c].earlier {
 		s := &w.spans[c]
 		b = wire.AppendTime(wire.AppendTime(wire.AppendUint(b, s.opened), s.Start), s.End)
-		b = w.save(wire.AppendBool(b, s.live), c)
+		b = w.save(wire.AppendBool(b, s.mark.Live), c)
 	}
 	return wire.AppendUint(b, 0)
 }
@@ -285,7 +290,7 @@ func (w *Timed) Load(r *wire.Reader, g Group) {
 	c := noCell
 	for opened := r.Uint(); opened != 0; opened = r.Uint() {
 		c = w.open(g, Bounds{r.Time(), r.Time()}, opened, c, noCell)
-		w.spans[c].live = r.Bool()
+		w.spans[c].mark.Live = r.Bool()
 		w.load(r, c)
 	}
 }

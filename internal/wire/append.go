@@ -111,11 +111,8 @@ func appendDecimal(b []byte, d event.Decimal) []byte {
 		significant = 64 + bits.Len64(uint64(hi)^sign)
 	}
 	n := significant/8 + 1 // With room for the sign bit.
-	var body [17]byte
-	body[0] = tagDecimal + byte(n)
-	binary.LittleEndian.PutUint64(body[1:], lo)
-	binary.LittleEndian.PutUint64(body[9:], uint64(hi))
-	return append(b, body[:1+n]...)
+	// Both words are written whatever n is, and the surplus is cut off.
+	return AppendWord(AppendWord(append(b, tagDecimal+byte(n)), lo), uint64(hi))[:len(b)+1+n]
 }
 
 // AppendEvent appends all of e but its definition.
