@@ -127,10 +127,16 @@ func BenchmarkStore(b *testing.B) {
 		runtime.ReadMemStats(&after)
 		used, _, err := s.Disk()
 		must(b, err)
-		n := float64(t.events)
+		n, filters := float64(t.events), 0
+		s.mu.RLock()
+		for _, f := range s.filters {
+			filters += f.bytes()
+		}
+		s.mu.RUnlock()
 		return map[string]float64{
 			"ns/op": float64(t.working+t.committing) / n, "append-ns/event": float64(t.working) / n, "commit-ns/event": float64(t.committing) / n,
-			"allocs/event": float64(after.Mallocs-before.Mallocs) / n, "live-MiB": float64(after.HeapAlloc >> 20), "mapped-MiB": float64(after.Sys >> 20),
+			"allocs/event": float64(after.Mallocs-before.Mallocs) / n, "filters-MiB": float64(filters >> 20),
+			"live-heap-MiB": float64(after.HeapAlloc >> 20), "peak-heap-MiB": float64(after.Sys >> 20),
 			"disk-B/event": float64(used) / n, "compacted-B/event": float64(s.journal.Metrics().Total().TableBytesCompacted) / n,
 		}
 	})

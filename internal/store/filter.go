@@ -1,13 +1,15 @@
 package store
 
 import (
+	"runtime"
 	"sync/atomic"
 
 	"example.com/eddy/event"
 )
 
 // Both tables here are cache lines that fill from the front. A term's home line depends on the id
-// alone, so that WarmIDs can fetch it. If that is full, the whole term says where to go on from.
+// alone, so that WarmIDs can fetch it. If that and its neighbour are full, the whole term says
+// where to go on from. A method keeps its table alive to the end, as [makeLines] requires.
 
 const lineWords = 8
 
@@ -17,7 +19,7 @@ func homeLine(term uint64, lines int) int {
 }
 
 func nextLine(term uint64, line, tried, lines int) int {
-	if tried == 0 {
+	if tried == 1 {
 		return int(mix(term, 0) >> 32 * uint64(lines) >> 32)
 	}
 	return (line + 1) % lines
@@ -30,7 +32,9 @@ type idTable struct {
 }
 
 func newIDTable(shape shape) *idTable {
-	return &idTable{lines: make([][lineWords]uint64, 2<<shape.segmentBits/lineWords), older: map[uint64]uint64{}}
+	t := &idTable{older: map[uint64]uint64{}}
+	t.lines = makeLines[[lineWords]uint64](t, 2<<shape.segmentBits/lineWords)
+	return t
 }
 
 // slot returns where a term's entry is, or the zero where it would go.
@@ -53,6 +57,14 @@ func (t *idTable) add(entry uint64) {
 		t.older[entry] = *slot
 	}
 	*slot = entry
+	runtime.KeepAlive(t)
+}
+
+// newest returns a term's newest entry, or 0.
+func (t *idTable) newest(term uint64) uint64 {
+	entry := *t.slot(term)
+	runtime.KeepAlive(t)
+	return entry
 }
 
 // A word of a filter is three slots, each 17 bits of a term above the 4 that say which segment has it.
@@ -83,7 +95,9 @@ type filter struct {
 func filterBytes(ids int) int { return (ids/lineIDs + 1) * lineWords * 8 }
 
 func newFilter(ids int) *filter {
-	return &filter{lines: make([][lineWords]atomic.Uint64, ids/lineIDs+1), room: ids}
+	f := &filter{room: ids}
+	f.lines = makeLines[[lineWords]atomic.Uint64](f, ids/lineIDs+1)
+	return f
 }
 
 func (f *filter) bytes() int { return len(f.lines) * lineWords * 8 }
@@ -105,6 +119,7 @@ func (f *filter) add(term uint64, member int) {
 				shift += slotBits
 			}
 			f.lines[line][i].Store(word | (fingerprint(term)|uint64(member))<<shift)
+			runtime.KeepAlive(f)
 			return
 		}
 		line = nextLine(term, line, tried, len(f.lines))
@@ -132,6 +147,7 @@ func (f *filter) find(term uint64) (members uint) {
 			}
 		}
 		if word>>(2*slotBits) == 0 {
+			runtime.KeepAlive(f)
 			return members
 		}
 		line = nextLine(term, line, tried, len(f.lines))
@@ -142,6 +158,7 @@ func (t *idTable) warm(terms []uint64) (sum uint64) {
 	for _, term := range terms {
 		sum += t.lines[homeLine(term, len(t.lines))][0]
 	}
+	runtime.KeepAlive(t)
 	return sum
 }
 
@@ -149,5 +166,6 @@ func (f *filter) warm(terms []uint64) (sum uint64) {
 	for _, term := range terms {
 		sum += f.lines[homeLine(term, len(f.lines))][0].Load()
 	}
+	runtime.KeepAlive(f)
 	return sum
 }

@@ -137,7 +137,7 @@ func (s *Store) askPlan(plan []screen, q *question) (uint64, error) {
 }
 
 func (s *Store) askTable(g *segment, q *question) uint64 {
-	for entry := *g.table.slot(q.term); entry != 0; entry = g.table.older[entry] {
+	for entry := g.table.newest(q.term); entry != 0; entry = g.table.older[entry] {
 		if position := g.start() + entry&offsetMask; s.isSame(position, q) {
 			return s.ifRemembered(q)
 		}
