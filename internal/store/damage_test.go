@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"testing"
@@ -133,4 +134,33 @@ func FuzzPage(f *testing.F) {
 			same(t, "written and read again", again, r)
 		}
 	})
+}
+
+// The power goes before each write of a first start and of a second, with some unsynced data kept.
+func TestPowerLossDuringOpen(t *testing.T) {
+	files := vfs.NewCrashableMem()
+	config := vfs.CrashCloneCfg{UnsyncedDataPercent: 50, RNG: rand.New(rand.NewPCG(3, 4))}
+	var mu sync.Mutex
+	var acknowledged uint64
+	images := map[*vfs.MemFS]uint64{}
+	watched := errorfs.Wrap(files, errorfs.InjectorFunc(func(op errorfs.Op) error {
+		mu.Lock()
+		defer mu.Unlock()
+		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
+			images[files.CrashClone(config)] = acknowledged
+			images[files.CrashClone(config)] = acknowledged
+		}
+		return nil
+	}))
+	for range 2 {
+		s := mustOpen(t, small(watched))
+		must(t, add(s, 3))
+		mu.Lock()
+		acknowledged += 3
+		mu.Unlock()
+		must(t, s.Close())
+	}
+	for image, n := range images {
+		must(t, attempt(image, func(s *Store) error { return audit(s, n) }))
+	}
 }

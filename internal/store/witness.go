@@ -51,9 +51,7 @@ func openWitness(files vfs.FS, dir string, fail func(error)) (*witness, error) {
 		if len(slot) == slotBytes && crc32.Checksum(slot[:slotBytes-4], castagnoli) == binary.LittleEndian.Uint32(slot[slotBytes-4:]) {
 			name = string(bytes.TrimRight(slot[:slotNameBytes], "\x00"))
 			size, sum := binary.LittleEndian.Uint64(slot[slotNameBytes:]), binary.LittleEndian.Uint32(slot[slotNameBytes+8:])
-			err := checkFile(files, files.PathJoin(dir, name), int64(size), sum)
-			// A new manifest is synced before its folder is. Pebble misses one that it needs.
-			if err != nil && (isLog(name) || !errors.Is(err, fs.ErrNotExist)) {
+			if err := checkFile(files, files.PathJoin(dir, name), int64(size), sum); err != nil {
 				return nil, err
 			}
 		}
@@ -120,6 +118,13 @@ func (w *witness) watch(path string, create func() (vfs.File, error)) (vfs.File,
 	err := w.forget(path)
 	if err == nil {
 		f.File, err = create()
+	}
+	// Pebble names a new manifest in a marker file before it syncs the folder, so a
+	// loss of power could keep the marker and lose the manifest.
+	if err == nil && !isLog(f.name) {
+		if err = syncDir(w.FS, w.dir); err != nil {
+			_ = f.File.Close()
+		}
 	}
 	if f.check(err) != nil {
 		return nil, err
