@@ -120,9 +120,6 @@ func (d Decimal) Mul(e Decimal) (product Decimal, ok bool) {
 	return narrow(d.wide().Mul(e.wide()), nil)
 }
 
-// Div returns d / e. It is not ok for e to be zero.
-func (d Decimal) Div(e Decimal) (quotient Decimal, ok bool) { return narrow(d.wide().Div(e.wide())) }
-
 // Mod returns the remainder of d / e, with the sign of d. It is not ok for e to be zero.
 func (d Decimal) Mod(e Decimal) (remainder Decimal, ok bool) { return narrow(d.wide().Mod(e.wide())) }
 

@@ -82,13 +82,20 @@ func (d Decimal) Append(b []byte) []byte {
 	if negative {
 		b = append(b, '-')
 	}
-	b = strconv.AppendUint(b, whole, 10)
+	return appendFraction(strconv.AppendUint(b, whole, 10), fraction, unit)
+}
+
+// appendFraction appends a point and the digits of fraction / one, a power of ten; or nothing for zero.
+func appendFraction(b []byte, fraction, one uint64) []byte {
 	if fraction == 0 {
 		return b
 	}
 	// A leading 1 keeps the fraction's leading zeros, and then makes way for the point.
-	fraction += unit
-	for fraction%1e4 == 0 {
+	fraction += one
+	for fraction%1e8 == 0 {
+		fraction /= 1e8
+	}
+	if fraction%1e4 == 0 {
 		fraction /= 1e4
 	}
 	for fraction%10 == 0 {

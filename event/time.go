@@ -63,4 +63,16 @@ func (t Time) Sub(u Time) time.Duration {
 func (t Time) String() string { return string(t.Append(nil)) }
 
 // Append appends t in RFC 3339, in UTC, with as many places as it needs.
-func (t Time) Append(b []byte) []byte { return t.UTC().AppendFormat(b, time.RFC3339Nano) }
+func (t Time) Append(b []byte) []byte {
+	// The standard library's layouts take three times as long, and results are mostly times.
+	utc := t.UTC()
+	year, month, day := utc.Date()
+	second := (utc.Unix()%86400 + 86400) % 86400
+	hour, minute := second/3600, second/60%60
+	tens := func(n int64) byte { return byte('0' + uint8(n)/10) }
+	ones := func(n int64) byte { return byte('0' + uint8(n)%10) }
+	century, y, m, d, s := int64(year/100), int64(year%100), int64(month), int64(day), second%60
+	b = append(b, tens(century), ones(century), tens(y), ones(y), '-', tens(m), ones(m), '-', tens(d), ones(d),
+		'T', tens(hour), ones(hour), ':', tens(minute), ones(minute), ':', tens(s), ones(s))
+	return append(appendFraction(b, uint64(utc.Nanosecond()), 1e9), 'Z')
+}

@@ -92,6 +92,14 @@ func (c countingReader) Read(b []byte) (int, error) {
 // keySeed decides which shard gets which key, and so nothing that is printed.
 var keySeed = maphash.MakeSeed()
 
+func hashOf(v event.Value) uint64 {
+	if v.Kind() == event.KindString {
+		return maphash.String(keySeed, v.Str())
+	}
+	var room [32]byte
+	return maphash.Bytes(keySeed, wire.AppendValue(room[:0], v))
+}
+
 type decodeJob struct {
 	run    *Run
 	in     *input
@@ -101,7 +109,7 @@ type decodeJob struct {
 
 	chunk          codec.Chunk
 	block          timesort.Block
-	body, key      []byte // Scratch.
+	body           []byte // Scratch.
 	reports        []byte
 	good, rejected int
 }
@@ -111,7 +119,7 @@ func (j *decodeJob) Take() error { return j.source.Next(&j.chunk) }
 func (j *decodeJob) Work() {
 	j.block.Reset()
 	j.reports = j.reports[:0]
-	in, body, key, good, rejected := j.in, j.body, j.key, 0, 0
+	in, body, good, rejected := j.in, j.body, 0, 0
 	for record := range j.reader.Records(&j.chunk) {
 		origin := uint64(record.Line)<<inputBits | uint64(in.number)
 		if record.Err != nil {
@@ -121,12 +129,12 @@ func (j *decodeJob) Work() {
 		}
 		body = wire.AppendWord(body[:0], origin)
 		for _, slots := range in.keySlots {
-			hash := uint64(good) // Without a key, rows are dealt out in turn.
-			if key = key[:0]; slots != nil {
-				for _, slot := range slots {
-					key = wire.AppendValue(key, record.Row[slot])
-				}
-				hash = maphash.Bytes(keySeed, key)
+			hash := uint64(0)
+			for _, slot := range slots {
+				hash = hash*31 + hashOf(record.Row[slot])
+			}
+			if slots == nil {
+				hash = uint64(good) // Without a key, rows are dealt out in turn.
 			}
 			body = append(body, byte(hash))
 		}
@@ -136,7 +144,7 @@ func (j *decodeJob) Work() {
 		j.block.Add(in.definition.TimeOf(record.Row, engine.Epoch), body)
 		good++
 	}
-	j.body, j.key, j.good, j.rejected = body, key, good, rejected
+	j.body, j.good, j.rejected = body, good, rejected
 }
 
 func (j *decodeJob) Commit() error {

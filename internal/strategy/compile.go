@@ -102,6 +102,7 @@ func (c *compiler) load(in *Input, row *expr.Scope, keySlots []int) {
 			in.loadKey = append(in.loadKey, a)
 		}
 	}
+	in.load = in.load.merged()
 	if ref := in.Event.ReferenceSlot; c.readsEvent && ref != event.NoSlot {
 		in.Reads[ref] = true
 	}

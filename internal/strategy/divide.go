@@ -27,11 +27,11 @@ func (s *Strategy) Divisible() (keySlots [][]int, ok bool) {
 	}
 	for i, in := range s.inputs {
 		for _, part := range s.keys.read {
-			load := slices.IndexFunc(in.load, func(a assignment) bool { return a.to == part.from })
-			if load < 0 || in.load[load].from == event.NoSlot || in.load[load].from >= in.Event.Sent {
+			load := slices.IndexFunc(in.loadKey, func(a assignment) bool { return a.to == part.from })
+			if load < 0 || in.loadKey[load].from == event.NoSlot || in.loadKey[load].from >= in.Event.Sent {
 				return nil, false
 			}
-			keySlots[i] = append(keySlots[i], in.load[load].from)
+			keySlots[i] = append(keySlots[i], in.loadKey[load].from)
 		}
 	}
 	return keySlots, true

@@ -34,7 +34,7 @@ func (c *compiler) emit(def *project.Strategy, scope *expr.Scope) {
 	if d == nil {
 		d = c.infer(def, outputs, incomplete)
 	}
-	e.fields = c.fill(d.Payload(), def.Emit.Event, outputs, incomplete || c.Incomplete[d.Name])
+	e.fields = c.fill(d.Payload(), def.Emit.Event, outputs, incomplete || c.Incomplete[d.Name]).merged()
 	e.header = event.Header{Source: c.s.Name, ReferenceKey: c.s.keys.fields, SensitiveReference: c.s.keys.sensitive}
 	e.event = event.Event{Definition: d, Header: &e.header, Data: make([]event.Value, len(d.Fields))}
 	if def.Emit.Once.Value > 0 {

@@ -12,9 +12,10 @@ type assignment struct {
 	to   int
 	from int // The slot to copy, or event.NoSlot to evaluate.
 	eval func(*expr.Env) event.Value
+	more int // How many slots after from are copied with it.
 }
 
-func assign(to int, e *expr.Expr) assignment { return assignment{to, e.Slot, e.Eval} }
+func assign(to int, e *expr.Expr) assignment { return assignment{to: to, from: e.Slot, eval: e.Eval} }
 
 // null is the expression of a field that a row lacks.
 var null = &expr.Expr{Slot: event.NoSlot, Eval: func(*expr.Env) event.Value { return event.Value{} }}
@@ -22,12 +23,28 @@ var null = &expr.Expr{Slot: event.NoSlot, Eval: func(*expr.Env) event.Value { re
 // with returns p with e as its next value.
 func (p projection) with(e *expr.Expr) projection { return append(p, assign(len(p), e)) }
 
+// merged returns p with each run of neighbouring copies as one.
+func (p projection) merged() (merged projection) {
+	for _, a := range p {
+		if n := len(merged) - 1; n >= 0 && merged[n].from != event.NoSlot &&
+			a.from == merged[n].from+merged[n].more+1 && a.to == merged[n].to+merged[n].more+1 {
+			merged[n].more++
+		} else {
+			merged = append(merged, a)
+		}
+	}
+	return merged
+}
+
 func (p projection) apply(env *expr.Env, out []event.Value) {
 	for i := range p {
-		if a := &p[i]; a.from != event.NoSlot {
-			out[a.to] = env.Row[a.from]
-		} else {
+		switch a := &p[i]; {
+		case a.from == event.NoSlot:
 			out[a.to] = a.eval(env)
+		case a.more == 0:
+			out[a.to] = env.Row[a.from]
+		default:
+			copy(out[a.to:], env.Row[a.from:][:1+a.more])
 		}
 	}
 }

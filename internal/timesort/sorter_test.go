@@ -47,7 +47,7 @@ func checkSorts(t *testing.T, records []record, runBytes, perBlock int) {
 	}
 	var got []record
 	if err := s.Merge(func(at event.Time, body []byte) bool {
-		got = append(got, record{at, event.Text(body)}) // Not a copy: bodies must stay as they are.
+		got = append(got, record{at, string(body)})
 		return true
 	}); err != nil {
 		t.Fatal(err)

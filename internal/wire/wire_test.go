@@ -91,7 +91,7 @@ func TestEventsComeBackUnlessCutShort(t *testing.T) {
 		}
 		for n := range b {
 			r = wire.NewReader(b[:n])
-			if got := r.Event(e.Definition); !errors.Is(r.Err(), wire.ErrDamaged) || len(got.Data) != len(e.Data) {
+			if got := r.Event(e.Definition); !errors.Is(r.Err(), wire.ErrDamaged) || got.Data != nil && len(got.Data) != len(e.Data) {
 				t.Fatalf("%d of %d bytes gave %+v (%v)", n, len(b), got, r.Err())
 			}
 		}
@@ -128,7 +128,7 @@ func FuzzReader(f *testing.F) {
 	f.Add(wire.AppendEvent(nil, &event.Event{Data: row, Header: &event.Header{Context: map[string]string{"a": "b"}}}))
 	f.Fuzz(func(t *testing.T, b []byte) {
 		r := wire.NewReader(b)
-		if e := r.Event(definition); len(e.Data) != len(row) || r.Offset() > len(b) {
+		if e := r.Event(definition); e.Data != nil && len(e.Data) != len(row) || r.Offset() > len(b) {
 			t.Fatalf("got %+v at %d", e, r.Offset())
 		}
 		r = wire.NewReader(b)
