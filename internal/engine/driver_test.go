@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -39,6 +40,7 @@ type driver struct {
 	*engine.Engine
 	t       fataler
 	project *project.Project
+	saved   map[string]checkpoint
 	notes   map[string]uint64 // By strategy and outcome.
 }
 
@@ -57,7 +59,7 @@ func compile(t fataler, text string, sink engine.Sink) (*project.Project, *engin
 
 func newDriver(t fataler, text string) *driver {
 	t.Helper()
-	d := &driver{t: t, outcome: newOutcome(nil), notes: map[string]uint64{}}
+	d := &driver{t: t, outcome: newOutcome(nil), notes: map[string]uint64{}, saved: map[string]checkpoint{}}
 	d.project, d.Engine = compile(t, text, d)
 	return d
 }
@@ -68,11 +70,42 @@ func (d *driver) Emitted(_ *strategy.Strategy, e *event.Event) {
 
 func (d *driver) Note(n *strategy.Note) { d.notes[n.Strategy.Name+n.Outcome.String()]++ }
 
+// checkpoint writes the keys that have changed since the last one.
+func (d *driver) checkpoint() {
+	for _, s := range d.Strategies() {
+		saved := checkpoint{header: s.BeginCheckpoint(false)}
+		for chunk := s.NextChunk(1); chunk != nil; chunk = s.NextChunk(1) {
+			saved.chunks = append(saved.chunks, chunk)
+		}
+		saved.chunks = append(saved.chunks, d.saved[s.Name].chunks...)
+		d.saved[s.Name] = saved
+	}
+}
+
+// checkpoint is a strategy's last header, and the chunks of all its checkpoints, newest first.
+type checkpoint struct {
+	header []byte
+	chunks [][]byte
+}
+
+func (c checkpoint) load(s *strategy.Strategy) error {
+	err := s.LoadHeader(c.header)
+	for _, chunk := range c.chunks {
+		err = cmp.Or(err, s.LoadKeys(chunk))
+	}
+	s.Sweep()
+	return err
+}
+
 func (d *driver) restart() {
-	state := d.Save()
+	d.checkpoint()
+	old := d.Engine
 	d.Engine, _ = engine.Compile(d.project, d)
-	if err := d.Load(state); err != nil {
-		d.t.Fatalf("the engine refuses its own state: %v", err)
+	d.Resume(nil, old.NextID(), old.Now())
+	for _, s := range d.Strategies() {
+		if err := d.saved[s.Name].load(s); err != nil {
+			d.t.Fatalf("%s refuses its own state: %v", s.Name, err)
+		}
 	}
 }
 
@@ -155,9 +188,9 @@ func (s script) model() *outcome {
 
 // upset is what is done to an engine before a move, and must change no result.
 type upset struct {
-	Restart, Sweep bool
-	Warm           int // How many events ahead.
-	Stops          int // On the way to the move's time.
+	Checkpoint, Restart, Sweep bool
+	Warm                       int // How many events ahead.
+	Stops                      int // On the way to the move's time.
 }
 
 func (s script) run(t fataler, upsets []upset) *outcome {
@@ -184,6 +217,9 @@ func (s script) disturb(d *driver, u upset, next int) {
 	for left := u.Stops; left > 0 && next > 0; left-- {
 		d.Advance(d.Now() + (s.moves[next].now-d.Now())/event.Time(left+1))
 	}
+	if u.Checkpoint {
+		d.checkpoint()
+	}
 	if u.Sweep {
 		for _, st := range d.Strategies() {
 			st.Sweep()
@@ -204,7 +240,7 @@ func (s script) disturb(d *driver, u upset, next int) {
 func (s script) upsets(t *rapid.T) []upset {
 	d, upsets := dice{t}, make([]upset, len(s.moves))
 	for i := range upsets {
-		upsets[i] = upset{Restart: d.oneIn(8), Sweep: d.oneIn(3), Warm: pick(d, 0, 0, 1, 3, 100), Stops: pick(d, 0, 0, 1, 7)}
+		upsets[i] = upset{Checkpoint: d.oneIn(4), Restart: d.oneIn(8), Sweep: d.oneIn(3), Warm: pick(d, 0, 0, 1, 3, 100), Stops: pick(d, 0, 0, 1, 7)}
 	}
 	return upsets
 }

@@ -132,12 +132,12 @@ func (e *Engine) ExpectOrder() {
 // which something is released, so one long step does what many short ones would.
 func (e *Engine) Advance(now event.Time) {
 	for e.now < now {
-		next := min(now, e.Wake())
-		if e.chained && next-1 > e.now {
-			// What is emitted at next must find every strategy released as far as it could be before.
-			next--
+		wake := e.Wake()
+		if e.chained {
+			// What is emitted at wake may end another's quiet, which must first have released all it could.
+			wake = max(wake-1, e.now+1)
 		}
-		e.now = next
+		e.now = min(now, wake)
 		e.Settle()
 	}
 }
@@ -172,7 +172,7 @@ func (e *Engine) Settle() {
 
 // drain hands on emitted events in the order of their emission, so that a cause comes before its effects.
 func (e *Engine) drain() {
-	for i := 0; i < len(e.pending); i++ {
+	for i := 0; i < len(e.pending); i++ { //nolint:intrange // It grows on the way.
 		p := e.pending[i]
 		e.intakes[p.event.Definition.Index].hand(p.event, p.live)
 		e.copies.Return(p.event)

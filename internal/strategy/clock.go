@@ -79,7 +79,7 @@ func (in *Input) Take(e *event.Event, fromLive bool) {
 	switch {
 	case !s.ordered:
 		s.watermark = s.newest.Add(-s.lateness)
-	case t <= s.released:
+	case t <= s.frontier(): // Past a waiting deadline it goes by way of Release, which may fire that first.
 		s.reach(s.frontier())
 	default:
 		s.held.Push(timeline.Place{Time: t, Seq: s.Counts.In}, heldEvent{in, s.copies.Of(e)})
@@ -97,7 +97,7 @@ func rowTime(e *event.Event, byArrival bool) event.Time {
 
 func (s *Strategy) releaseHeld() {
 	h := s.held.Pop()
-	s.reach(h.Time)
+	s.reach(min(h.Time, s.due-1))
 	s.process(h.Item.in, h.Item.event, h.Time)
 	s.copies.Return(h.Item.event)
 }
@@ -137,14 +137,12 @@ func (s *Strategy) ReleaseTo(limit event.Time) {
 // Frontier returns the time past which the ordered strategies downstream of s must not release.
 func (s *Strategy) Frontier() event.Time {
 	switch {
+	case s.mode != Running:
+		return event.Beginning // They wait until it has caught up, so its pace changes nothing for them.
 	case s.ordered && s.hadEvent():
 		return s.frontier()
-	case s.mode == Running:
-		return event.End
-	case s.hadEvent():
-		return s.newest // It has been stopped, and has yet to answer later events.
 	}
-	return s.arrival
+	return event.End
 }
 
 // Upstream returns the strategies whose frontiers bound s, if it is ordered.
@@ -154,8 +152,8 @@ func (s *Strategy) Upstream() []*Strategy { return s.upstream }
 func (s *Strategy) Ancestors() []*Strategy { return s.ancestors }
 
 func (s *Strategy) releaseTo(limit event.Time) {
-	for held := s.held.FirstTime(); min(held, s.due) <= limit; held = s.held.FirstTime() {
-		if s.due <= held {
+	for held := s.held.FirstTime(); s.due <= limit || held <= max(limit, s.released); held = s.held.FirstTime() {
+		if s.due <= min(held, limit) {
 			s.fireNext(s.timers)
 		} else {
 			s.releaseHeld()

@@ -15,9 +15,9 @@ func (c *Copies) Of(e *event.Event) *event.Event {
 	}
 	copied := c.spare[len(c.spare)-1]
 	c.spare = c.spare[:len(c.spare)-1]
-	data, header := append(copied.Data[:0], e.Data...), copied.Header
+	data, header := copied.Data, copied.Header
 	*copied = *e
-	copied.Data = data
+	copied.Data = append(data[:0], e.Data...) //nolint:gocritic // It reuses the spare's slots.
 	if e.Header != nil {
 		if header == nil {
 			header = new(event.Header)
