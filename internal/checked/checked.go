@@ -1,0 +1,24 @@
+// Package checked is the one way from a path to a project that may be run.
+package checked
+
+import (
+	"slices"
+
+	"example.com/eddy/internal/engine"
+	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/scenario"
+)
+
+// Load reads and compiles a project and its tests. If they have mistakes, the error
+// is [project.Diagnostics] with all of them. The engine is for looking at, not for running.
+func Load(path string) (*project.Project, *engine.Engine, error) {
+	p, mistakes, err := project.Load(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	e, more := engine.Compile(p, nil)
+	if mistakes = slices.Concat(mistakes, more, scenario.Check(p, e)).Sorted(); len(mistakes) > 0 {
+		return nil, nil, mistakes
+	}
+	return p, e, nil
+}
