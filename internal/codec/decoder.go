@@ -25,6 +25,8 @@ type shape struct {
 	names names
 	// keys are the members of the last JSON object, which the next most likely repeats.
 	keys []key
+	// members is how many it had.
+	members int
 }
 
 // A slot is a field, or the item of a list, with its token from the record in hand.

@@ -75,7 +75,7 @@ func (d *Decoder) scanObject(s *shape, text string) (end int, err error) {
 		if n < len(s.keys) && s.keys[n].leads(text[i:]) {
 			m = &s.keys[n].match
 			i += len(s.keys[n].lead)
-		} else if n > 0 && byteAt(text, i) == '}' {
+		} else if s.members = n; n > 0 && byteAt(text, i) == '}' {
 			return i + 1, nil
 		} else if m, i, err = d.learnKey(s, n, text, i); m == nil {
 			return i, err

@@ -29,6 +29,7 @@ type Reader struct {
 	transcoded bool
 	record     Record
 	cells      []string
+	envelopes  *EnvelopeReader // Set if the records are envelopes.
 }
 
 // NewReader returns a reader for the source's chunks. It may be called at any time, from any goroutine.
@@ -109,10 +110,14 @@ func (r *Reader) object(text string) (end, next int, err error) {
 		if next = end; end < len(text) {
 			next = len(text) - len(strings.TrimLeft(text[end:], ", \t\r\n"+byteOrderMark))
 		}
-		if next == len(text) || text[next] == '{' {
+		switch {
+		case next < len(text) && text[next] != '{':
+			err = syntaxError(text, next, "nothing after the object's }")
+		case r.envelopes != nil:
+			return end, next, r.envelopes.take(text[:end])
+		default:
 			return end, next, d.fillRecord(text[:end], r.record.Row)
 		}
-		err = syntaxError(text, next, "nothing after the object's }")
 	}
 	d.root.clear()
 	k := newSeeker(-1, false)

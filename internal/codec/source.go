@@ -128,8 +128,7 @@ func (s *Source) recognise(head string, whole bool, dialect Dialect) (start int,
 		return 0, err
 	}
 	first := skipSpace(head, 0)
-	opening := string([]byte{byteAt(head, first), byteAt(head, skipSpace(head, first+1))})
-	if first < len(head) && !slices.Contains([]string{`{"`, "{}", "[{", "[]"}, opening) {
+	if first < len(head) && !opensJSON(head) {
 		s.csv, start, err = findLayout(head, whole, s.schema, dialect)
 		if err == nil {
 			s.framer, s.notation = &csvFramer{delimiter: s.csv.delimiter, width: s.csv.width}, dialect.csvNotation(s.csv.delimiter)
@@ -137,12 +136,18 @@ func (s *Source) recognise(head string, whole bool, dialect Dialect) (start int,
 			return start, nil
 		}
 		// A JSON file whose first record is broken is still one.
-		if opening[0] != '{' && opening[0] != '[' && !objectLine.MatchString(head) {
+		if head[first] != '{' && head[first] != '[' && !objectLine.MatchString(head) {
 			return 0, err
 		}
 	}
 	s.csv, s.framer, s.notation = nil, &jsonFramer{}, dialect.jsonNotation()
 	return 0, nil
+}
+
+func opensJSON(text string) bool {
+	first := skipSpace(text, 0)
+	opening := string([]byte{byteAt(text, first), byteAt(text, skipSpace(text, first+1))})
+	return slices.Contains([]string{`{"`, "{}", "[{", "[]"}, opening)
 }
 
 var objectLine = regexp.MustCompile(`[\r\n][ \t\[]*\{\s*"[^"]`)
@@ -215,11 +220,16 @@ func (s *Source) Next(c *Chunk) error {
 			n, s.err = s.in.Read(c.buf[len(c.buf):size])
 			c.buf = c.buf[:len(c.buf)+n]
 		}
-		c.Line = s.line
-		w := newWindow(c, s.err)
-		s.framer.frame(&w)
-		s.rest, s.line = append(s.rest[:0], c.buf[w.at:]...), s.line+w.line
+		s.rest = append(s.rest[:0], c.buf[s.frame(c):]...)
 	}
 	s.spans = len(c.spans)
 	return nil
+}
+
+// frame finds the whole records in c's buffer, and returns where they end.
+func (s *Source) frame(c *Chunk) int {
+	w := newWindow(c, s.err)
+	s.framer.frame(&w)
+	c.Line, s.line = s.line, s.line+w.line
+	return w.at
 }

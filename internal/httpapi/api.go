@@ -1,24 +1,167 @@
 // Package httpapi serves a node over HTTP.
+//
+// Every route is registered in one way, with who may call it, so the OpenAPI
+// document is made from the code and no route is without a guard. Every error is
+// an RFC 9457 problem. Every stored event leaves through a [view], which masks
+// what its reader may not see. Logs hold no payloads, query strings or secrets.
 package httpapi
 
 import (
+	"cmp"
+	"context"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"runtime"
+	"runtime/debug"
+	"strings"
+	"sync"
+	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
+	"golang.org/x/sync/semaphore"
+
+	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
 )
 
 // Options configure an API.
 type Options struct {
-	Log     *slog.Logger
+	Log *slog.Logger
+	// Version is Eddy's, for the OpenAPI document.
 	Version string
 }
 
-// API is an [http.Handler].
-type API struct{ *http.ServeMux }
+// limits are what tests make smaller.
+type limits struct {
+	// bodyBytes bounds one request after decompression, and inFlightBytes the bodies of all at once.
+	bodyBytes, inFlightBytes int64
+	// stall is how long a client may take over each [stallBytes] that it sends or is sent.
+	stall time.Duration
+	// heartbeat is the longest silence on a live tail, and tails is how many there may be.
+	heartbeat time.Duration
+	tails     int64
+	session   time.Duration
+}
+
+var defaultLimits = limits{
+	bodyBytes: 64 << 20, inFlightBytes: 256 << 20, stall: 30 * time.Second, heartbeat: 15 * time.Second, tails: 256, session: 12 * time.Hour,
+}
+
+// API is an [http.Handler]. It sets its own deadlines on bodies and answers, so
+// its server needs a ReadHeaderTimeout and an IdleTimeout, and no other.
+type API struct {
+	node    *node.Node
+	decoder *intake.Decoder
+	log     *slog.Logger
+	limits  limits
+
+	mux      *http.ServeMux
+	huma     huma.API
+	metrics  *metrics
+	sessions sessions
+	secrecy  secrecy
+	encoders sync.Pool
+
+	inFlight, decoding, tails *semaphore.Weighted
+	// resending keeps two resends by filter from choosing the same events.
+	resending sync.Mutex
+	draining  context.Context
+	drain     context.CancelFunc
+}
 
 // New returns the API of a node.
-func New(_ *node.Node, _ Options) *API { return &API{http.NewServeMux()} }
+func New(n *node.Node, options Options) *API { return newAPI(n, options, defaultLimits) }
 
-// Drain ends live tails.
-func (a *API) Drain() {}
+func newAPI(n *node.Node, options Options, l limits) *API {
+	a := &API{
+		node: n, decoder: intake.New(n.Definitions(), n.Project()), log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), limits: l,
+		mux: http.NewServeMux(), metrics: newMetrics(n), secrecy: secrecyOf(n),
+		inFlight: semaphore.NewWeighted(l.inFlightBytes), tails: semaphore.NewWeighted(l.tails),
+		decoding: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
+	}
+	a.draining, a.drain = context.WithCancel(context.Background())
+	a.encoders.New = func() any { return encoders{} }
+	a.huma = humago.New(a.mux, openAPIConfig(cmp.Or(options.Version, "dev")))
+	a.mux.HandleFunc("/", a.noRoute)
+	a.routeSend()
+	a.routeEvents()
+	a.routeTail()
+	a.routeResend()
+	a.routeStats()
+	a.routeReconciliation()
+	a.routeStrategies()
+	a.routeAgents()
+	a.routeTables()
+	a.routeAdmin()
+	a.routeSession()
+	a.routeHealth()
+	a.routeOpenAPI()
+	return a
+}
+
+// Drain ends live tails and makes /readyz fail, so that [http.Server.Shutdown] can finish.
+func (a *API) Drain() { a.drain() }
+
+// The values are shared by all answers, and never changed.
+var securityHeaders = http.Header{
+	"Content-Security-Policy": {"default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"},
+	"X-Content-Type-Options":  {"nosniff"},
+	"Cache-Control":           {"no-store"},
+	"Referrer-Policy":         {"same-origin"},
+}
+
+// ServeHTTP answers one request.
+func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	x := &exchange{ResponseWriter: w, api: a, operation: "none", control: http.NewResponseController(w)}
+	x.request = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
+	header := w.Header()
+	for name, values := range securityHeaders {
+		header[name] = values
+	}
+	if r.ContentLength != 0 { // Even a body that is refused is read for a while.
+		_ = x.control.SetReadDeadline(time.Now().Add(a.limits.stall))
+	}
+	defer a.finish(x, time.Now())
+	a.mux.ServeHTTP(x, x.request)
+}
+
+func (a *API) finish(x *exchange, start time.Time) {
+	a.inFlight.Release(x.reserved)
+	fault := recover()
+	if fault != nil && fault != http.ErrAbortHandler { //nolint:errorlint // It is a panic's value.
+		a.log.Error("request panicked", "operation", x.operation, "panic", fmt.Sprintf("%T", fault), "stack", string(debug.Stack()))
+		if x.status == 0 {
+			fault = nil
+			x.fail(huma.Error500InternalServerError("the server has a fault, which its log describes: please report it"))
+		}
+	}
+	took := time.Since(start)
+	a.metrics.observe(x.operation, x.status, took)
+	level := slog.LevelDebug
+	if x.status == http.StatusUnauthorized || x.status == http.StatusForbidden {
+		level = slog.LevelWarn
+	}
+	a.log.LogAttrs(x.context(), level, "request", slog.String("operation", x.operation), slog.Int("status", x.status),
+		slog.String("token", x.token.Name), slog.String("remote", x.request.RemoteAddr), slog.Duration("took", took))
+	if fault != nil {
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func (a *API) noRoute(w http.ResponseWriter, r *http.Request) {
+	var allowed []string
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
+		if _, pattern := a.mux.Handler(&http.Request{Method: method, URL: r.URL}); pattern != "/" {
+			allowed = append(allowed, method)
+		}
+	}
+	x := exchangeOf(r.Context())
+	if allowed == nil {
+		x.fail(huma.Error404NotFound("there is no such path: /openapi.json lists them all"))
+		return
+	}
+	w.Header().Set("Allow", strings.Join(allowed, ", "))
+	x.fail(huma.Error405MethodNotAllowed("this path does not take that method: use " + strings.Join(allowed, " or ")))
+}

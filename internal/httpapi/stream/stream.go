@@ -16,7 +16,7 @@ type Stream struct {
 	Time      string  `json:"time,omitempty" doc:"The field that fills time."`
 	Reference string  `json:"reference,omitempty" doc:"The field that fills referenceValue."`
 	Zone      string  `json:"zone" doc:"The IANA zone of times written without an offset."`
-	Internal  bool    `json:"internal" doc:"It has no document: a strategy or agent makes it, and it cannot be sent."`
+	Internal  bool    `json:"internal" doc:"A strategy or an agent of the project makes it."`
 	CSV       CSV     `json:"csv"`
 	Fields    []Field `json:"fields"`
 }
@@ -42,22 +42,19 @@ type Field struct {
 	Fields       []Field `json:"fields,omitempty"`
 }
 
-// Of describes an event. dialect is nil for one that has no document.
-func Of(d *event.Definition, dialect *codec.Dialect) Stream {
+// Of describes an event.
+func Of(d *event.Definition, dialect codec.Dialect, internal bool) Stream {
 	name := func(slot int) string {
 		if slot == event.NoSlot {
 			return ""
 		}
 		return d.Fields[slot].Name
 	}
-	s := Stream{
+	return Stream{
 		Name: d.Name, Type: d.Type, Subtype: d.Subtype, ID: name(d.IDSlot), Time: name(d.TimeSlot), Reference: name(d.ReferenceSlot),
-		Zone: d.Zone.String(), Internal: dialect == nil, CSV: CSV{Header: true}, Fields: FieldsOf(d.Payload()),
+		Zone: d.Zone.String(), Internal: internal, Fields: FieldsOf(d.Payload()),
+		CSV: CSV{dialect.Encoding, dialect.Delimiter, dialect.Decimal, !dialect.NoHeader},
 	}
-	if dialect != nil {
-		s.CSV = CSV{dialect.Encoding, dialect.Delimiter, dialect.Decimal, !dialect.NoHeader}
-	}
-	return s
 }
 
 // FieldsOf describes the fields of a schema.

@@ -1,0 +1,109 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"example.com/eddy/internal/intake"
+	"example.com/eddy/internal/node"
+)
+
+// Token is who a secret stands for.
+type Token struct {
+	Name    string `json:"name"`
+	Role    string `json:"role" enum:"sender,viewer,operator,author,admin"`
+	Source  string `json:"source,omitempty" doc:"The only source that it may send as."`
+	Created string `json:"created" format:"date-time"`
+	Revoked bool   `json:"revoked"`
+}
+
+// Tokens lists all tokens, oldest first.
+type Tokens struct {
+	Tokens []Token `json:"tokens"`
+}
+
+// TokenRequest asks for a token.
+type TokenRequest struct {
+	Name   string `json:"name" maxLength:"100" pattern:"^[\\p{L}\\p{N}][\\p{L}\\p{N}_.:@+-]*$" patternDescription:"letters, digits and _.:@+-, from a letter or digit on" doc:"It is never used again, even after the token is revoked."`
+	Role   string `json:"role" enum:"sender,viewer,operator,author,admin"`
+	Source string `json:"source,omitempty" doc:"Binds a sender to one source."`
+}
+
+// NewToken is a token with its secret.
+type NewToken struct {
+	Token
+	Secret string `json:"secret" doc:"It is shown only this once."`
+}
+
+// AuditEntry is one change, or one action of an operator.
+type AuditEntry struct {
+	ID     string `json:"id"`
+	Time   string `json:"time" format:"date-time"`
+	Actor  string `json:"actor" doc:"A token's name, or eddy."`
+	Action string `json:"action"`
+	Target string `json:"target,omitempty"`
+	Detail string `json:"detail,omitempty"`
+}
+
+// AuditLog is a page of the audit log, newest first.
+type AuditLog struct {
+	Entries []AuditEntry `json:"entries"`
+	Cursor
+}
+
+const tarType = "application/x-tar"
+
+func tokenOf(t node.Token) Token {
+	return Token{t.Name, t.Role.String(), t.Source, timeText(t.Created), t.Revoked}
+}
+
+func (a *API) routeAdmin() {
+	handle(a, route{id: "listTokens", pattern: "GET /v1/tokens", who: admins, summary: "List the tokens"},
+		func(*exchange, *none) (Tokens, error) { return Tokens{each(a.node.Tokens(), tokenOf)}, nil })
+	handle(a, route{id: "createToken", pattern: "POST /v1/tokens", who: admins, summary: "Create a token", status: http.StatusCreated}, a.createToken)
+	handleRaw(a, route{
+		id: "revokeToken", pattern: "DELETE /v1/tokens/{name}", who: admins, summary: "Revoke a token, with its sessions and tails",
+		status: http.StatusNoContent,
+	}, func(x *exchange, in *Named) error { return a.node.RevokeToken(x.token.Name, in.Name) })
+	handle(a, route{id: "listAudit", pattern: "GET /v1/audit", who: operators, summary: "Read the audit log"}, a.audit)
+	handleRaw(a, route{
+		id: "getBackup", pattern: "GET /v1/backup", who: admins, summary: "Download a backup of every event acknowledged so far",
+		answers: map[int]content{http.StatusOK: {tarType: {Type: huma.TypeString, Format: "binary"}}},
+	}, func(x *exchange, _ *none) error {
+		x.Header().Set("Content-Type", tarType)
+		x.Header().Set("Content-Disposition", `attachment; filename="eddy-backup.tar"`)
+		return a.node.Backup(x.token.Name, x)
+	})
+}
+
+// serverActor is who the node's own entries in the audit log are by.
+const serverActor = "eddy"
+
+func (a *API) createToken(x *exchange, in *struct{ Body TokenRequest }) (NewToken, error) {
+	asked := node.Token{Name: in.Body.Name, Role: *valueNamed(in.Body.Role, node.Admin), Source: in.Body.Source}
+	switch {
+	case asked.Name == serverActor:
+		return NewToken{}, invalid("the audit log has the name %s for the server itself: choose another", serverActor)
+	case len(asked.Source) > intake.MaxLabelBytes:
+		return NewToken{}, invalid("source is longer than the limit of %d bytes: shorten it", intake.MaxLabelBytes)
+	}
+	secret := node.NewSecret()
+	if err := a.node.CreateToken(x.token.Name, asked, secret); err != nil {
+		return NewToken{}, err
+	}
+	created, _ := a.node.Authenticate(secret)
+	return NewToken{tokenOf(created), secret}, nil
+}
+
+func (a *API) audit(_ *exchange, in *Page) (AuditLog, error) {
+	before, err := parseCursor(in.After)
+	if err != nil {
+		return AuditLog{}, err
+	}
+	entries, err := a.node.AuditLog(before, in.Limit+1)
+	entries, next := pageOf(entries, in.Limit, func(e node.AuditEntry) uint64 { return e.ID })
+	return AuditLog{each(entries, func(e node.AuditEntry) AuditEntry {
+		return AuditEntry{idText(e.ID), timeText(e.Time), e.Actor, e.Action, e.Target, e.Detail}
+	}), next}, err
+}

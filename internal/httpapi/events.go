@@ -1,0 +1,134 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"slices"
+	"unicode/utf8"
+
+	"example.com/eddy/internal/codec"
+	"example.com/eddy/internal/node"
+)
+
+type searchInput struct {
+	Filter
+	Page
+	Order string `query:"order" enum:"asc,desc" default:"asc" doc:"By arrival."`
+}
+
+// Events is a page of a search.
+type Events struct {
+	Events []Event `json:"events"`
+	Cursor
+}
+
+// EventID is the event in a path.
+type EventID struct {
+	EventID string `path:"eventId"`
+}
+
+// TrackedEvent is an event with its trail.
+type TrackedEvent struct {
+	Event
+	Trail
+}
+
+// MarshalJSON joins the members of both parts.
+func (t TrackedEvent) MarshalJSON() ([]byte, error) {
+	trail, err := json.Marshal(t.Trail)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(t.encoded[:len(t.encoded)-1], []byte(","), trail[1:]), nil
+}
+
+// Trail is all that has happened to an event.
+type Trail struct {
+	MadeBy   string `json:"madeBy" enum:"sender,strategy,agent"`
+	Cause    string `json:"cause,omitempty" doc:"The event for which a strategy or an agent made it."`
+	Replaces string `json:"replaces,omitempty" doc:"The event that was sent again as this one."`
+	History  bool   `json:"history,omitempty" doc:"It was loaded as the past."`
+
+	Raw         string `json:"raw,omitempty" doc:"The bytes that were sent, if they are UTF-8."`
+	RawBase64   []byte `json:"rawBase64,omitempty" doc:"The bytes that were sent, if they are not."`
+	RawWithheld bool   `json:"rawWithheld,omitempty" doc:"They may hold a sensitive value, which this role may not see."`
+
+	Enrichment Object     `json:"enrichment,omitzero" doc:"The part of the data that enrichment added."`
+	Strategies []Handling `json:"strategies"`
+	Deliveries []Attempt  `json:"deliveries" doc:"Each step of its deliveries, in order."`
+	Caused     []Event    `json:"caused" doc:"What strategies emitted and agents published for it directly."`
+	Suppressed []Note     `json:"suppressed" doc:"The first 1,000 rows that were held back in favour of this event."`
+}
+
+// Handling is what one strategy has done with an event.
+type Handling struct {
+	Strategy string `json:"strategy"`
+	State    string `json:"state" enum:"done,held,pending" doc:"held waits for the watermark, and pending for a strategy that is stopped or behind."`
+	Notes    []Note `json:"notes"`
+}
+
+// Attempt is a step in the life of a delivery.
+type Attempt struct {
+	Agent    string `json:"agent"`
+	Delivery string `json:"delivery,omitempty" doc:"There is none while the event waits in a bundle."`
+	State    string `json:"state" enum:"bundled,waiting,pending,retrying,failed,done,skipped,dismissed"`
+	At       string `json:"at" format:"date-time"`
+	Error    string `json:"error,omitempty"`
+}
+
+func (a *API) routeEvents() {
+	handle(a, route{id: "searchEvents", pattern: "GET /v1/events", who: readers, summary: "Search events"}, a.searchEvents)
+	handle(a, route{id: "getEvent", pattern: "GET /v1/events/{eventId}", who: readers, summary: "Get an event with its trail"}, a.getEvent)
+}
+
+func (a *API) searchEvents(x *exchange, in *searchInput) (Events, error) {
+	s, err := a.newSearch(x, &in.Filter)
+	if err != nil {
+		return Events{}, err
+	}
+	after, err := parseCursor(in.After)
+	if err != nil {
+		return Events{}, err
+	}
+	s.query.Descending = in.Order == "desc"
+	hits, next, err := s.page(x.context(), after, a.node.Head(), in.Limit)
+	return Events{each(hits, func(h hit) Event { return s.encode(h.Stored, h.replacedBy) }), Cursor{idText(next)}}, err
+}
+
+func (v view) encode(s *node.Stored, replacedBy uint64) Event {
+	return Event{encoded: v.appendEvent(nil, s, replacedBy)}
+}
+
+func (a *API) getEvent(x *exchange, in *EventID) (TrackedEvent, error) {
+	id, err := parseID("event", in.EventID)
+	if err != nil {
+		return TrackedEvent{}, err
+	}
+	t, err := a.node.Trail(x.context(), id)
+	if err != nil {
+		return TrackedEvent{}, err
+	}
+	v := x.view()
+	trail := Trail{
+		MadeBy: [...]string{node.Sender: "sender", node.Strategy: "strategy", node.Agent: "agent"}[t.Maker],
+		Cause:  idText(t.Cause), Replaces: idText(t.Replaces), History: t.History,
+		Strategies: each(t.Strategies, func(h node.Handling) Handling { return Handling{h.Strategy, h.State, each(h.Notes, v.note)} }),
+		Deliveries: each(t.Attempts, func(a node.Attempt) Attempt {
+			return Attempt{a.Agent, idText(a.Delivery), a.State.String(), timeText(a.At), v.outsideError(a.Error)}
+		}),
+		Caused:     each(t.Caused, func(s *node.Stored) Event { return v.encode(s, 0) }),
+		Suppressed: each(t.Suppressed, v.note),
+	}
+	d := t.Definition
+	switch {
+	case len(t.Raw) > 0 && v.hidesBytes(d):
+		trail.RawWithheld = true
+	case utf8.Valid(t.Raw):
+		trail.Raw = string(t.Raw)
+	default:
+		trail.RawBase64 = t.Raw
+	}
+	if t.Data != nil && len(d.Fields) > d.Sent {
+		trail.Enrichment.RawMessage = codec.NewEncoder(d.Fields[d.Sent:]).AppendJSON(nil, v.event(&t.Event).Data[d.Sent:])
+	}
+	return TrackedEvent{v.encode(t.Stored, t.ReplacedBy), trail}, nil
+}

@@ -1,0 +1,86 @@
+package httpapi
+
+import (
+	"cmp"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/engine"
+	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/strategy"
+)
+
+// Stats are the totals since the data folder was made, by name, all of one moment.
+type Stats struct {
+	Events     map[string]EventCounts    `json:"events" doc:"Those of an unknown type are under (unknown)."`
+	Strategies map[string]StrategyCounts `json:"strategies"`
+	Agents     map[string]AgentCounts    `json:"agents"`
+}
+
+// StatusCounts counts events by how their intake ended.
+type StatusCounts struct {
+	Accepted  uint64 `json:"accepted"`
+	Duplicate uint64 `json:"duplicate"`
+	Rejected  uint64 `json:"rejected"`
+	Error     uint64 `json:"error"`
+}
+
+// EventCounts adds their sum.
+type EventCounts struct {
+	Received uint64 `json:"received" doc:"accepted + duplicate + rejected + error"`
+	StatusCounts
+}
+
+// StrategyCounts are a strategy's totals.
+type StrategyCounts struct {
+	In         uint64 `json:"in"`
+	Emitted    uint64 `json:"emitted"`
+	Late       uint64 `json:"late"`
+	NoKey      uint64 `json:"noKey"`
+	Suppressed uint64 `json:"suppressed"`
+	Failed     uint64 `json:"failed"`
+	Lag        uint64 `json:"lag" doc:"The events that it holds or has yet to take."`
+}
+
+// AgentCounts are an agent's totals, in events.
+type AgentCounts struct {
+	In        uint64 `json:"in" doc:"done + skipped + pending + failed + dismissed"`
+	Done      uint64 `json:"done"`
+	Skipped   uint64 `json:"skipped" doc:"Turned away by when or a filter."`
+	Pending   uint64 `json:"pending" doc:"Waiting in a bundle, for their turn, for an answer or for a retry."`
+	Failed    uint64 `json:"failed"`
+	Dismissed uint64 `json:"dismissed"`
+	Retries   uint64 `json:"retries" doc:"The attempts that have failed."`
+}
+
+func statusCountsOf(c engine.Counts) StatusCounts {
+	return StatusCounts{c[event.Accepted], c[event.Duplicate], c[event.Rejected], c[event.Errored]}
+}
+
+func eventCountsOf(c engine.Counts) EventCounts { return EventCounts{c.Received(), statusCountsOf(c)} }
+
+func strategyCountsOf(s node.StrategyStats) StrategyCounts {
+	o := s.Outcomes
+	return StrategyCounts{s.In, s.Emitted, o[strategy.Late], o[strategy.NoKey], o[strategy.Suppressed], o[strategy.Failed], s.Lag}
+}
+
+func (a *API) routeStats() {
+	handle(a, route{id: "getStats", pattern: "GET /v1/stats", who: readers, summary: "Get the totals of events, strategies and agents"}, a.stats)
+}
+
+func (a *API) stats(*exchange, *none) (Stats, error) {
+	all, err := a.node.Stats()
+	if err != nil {
+		return Stats{}, err
+	}
+	stats := Stats{map[string]EventCounts{}, map[string]StrategyCounts{}, map[string]AgentCounts{}}
+	for name, counts := range all.Events {
+		stats.Events[cmp.Or(name, unknownEvent)] = eventCountsOf(counts)
+	}
+	for _, s := range all.Strategies {
+		stats.Strategies[s.Name] = strategyCountsOf(s)
+	}
+	for _, agent := range all.Agents {
+		stats.Agents[agent.Name] = AgentCounts(agent.AgentCounts)
+	}
+	return stats, nil
+}

@@ -1,0 +1,182 @@
+package httpapi
+
+import (
+	"example.com/eddy/event"
+	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/strategy"
+)
+
+// Strategy is what a strategy has done, and where it stands.
+type Strategy struct {
+	Name       string         `json:"name"`
+	From       []string       `json:"from"`
+	Emits      string         `json:"emits"`
+	Shadow     bool           `json:"shadow"`
+	State      string         `json:"state" enum:"running,stopped,behind"`
+	Message    string         `json:"message,omitempty" doc:"Why it is stopped, or what it waits for."`
+	Counts     StrategyCounts `json:"counts"`
+	Progress   Progress       `json:"progress"`
+	Timing     Timing         `json:"timing"`
+	Steps      []Step         `json:"steps"`
+	Keys       int            `json:"keys" doc:"How many keys it has state for."`
+	StateBytes int64          `json:"stateBytes" doc:"Its size at its last checkpoint."`
+}
+
+// Timing is where a strategy stands in time.
+type Timing struct {
+	Ordered   bool   `json:"ordered" doc:"It holds events until the watermark reaches them."`
+	Live      bool   `json:"live" doc:"Its input is live, so silence closes its windows."`
+	Watermark string `json:"watermark,omitempty" format:"date-time"`
+	Released  string `json:"released,omitempty" format:"date-time"`
+	Held      int    `json:"held"`
+	Next      string `json:"next,omitempty" format:"date-time" doc:"Its first held event or deadline."`
+}
+
+// Step counts the rows that have entered and left one step.
+type Step struct {
+	Step string `json:"step"`
+	In   uint64 `json:"in"`
+	Out  uint64 `json:"out"`
+}
+
+// Strategies lists the strategies, each after those that it reads.
+type Strategies struct {
+	Strategies []Strategy `json:"strategies"`
+}
+
+// Note is a strategy's word on a row that did not go through it in full.
+type Note struct {
+	ID       string `json:"id"`
+	Strategy string `json:"strategy"`
+	Step     string `json:"step,omitempty"`
+	Outcome  string `json:"outcome" enum:"late,noKey,suppressed,failed"`
+	EventID  string `json:"eventId,omitempty" doc:"A window's summary or a match at a deadline has none."`
+	Time     string `json:"time,omitempty" format:"date-time" doc:"The row's."`
+	At       string `json:"at" format:"date-time" doc:"When the strategy took it."`
+	Emission string `json:"emission,omitempty" format:"date-time" doc:"The time of the event that suppressed it."`
+	Error    string `json:"error,omitempty"`
+}
+
+// Notes is a page of notes, newest first.
+type Notes struct {
+	Notes []Note `json:"notes"`
+	Cursor
+}
+
+type notesInput struct {
+	Named
+	Outcome string `query:"outcome" required:"true" enum:"late,noKey,suppressed,failed"`
+	Page
+}
+
+// Advance says that no more events up to a time will come.
+type Advance struct {
+	To string `json:"to" minLength:"1" doc:"A time that is not in the future."`
+}
+
+func (a *API) routeStrategies() {
+	const one = "/v1/strategies/{name}"
+	handle(a, route{id: "listStrategies", pattern: "GET /v1/strategies", who: readers, summary: "List the strategies"},
+		func(*exchange, *none) (Strategies, error) { return a.strategies() })
+	handle(a, route{id: "getStrategy", pattern: "GET " + one, who: readers, summary: "Get a strategy's state and counts"},
+		func(_ *exchange, in *Named) (Strategy, error) { return a.strategy(in.Name) })
+	handle(a, route{id: "listNotes", pattern: "GET " + one + "/notes", who: readers, summary: "List the rows with one outcome"}, a.notes)
+	for _, action := range []struct {
+		verb, summary string
+		do            func(actor, name string) error
+	}{
+		{"stop", "Pause a strategy, which keeps its state", a.node.Stop},
+		{"continue", "Let a strategy catch up from where it stopped", a.node.Continue},
+		{"restart", "Empty a strategy, and run it from the next event on", a.node.Restart},
+	} {
+		handle(a, route{id: action.verb + "Strategy", pattern: "POST " + one + "/" + action.verb, who: operators, summary: action.summary},
+			func(x *exchange, in *Named) (Strategy, error) {
+				if err := action.do(x.token.Name, in.Name); err != nil {
+					return Strategy{}, err
+				}
+				return a.strategy(in.Name)
+			})
+	}
+	handle(a, route{
+		id: "advanceStrategy", pattern: "POST " + one + "/advance", who: operators, summary: "Release a strategy, and those that it reads, up to a time",
+	}, func(x *exchange, in *struct {
+		Named
+		Body Advance
+	},
+	) (Strategy, error) {
+		if err := a.advance(x, in.Name, in.Body); err != nil {
+			return Strategy{}, err
+		}
+		return a.strategy(in.Name)
+	})
+	handle(a, route{id: "advanceAll", pattern: "POST /v1/advance", who: operators, summary: "Release every running strategy up to a time"},
+		func(x *exchange, in *struct{ Body Advance }) (Strategies, error) {
+			if err := a.advance(x, "", in.Body); err != nil {
+				return Strategies{}, err
+			}
+			return a.strategies()
+		})
+}
+
+func (a *API) advance(x *exchange, name string, body Advance) error {
+	to, err := parseTime("to", body.To, event.End)
+	if err != nil {
+		return err
+	} else if to == event.End {
+		return invalid("to is blank: give a time")
+	}
+	return a.node.Advance(x.token.Name, name, to)
+}
+
+func (a *API) strategies() (Strategies, error) {
+	stats, err := a.node.Stats()
+	if err != nil {
+		return Strategies{}, err
+	}
+	return Strategies{each(stats.Strategies, func(s node.StrategyStats) Strategy {
+		return Strategy{
+			Name: s.Name, From: s.From, Emits: s.Emits, Shadow: s.Shadow, State: s.State, Message: s.Message,
+			Counts: strategyCountsOf(s), Progress: progressOf(s), Keys: s.Keys, StateBytes: s.StateBytes,
+			Timing: Timing{s.Ordered, s.Live, timeText(s.Watermark), timeText(s.Released), s.Held, timeText(s.Next)},
+			Steps:  each(s.Steps, func(step strategy.StepCount) Step { return Step(step) }),
+		}
+	})}, nil
+}
+
+func (a *API) strategy(name string) (Strategy, error) {
+	all, err := a.strategies()
+	if err != nil {
+		return Strategy{}, err
+	}
+	for _, s := range all.Strategies {
+		if s.Name == name {
+			return s, nil
+		}
+	}
+	return Strategy{}, notFound("strategy", name, each(all.Strategies, func(s Strategy) string { return s.Name }))
+}
+
+func (a *API) notes(x *exchange, in *notesInput) (Notes, error) {
+	before, err := parseCursor(in.After)
+	if err != nil {
+		return Notes{}, err
+	}
+	var notes []node.Note
+	err = a.node.Notes(x.context(), in.Name, *valueNamed(in.Outcome, strategy.Failed), before, func(n node.Note) bool {
+		notes = append(notes, n)
+		return len(notes) <= in.Limit
+	})
+	notes, next := pageOf(notes, in.Limit, func(n node.Note) uint64 { return n.ID })
+	return Notes{each(notes, x.view().note), next}, err
+}
+
+func (v view) note(n node.Note) Note {
+	note := Note{
+		ID: idText(n.ID), Strategy: n.Strategy, Step: n.Step, Outcome: n.Outcome.String(), EventID: idText(n.EventID),
+		Time: timeText(n.Time), At: timeText(n.At), Error: v.ownError(n.Error),
+	}
+	if n.Outcome == strategy.Suppressed {
+		note.Emission = timeText(n.Emission)
+	}
+	return note
+}

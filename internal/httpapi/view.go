@@ -1,0 +1,194 @@
+package httpapi
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/go-faster/jx"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/codec"
+	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/project"
+)
+
+// secrecy is where a project has sensitive fields. It decides for what cannot be traced to one event's fields.
+type secrecy struct{ anywhere, events, ids, references bool }
+
+func secrecyOf(n *node.Node) (s secrecy) {
+	for _, d := range n.Definitions() {
+		s.events = s.events || d.Fields.HasSensitive()
+		s.ids, s.references = s.ids || d.Sensitive(d.IDSlot), s.references || d.Sensitive(d.ReferenceSlot)
+	}
+	s.anywhere = s.events || slices.ContainsFunc(n.Project().Tables, func(t *project.Table) bool { return t.Schema.HasSensitive() })
+	return s
+}
+
+// A view is what one reader may see.
+type view struct {
+	api    *API
+	masked bool
+}
+
+func (x *exchange) view() view { return view{x.api, !operators.has(x.token.Role)} }
+
+// hidesBytes reports whether what was sent may hold a sensitive value.
+func (v view) hidesBytes(d *event.Definition) bool {
+	if !v.masked {
+		return false
+	}
+	// A field that is declared only today may have been sent all along.
+	today := v.api.node.Definition(d.Name)
+	return d.Fields.HasSensitive() || today != nil && today.Fields.HasSensitive() || today == nil && v.api.secrecy.events
+}
+
+func (v view) hidesID(e *event.Event) bool {
+	d := e.Definition
+	return v.masked && (d.Sensitive(d.IDSlot) || d.Name == "" && v.api.secrecy.ids)
+}
+
+func (v view) hidesReference(e *event.Event) bool {
+	return v.masked && (e.SensitiveReference() || e.Definition.Name == "" && v.api.secrecy.references)
+}
+
+func (v view) event(e *event.Event) *event.Event {
+	if !v.masked {
+		return e
+	}
+	masked := e.Masked()
+	if v.hidesID(e) && e.ExternalID() != "" {
+		masked.Header.ExternalID = event.Mask
+	}
+	if v.hidesReference(e) && e.ReferenceValue() != "" {
+		masked.Header.Reference = event.StringValue(event.Mask)
+	}
+	return masked
+}
+
+// quoted is how messages repeat a value.
+var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+
+func maskValues(message string) string {
+	return quoted.ReplaceAllLiteralString(message, `"`+event.Mask+`"`)
+}
+
+// messages repeat no sensitive field, but may repeat its value from a column that it has slipped into.
+func (v view) messages(s *node.Stored) []string {
+	if len(s.Messages) > 0 && v.hidesBytes(s.Definition) {
+		return each(s.Messages, maskValues)
+	}
+	return s.Messages
+}
+
+// ownError is the text of an error in a strategy.
+func (v view) ownError(text string) string {
+	if v.masked && v.api.secrecy.anywhere {
+		return maskValues(text)
+	}
+	return text
+}
+
+// outsideError is the text of an error in a delivery, into which a handler or a receiver may have put anything.
+func (v view) outsideError(text string) string {
+	if v.masked && v.api.secrecy.anywhere && text != "" {
+		return event.Mask
+	}
+	return text
+}
+
+// encoders are by the definition that events were stored under.
+type encoders map[*event.Definition]*codec.Encoder
+
+// appendEvent appends an [Event]. replacedBy is 0 unless it has been sent again.
+func (v view) appendEvent(b []byte, s *node.Stored, replacedBy uint64) []byte {
+	all := v.api.encoders.Get().(encoders)
+	defer v.api.encoders.Put(all)
+	if all[s.Definition] == nil {
+		all[s.Definition] = codec.NewEncoder(s.Definition.Fields)
+	}
+	b = all[s.Definition].AppendEnvelope(append(b, '{'), v.event(&s.Event))
+	b = append(s.Arrival.Append(append(b, `,"arrival":"`...)), '"')
+	return append(appendID(appendVerdict(b, s.Status, v.messages(s), s.Original), "replacedBy", replacedBy), '}')
+}
+
+// appendVerdict appends the members that an [Event] and a [Receipt] share.
+func appendVerdict(b []byte, status event.Status, messages []string, original uint64) []byte {
+	b = append(append(append(b, `,"status":"`...), status.String()...), '"')
+	if len(messages) > 0 {
+		b = appendStrings(append(b, `,"messages":`...), messages)
+	}
+	return appendID(b, "duplicateOf", original)
+}
+
+// appendID appends a member that is not the first, unless its id is 0.
+func appendID(b []byte, name string, id uint64) []byte {
+	if id == 0 {
+		return b
+	}
+	return append(strconv.AppendUint(append(append(append(b, `,"`...), name...), `":"`...), id, 10), '"')
+}
+
+func appendStrings(b []byte, texts []string) []byte {
+	w := jx.Writer{Buf: append(b, '[')}
+	for i, text := range texts {
+		if i > 0 {
+			w.Comma()
+		}
+		w.Str(text)
+	}
+	return append(w.Buf, ']')
+}
+
+// Envelope is an event as it is sent. Its keys match whatever their case, spaces, _ and -.
+type Envelope struct {
+	Event          string            `json:"event,omitempty" doc:"The event's name, which may stand in for its type and subtype."`
+	EventType      string            `json:"eventType,omitempty"`
+	EventSubtype   string            `json:"eventSubtype,omitempty"`
+	EventPurpose   string            `json:"eventPurpose,omitempty"`
+	Source         string            `json:"source,omitempty"`
+	Channel        string            `json:"channel,omitempty"`
+	ExternalID     string            `json:"externalId,omitempty" doc:"With the event's name and source, what makes a duplicate."`
+	ReferenceKey   string            `json:"referenceKey,omitempty"`
+	ReferenceValue string            `json:"referenceValue,omitempty"`
+	Time           string            `json:"time,omitempty" format:"date-time"`
+	Context        map[string]string `json:"context,omitempty"`
+	Data           Object            `json:"data,omitzero"`
+}
+
+// Event is a stored event. Its fields only describe it: [view.appendEvent] writes it.
+type Event struct {
+	EventID string `json:"eventId"`
+	Envelope
+	Arrival string `json:"arrival" format:"date-time"`
+	Verdict
+	ReplacedBy string `json:"replacedBy,omitempty" doc:"The event as which it was sent again."`
+
+	encoded []byte
+}
+
+// Verdict is how the intake of an event ended.
+type Verdict struct {
+	Status      string   `json:"status" enum:"accepted,duplicate,rejected,error"`
+	Messages    []string `json:"messages,omitempty" doc:"Why it was rejected, or is in error."`
+	DuplicateOf string   `json:"duplicateOf,omitempty" doc:"The event that it repeats."`
+}
+
+// MarshalJSON returns the event as it was encoded.
+func (e Event) MarshalJSON() ([]byte, error) { return e.encoded, nil }
+
+// idText returns an id as JSON holds it, or "" for 0.
+func idText(id uint64) string {
+	if id == 0 {
+		return ""
+	}
+	return strconv.FormatUint(id, 10)
+}
+
+// timeText returns "" for the times that stand for never and always.
+func timeText(t event.Time) string {
+	if !t.InRange() {
+		return ""
+	}
+	return t.String()
+}
