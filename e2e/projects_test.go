@@ -3,12 +3,8 @@ package e2e
 import (
 	"path/filepath"
 	"regexp"
-	"slices"
 	"testing"
 )
-
-// unsupported are the cases of features that Eddy does not have.
-var unsupported = []string{"agents.yaml", "changes.yaml"}
 
 var allPassed = regexp.MustCompile(`(?m)^[1-9]\d* passed, 0 failed$`)
 
@@ -22,9 +18,6 @@ func testProjects(t *testing.T, pattern string) {
 		t.Fatalf("nothing matches %s", pattern)
 	}
 	for _, path := range paths {
-		if slices.Contains(unsupported, filepath.Base(path)) {
-			continue
-		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			if out, _ := succeed(t, eddy(t, "test", path)); !allPassed.MatchString(out) {

@@ -1,17 +1,17 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"example.com/eddy/internal/checked"
 	"example.com/eddy/internal/engine"
 	"example.com/eddy/internal/filerun"
 	"example.com/eddy/internal/project"
-	"example.com/eddy/internal/scenario"
 )
 
 func checkCommand() *cobra.Command {
@@ -33,16 +33,18 @@ func checkCommand() *cobra.Command {
 
 // load reads and compiles a project, and prints any mistakes. The engine is for looking at, not for running.
 func load(path string, stderr io.Writer) (*project.Project, *engine.Engine, error) {
-	p, mistakes, err := project.Load(path)
-	if err != nil {
-		return nil, nil, err
+	p, e, err := checked.Load(path)
+	return p, e, showMistakes(path, err, stderr)
+}
+
+// showMistakes prints the mistakes that err lists, and returns an error that counts them. Any other error it returns as it is.
+func showMistakes(path string, err error, stderr io.Writer) error {
+	mistakes, is := errors.AsType[project.Diagnostics](err)
+	if !is {
+		return err
 	}
-	e, more := engine.Compile(p, nil)
-	if mistakes = slices.Concat(mistakes, more, scenario.Check(p, e)).Sorted(); len(mistakes) > 0 {
-		fmt.Fprintf(stderr, "%v\n\n", mistakes)
-		return nil, nil, fmt.Errorf("%s has %s", path, filerun.Count(len(mistakes), "mistake"))
-	}
-	return p, e, nil
+	fmt.Fprintf(stderr, "%v\n\n", mistakes)
+	return fmt.Errorf("%s has %s", path, filerun.Count(len(mistakes), "mistake"))
 }
 
 // inventory returns "2 events, 1 strategy".

@@ -17,25 +17,42 @@ import (
 	"example.com/eddy/internal/suggest"
 )
 
-func addDialectFlags(cmd *cobra.Command, d *codec.Dialect) {
+func addInputFlags(cmd *cobra.Command, d *codec.Dialect, tempDir *string) {
 	flags := cmd.Flags()
+	flags.StringVar(tempDir, "temp", "", "sort in this `FOLDER` (default: the system's temporary folder)")
 	flags.StringVar(&d.Encoding, "encoding", "", "the files' encoding, such as windows-1252 (default UTF-8)")
 	flags.StringVar(&d.Delimiter, "delimiter", "", "what divides CSV cells: a character, tab or whitespace (default: as the header shows)")
 	flags.StringVar(&d.Decimal, "decimal", "", "the decimal mark of amounts: . or ,")
 }
 
+// takenEvent is what reading files needs to know of an event, be it from a project or from a server.
+type takenEvent struct {
+	name     string
+	internal bool // The project makes it.
+	dialect  codec.Dialect
+}
+
+func takenEvents(p *project.Project, e *engine.Engine) (events []takenEvent) {
+	for _, d := range e.Events() {
+		taken := takenEvent{name: d.Name, internal: e.Internal(d)}
+		if def := p.Event(d.Name); def != nil {
+			taken.dialect = def.CSV
+		}
+		events = append(events, taken)
+	}
+	return events
+}
+
 // inputsOf reads the arguments [EVENT=]FILE. It also returns the files' size, or 0 if that is not known.
-func inputsOf(args []string, p *project.Project, e *engine.Engine, override codec.Dialect) (inputs []filerun.Input, size int64, err error) {
+func inputsOf(args []string, events []takenEvent, override codec.Dialect) (inputs []filerun.Input, size int64, err error) {
 	sized := true
 	for _, arg := range args {
-		name, path, err := eventAndPath(arg, e)
+		name, path, err := eventAndPath(arg, events)
 		if err != nil {
 			return nil, 0, err
 		}
 		in := filerun.Input{Name: path, Event: name, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
-		if def := p.Event(name); def != nil {
-			in.Dialect = def.CSV
-		}
+		in.Dialect = events[slices.IndexFunc(events, func(e takenEvent) bool { return e.name == name })].dialect
 		in.Dialect.Encoding = cmp.Or(override.Encoding, in.Dialect.Encoding)
 		in.Dialect.Delimiter = cmp.Or(override.Delimiter, in.Dialect.Delimiter)
 		in.Dialect.Decimal = cmp.Or(override.Decimal, in.Dialect.Decimal)
@@ -63,11 +80,11 @@ func inputsOf(args []string, p *project.Project, e *engine.Engine, override code
 	return inputs, size, nil
 }
 
-func eventAndPath(arg string, e *engine.Engine) (name, path string, err error) {
+func eventAndPath(arg string, events []takenEvent) (name, path string, err error) {
 	var all, outside []string
-	for _, d := range e.Events() {
-		if all = append(all, d.Name); !e.Internal(d) {
-			outside = append(outside, d.Name)
+	for _, e := range events {
+		if all = append(all, e.name); !e.internal {
+			outside = append(outside, e.name)
 		}
 	}
 	name, path, named := strings.Cut(arg, "=")

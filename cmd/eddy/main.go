@@ -1,4 +1,4 @@
-// Command eddy checks, tests and runs event strategies.
+// Command eddy checks, tests, runs and serves event strategies.
 package main
 
 import (
@@ -56,7 +56,8 @@ func main() {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(checkCommand(), testCommand(), runCommand(), schemaCommand())
+	root.AddCommand(checkCommand(), testCommand(), runCommand(), schemaCommand(),
+		serveCommand(), sendCommand(), tailCommand(), tokenCommand(), backupCommand())
 	cmd, err := root.ExecuteC()
 	if err == nil {
 		return

@@ -43,8 +43,7 @@ Exit status: 0 done, 1 failure, 2 usage, 3 done but some rows were rejected or f
 	flags.StringVar(&f.options.Only, "only", "", "print only the emitted event of this `NAME`")
 	flags.BoolVar(&f.options.Flush, "flush", false, "at the end, emit the count windows that are not full")
 	flags.StringVar(&f.until, "until", "", "at the end, move the clock on to this `TIME`")
-	flags.StringVar(&f.options.TempDir, "temp", "", "sort in this `FOLDER` (default: the system's temporary folder)")
-	addDialectFlags(cmd, &f.dialect)
+	addInputFlags(cmd, &f.dialect, &f.options.TempDir)
 	return cmd
 }
 
@@ -59,17 +58,22 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if emitted := emittedEvents(e); f.options.Only != "" && !slices.Contains(emitted, f.options.Only) {
 		return usageError("--only: no strategy emits %s: %s", f.options.Only, cmp.Or(suggest.Fix(f.options.Only, emitted), "add one"))
 	}
-	inputs, size, err := inputsOf(args[1:], p, e, f.dialect)
+	inputs, size, err := inputsOf(args[1:], takenEvents(p, e), f.dialect)
 	if err != nil {
 		return err
 	}
 	run := filerun.New(p)
-	meter := startMeter(func() string { return progressLine(&run.Progress, size) })
+	meter := startMeter(func() string { return progressLine(&run.Progress, size, "Running") })
 	summary, err := run.Do(inputs, f.options, meter.share(cmd.OutOrStdout()), meter.share(cmd.ErrOrStderr()))
 	meter.stop()
 	if err != nil {
 		return err
 	}
+	return conclude(cmd, summary)
+}
+
+// conclude prints a summary, and returns the exit that it calls for.
+func conclude(cmd *cobra.Command, summary *filerun.Summary) error {
 	fmt.Fprint(cmd.ErrOrStderr(), summary)
 	if !summary.Clean() {
 		return exitError{status: exitRejected}
@@ -104,9 +108,9 @@ func emittedEvents(e *engine.Engine) (names []string) {
 	return names
 }
 
-func progressLine(p *filerun.Progress, size int64) string {
+func progressLine(p *filerun.Progress, size int64, doing string) string {
 	if done := p.Done.Load(); done > 0 {
-		return fmt.Sprintf("Running: %d%% of %s", 100*done/p.Sorted.Load(), filerun.Count(p.Sorted.Load(), "row"))
+		return fmt.Sprintf("%s: %d%% of %s", doing, 100*done/p.Sorted.Load(), filerun.Count(p.Sorted.Load(), "row"))
 	}
 	line := "Reading: " + filerun.Count(p.Rows.Load(), "row")
 	if size > 0 {

@@ -149,11 +149,13 @@ func appendText(b []byte, s *slot, text string, n notation) []byte {
 	} else if err == nil {
 		return v.Append(b)
 	}
-	if _, err := parseScalar(s.field, text, nil, pointLikely); err != nil {
-		return appendString(b, text)
+	for other := range commaOnly + 1 {
+		if _, err := parseScalar(s.field, text, nil, other); err == nil {
+			// It must stay unreadable under any dialect, also when the rest of its row has been corrected.
+			return append(appendString(append(b, `{"unreadable":`...), text), '}')
+		}
 	}
-	// It must stay unreadable when the rest of its row has been corrected.
-	return append(appendString(append(b, `{"unreadable":`...), text), '}')
+	return appendString(b, text)
 }
 
 // appendJSON appends well-formed JSON, with the amounts in its strings made plain.

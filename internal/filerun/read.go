@@ -48,7 +48,7 @@ func (r *Run) read(from Input, sorter *timesort.Sorter) error {
 	}
 	defer file.Close()
 	in := r.newInput(from)
-	source, err := codec.Open(countingReader{file, &r.Progress.Bytes}, in.definition.Payload(), in.definition.Zone, from.Dialect)
+	source, err := codec.Open(r.Progress.Counting(file), in.definition.Payload(), in.definition.Zone, from.Dialect)
 	if err != nil {
 		return err
 	}
@@ -57,6 +57,9 @@ func (r *Run) read(from Input, sorter *timesort.Sorter) error {
 		return &decodeJob{run: r, in: in, source: source, reader: source.NewReader(), sorter: sorter}
 	})
 }
+
+// Counting returns a reader of r that adds to p.Bytes.
+func (p *Progress) Counting(r io.Reader) io.Reader { return countingReader{r, &p.Bytes} }
 
 type countingReader struct {
 	io.Reader

@@ -1,0 +1,204 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"math"
+	"net"
+	"net/http"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"example.com/eddy"
+)
+
+const (
+	defaultListen = "127.0.0.1:7070"
+
+	// The API sets deadlines of its own on bodies and answers.
+	headerTimeout = 10 * time.Second
+	idleTimeout   = 2 * time.Minute
+	// stopGrace is how long requests may go on after a signal.
+	stopGrace      = 15 * time.Second
+	maxHeaderBytes = 64 << 10
+	// shortSecret is the length below which a token could be guessed.
+	shortSecret = 16
+)
+
+type serveFlags struct {
+	options                      eddy.Options
+	listen, cert, key, logFormat string
+	insecure, newAdminToken      bool
+	maxState, minFree            byteSize
+}
+
+func serveCommand() *cobra.Command {
+	f := serveFlags{maxState: eddy.DefaultMaxState, minFree: eddy.DefaultMinFree}
+	cmd := &cobra.Command{
+		Use:   "serve PROJECT",
+		Short: "Run a project as a server",
+		Long: `Take events over HTTP, store them, and run the project's strategies and agents.
+
+The first start takes its admin token from EDDY_TOKEN, or makes one and shows it once.
+Logs go to standard error. SIGTERM or Ctrl-C stops the server cleanly.`,
+		Example: `  eddy serve examples/trend
+  eddy serve fraud --data /var/lib/eddy --listen :7070 --tls-cert cert.pem --tls-key key.pem`,
+		Args: needs(1, 1),
+		RunE: action(f.run),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.options.Data, "data", eddy.DefaultData, "keep everything in this `FOLDER`")
+	flags.StringVar(&f.listen, "listen", defaultListen, "listen on this `HOST:PORT`; port 0 takes any that is free")
+	flags.StringVar(&f.cert, "tls-cert", "", "serve HTTPS with the certificate chain in this PEM `FILE`")
+	flags.StringVar(&f.key, "tls-key", "", "the certificate's private key, in a PEM `FILE`")
+	flags.BoolVar(&f.insecure, "insecure", false, "serve plain HTTP beyond loopback, as behind a proxy that does TLS")
+	flags.Var(&f.maxState, "max-state", "stop a strategy whose state outgrows this")
+	flags.Var(&f.minFree, "min-free", "refuse events while the disk has less than this free")
+	flags.StringVar(&f.options.Stage, "stage", "", "use the settings that connections have for this `STAGE`")
+	flags.BoolVar(&f.options.Rebuild, "rebuild", false, "warm every strategy from the journal instead of its checkpoint")
+	flags.BoolVar(&f.newAdminToken, "new-admin-token", false, "make another admin token and show it, as when the last is lost")
+	flags.StringVar(&f.logFormat, "log-format", "text", "log as text or json")
+	return cmd
+}
+
+// byteSize is a flag such as 512MiB.
+type byteSize uint64
+
+func (b *byteSize) Type() string   { return "SIZE" }
+func (b *byteSize) String() string { return humanize.IBytes(uint64(*b)) }
+
+func (b *byteSize) Set(text string) error {
+	n, err := humanize.ParseBytes(text)
+	if err != nil || n == 0 || n > math.MaxInt64 {
+		return errors.New("write a size above 0, such as 500MB or 4GiB")
+	}
+	*b = byteSize(n)
+	return nil
+}
+
+func (f *serveFlags) run(cmd *cobra.Command, args []string) error {
+	logs := map[string]slog.Handler{"text": slog.NewTextHandler(cmd.ErrOrStderr(), nil), "json": slog.NewJSONHandler(cmd.ErrOrStderr(), nil)}[f.logFormat]
+	if logs == nil {
+		return usageError("--log-format: %q is not text or json", f.logFormat)
+	}
+	log := slog.New(logs)
+	server := &http.Server{
+		ReadHeaderTimeout: headerTimeout, IdleTimeout: idleTimeout,
+		MaxHeaderBytes: maxHeaderBytes, ErrorLog: slog.NewLogLogger(logs, slog.LevelWarn),
+	}
+	listener, url, err := f.bind(server)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+
+	f.options.Log, f.options.MaxState, f.options.MinFree = log, int64(f.maxState), uint64(f.minFree)
+	engine, err := eddy.Open(args[0], f.options)
+	if err != nil {
+		return showMistakes(args[0], err, cmd.ErrOrStderr())
+	}
+	// Until here a signal ends the process at once, which a recovery can bear.
+	signalled, restoreSignals := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	defer restoreSignals()
+	if err := f.ensureToken(engine, url, cmd.OutOrStdout(), log); err != nil {
+		return errors.Join(err, engine.Close())
+	}
+	server.Handler = engine
+	server.RegisterOnShutdown(engine.Drain)
+	failed := make(chan error, 1)
+	go func() {
+		if server.TLSConfig != nil {
+			failed <- server.ServeTLS(listener, "", "")
+		} else {
+			failed <- server.Serve(listener)
+		}
+	}()
+	log.Info("listening", "url", url, "project", args[0], "data", f.options.Data)
+	fmt.Fprintf(cmd.OutOrStdout(), "Eddy is listening on %s\n", url)
+
+	select {
+	case <-signalled.Done():
+	case <-engine.Done():
+	case err = <-failed:
+	}
+	restoreSignals() // So does a second one.
+	log.Info("stopping")
+	grace, cancel := context.WithTimeout(context.Background(), stopGrace)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		log.Warn("cut off the requests that had not ended", "after", stopGrace.String())
+		_ = server.Close()
+	}
+	if err = errors.Join(err, engine.Close()); err == nil {
+		log.Info("stopped")
+	}
+	return err
+}
+
+// bind takes the port, and gives the server its certificate. It comes before the data is touched.
+func (f *serveFlags) bind(server *http.Server) (listener net.Listener, url string, err error) {
+	address, err := net.ResolveTCPAddr("tcp", f.listen)
+	scheme := "http"
+	switch {
+	case err != nil:
+		return nil, "", usageError("--listen: %w: write it as HOST:PORT, such as %s", err, defaultListen)
+	case (f.cert == "") != (f.key == ""):
+		return nil, "", usageError("--tls-cert and --tls-key go together")
+	case f.cert != "":
+		certificate, err := tls.LoadX509KeyPair(f.cert, f.key)
+		if err != nil {
+			return nil, "", fmt.Errorf("cannot use --tls-cert and --tls-key: %w", err)
+		}
+		scheme, server.TLSConfig = "https", &tls.Config{Certificates: []tls.Certificate{certificate}}
+	case !address.IP.IsLoopback() && !f.insecure:
+		return nil, "", usageError("--listen %s reaches beyond this machine, where tokens and events would travel in the clear: "+
+			"give --tls-cert and --tls-key, or --insecure", f.listen)
+	}
+	if listener, err = net.ListenTCP("tcp", address); err != nil {
+		return nil, "", fmt.Errorf("%w: choose another address with --listen", err)
+	}
+	bound := *listener.Addr().(*net.TCPAddr)
+	if bound.IP.IsUnspecified() {
+		bound.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return listener, scheme + "://" + bound.String(), nil
+}
+
+// ensureToken gives a new data folder its admin. A secret goes to out and never to the log, which others read.
+func (f *serveFlags) ensureToken(engine *eddy.Engine, url string, out io.Writer, log *slog.Logger) error {
+	if given := strings.TrimSpace(os.Getenv(tokenVariable)); given != "" && !engine.HasTokens() {
+		name, err := engine.AddAdminToken(given)
+		if err != nil {
+			return err
+		}
+		log.Info("took the admin token from "+tokenVariable, "name", name)
+		if len(given) < shortSecret {
+			log.Warn("the admin token is short enough to be guessed: replace it with `eddy token create` and `eddy token revoke`")
+		}
+	}
+	if engine.HasTokens() && !f.newAdminToken {
+		return nil
+	}
+	secret := eddy.NewSecret()
+	name, err := engine.AddAdminToken(secret)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(out, `The token %q may do everything. It is shown only now:
+
+  export EDDY_URL=%s EDDY_TOKEN=%s
+  curl -H "Authorization: Bearer $EDDY_TOKEN" $EDDY_URL/v1/stats
+
+`, name, url, secret)
+	return err
+}

@@ -1,0 +1,172 @@
+// Package eddy runs an Eddy project inside a Go program: the same engine, data
+// folder and HTTP API as `eddy serve`, which is built on this package.
+//
+// [Open] a project, [Engine.Send] it events, and get what comes of them through a
+// [Handler] or [Engine.Subscribe]. Whatever a call has acknowledged is synced to disk.
+package eddy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"maps"
+	"os"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"example.com/eddy/internal/checked"
+	"example.com/eddy/internal/httpapi"
+	"example.com/eddy/internal/intake"
+	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/store"
+	"example.com/eddy/internal/webhook"
+)
+
+// Defaults of [Options].
+const (
+	DefaultData     = "eddy-data"
+	DefaultMaxState = node.DefaultMaxState
+	DefaultMinFree  = node.DefaultMinFree
+)
+
+// The errors that callers can act on. Test for them with [errors.Is].
+var (
+	// ErrClosed says that the engine has been closed, or has stopped.
+	ErrClosed = node.ErrClosed
+	// ErrOverloaded says that nothing was stored, and that the call can be made again in a moment.
+	ErrOverloaded = node.ErrOverloaded
+	// ErrDiskFull says that nothing was stored, because less than [Options.MinFree] is free.
+	ErrDiskFull = node.ErrDiskFull
+)
+
+// Options configure an engine. The zero value of each is its default.
+type Options struct {
+	// Data is the folder that holds all that is stored. It is made if it is missing.
+	Data string
+	// Handlers are the functions that the project's `handler` actions name.
+	Handlers map[string]Handler
+	// Stage chooses among the `stages` of connections.
+	Stage string
+	// Log gets what an operator should know. The default is [slog.Default].
+	Log *slog.Logger
+	// MaxState is how many bytes of state a strategy may have before it is stopped.
+	MaxState int64
+	// MinFree is how many bytes of the disk must be free for events to be taken.
+	MinFree uint64
+	// Rebuild warms every strategy from the journal, and does not read its checkpoints.
+	Rebuild bool
+}
+
+// Engine is a running project. Its methods may be called from any goroutine, at any time.
+type Engine struct {
+	node     *node.Node
+	decoder  *intake.Decoder
+	api      *httpapi.API
+	webhooks *webhook.Client
+	handlers map[string]Handler
+	log      *slog.Logger
+	opened   chan struct{} // Closed once the fields above are set: deliveries start before node.Open returns.
+
+	// The node may be closed only when none of its methods is running, so calls are counted in and out.
+	mu      sync.Mutex
+	calls   sync.WaitGroup
+	closing chan struct{}
+	cutOff  context.Context // Done once the calls that Close found running have had their time.
+	cut     context.CancelFunc
+	close   func() error
+}
+
+// Open loads the project at a path, which is a YAML file or a folder of them,
+// recovers the data folder and starts running. A project that has mistakes, or
+// needs what this program lacks, is refused before the folder is touched.
+func Open(project string, options Options) (*Engine, error) {
+	p, _, err := checked.Load(project)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkStage(p, options.Stage); err != nil {
+		return nil, err
+	}
+	webhooks, mistakes := webhook.New(p, options.Stage, os.LookupEnv)
+	if mistakes = append(mistakes, unmet(p, options.Handlers)...); len(mistakes) > 0 {
+		return nil, mistakes.Sorted()
+	}
+	e := &Engine{
+		webhooks: webhooks, handlers: maps.Clone(options.Handlers), log: cmp.Or(options.Log, slog.Default()),
+		opened: make(chan struct{}), closing: make(chan struct{}),
+	}
+	e.node, err = node.Open(p, node.Options{
+		Store: store.Options{Dir: cmp.Or(options.Data, DefaultData)}, Caller: caller{e}, Log: e.log,
+		MaxState: options.MaxState, MinFree: options.MinFree, Rebuild: options.Rebuild,
+	})
+	if err != nil {
+		return nil, err
+	}
+	e.decoder = intake.New(e.node.Definitions(), p)
+	e.api = httpapi.New(e.node, httpapi.Options{Log: e.log, Version: version()})
+	e.cutOff, e.cut = context.WithCancel(context.Background())
+	e.close = sync.OnceValue(e.shutDown)
+	close(e.opened)
+	return e, nil
+}
+
+// version returns that of this module, in whichever program it is.
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, module := range append(info.Deps, &info.Main) {
+			if module.Path == "example.com/eddy" {
+				return module.Version
+			}
+		}
+	}
+	return "(devel)"
+}
+
+// Done is closed when the engine has stopped: after Close, or because it could
+// not go on. In that case, Close returns the cause.
+func (e *Engine) Done() <-chan struct{} { return e.node.Done() }
+
+// closeGrace is how long Close lets running calls and requests go on.
+const closeGrace = 10 * time.Second
+
+// Close ends subscriptions, lets running calls and deliveries finish, writes a
+// checkpoint and closes the data folder. Later calls get [ErrClosed]. Deliveries
+// that it has to cut short are made again after the next Open.
+func (e *Engine) Close() error { return e.close() }
+
+func (e *Engine) shutDown() error {
+	e.mu.Lock()
+	close(e.closing)
+	e.mu.Unlock()
+	e.api.Drain()
+	late := time.AfterFunc(closeGrace, e.cut)
+	e.calls.Wait()
+	late.Stop()
+	defer e.webhooks.Close()
+	return e.node.Close()
+}
+
+// use runs f while the node is open. Its context also ends if Close loses patience.
+func (e *Engine) use(ctx context.Context, f func(context.Context) error) error {
+	e.mu.Lock()
+	select {
+	case <-e.closing:
+		e.mu.Unlock()
+		return ErrClosed
+	default:
+	}
+	e.calls.Add(1)
+	e.mu.Unlock()
+	defer e.calls.Done()
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(e.cutOff, cancel)()
+	err := f(ctx)
+	if errors.Is(err, context.Canceled) && e.cutOff.Err() != nil {
+		return ErrClosed
+	}
+	return err
+}

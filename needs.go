@@ -1,0 +1,53 @@
+package eddy
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/eddy/internal/project"
+)
+
+// unmet reports all that a project asks for and would not get.
+func unmet(p *project.Project, handlers map[string]Handler) (mistakes project.Diagnostics) {
+	for _, agent := range p.Agents {
+		for _, action := range agent.Do {
+			if name := action.Handler; name.Set() && handlers[name.Value] == nil {
+				mistakes.At(name, "this program has no handler "+name.Value,
+					"run the project from a Go program that gives it in eddy.Options.Handlers, or use a webhook")
+			}
+			if action.SQL != nil {
+				mistakes.At(action.SQL.Connection, "this version of Eddy cannot run sql actions", "use a webhook or a handler")
+			}
+		}
+	}
+	for _, table := range p.Tables {
+		if table.Query.Set() {
+			mistakes.At(table.Connection, "this version of Eddy cannot look up rows in PostgreSQL", "use an http connection, or load the rows through the API")
+		}
+	}
+	for _, def := range p.Events {
+		for _, topic := range []project.Text{def.Publish, def.Consume} {
+			if topic.Set() {
+				mistakes.At(topic, "this version of Eddy cannot read or write Kafka topics", "send events over HTTP, and pass them on with a webhook")
+			}
+		}
+	}
+	return mistakes
+}
+
+// checkStage refuses a stage that nothing names: misspelt, it would send to the wrong systems.
+func checkStage(p *project.Project, stage string) error {
+	var stages []string
+	for _, def := range p.Connections {
+		stages = slices.AppendSeq(stages, maps.Keys(def.Stages))
+	}
+	for _, def := range p.Topics {
+		stages = slices.AppendSeq(stages, maps.Keys(def.Stages))
+	}
+	if slices.Sort(stages); stage == "" || len(stages) == 0 || slices.Contains(stages, stage) {
+		return nil
+	}
+	return fmt.Errorf("no connection or topic has the stage %q: choose %s, or none for their own settings", stage, strings.Join(slices.Compact(stages), ", "))
+}
