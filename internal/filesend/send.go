@@ -133,7 +133,7 @@ func (s *Sender) add(r row) {
 		}
 	}
 	w.RawStr("}\n")
-	r.data = ""
+	r.data, r.cause = "", strings.Clone(r.cause) // The sorter only lends them.
 	s.rows = append(s.rows, r)
 }
 
