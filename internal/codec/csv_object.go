@@ -115,9 +115,12 @@ func (w *Restater) appendColumns(b []byte, s *shape, bindings []binding) []byte 
 		if uint(bound.column-1) < uint(len(w.cells)) && w.cells[bound.column-1] != "" {
 			b = w.appendCell(appendKey(b, name), slot, w.cells[bound.column-1])
 		} else if bound.fields != nil {
-			opened := append(appendKey(b, name), '{')
-			if inner := w.appendColumns(opened, slot.object, bound.fields); len(inner) > len(opened) {
-				b = append(inner, '}')
+			start := len(b)
+			b = append(appendKey(b, name), '{')
+			if b = w.appendColumns(b, slot.object, bound.fields); b[len(b)-1] == '{' {
+				b = b[:start] // An object without any cell is null.
+			} else {
+				b = append(b, '}')
 			}
 		}
 	}
