@@ -181,6 +181,7 @@ func (r *EnvelopeReader) takeContext(t token) {
 	case t.text == r.contextText:
 		e.Context = r.context
 	default:
+		t.text = strings.Clone(t.text) // It outlives its body.
 		for name, fromValue := range d.members(t.text) {
 			value, _, _ := d.scanValue(fromValue, 0, 0)
 			e.addContext(name, value)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"os"
 	"strings"
 	"sync"
@@ -41,6 +42,7 @@ func (x *exchange) body() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	x.bodyRead = true
 	_ = x.control.SetReadDeadline(time.Time{})
 	// A .gz file is known by its content, as it is in `eddy run`.
 	if strings.HasSuffix(encoding, "gzip") || len(body) > 1 && body[0] == 0x1f && body[1] == 0x8b {
@@ -101,6 +103,23 @@ func unreadable(err error) error {
 func (x *exchange) tooLarge() error {
 	return huma.Error413RequestEntityTooLarge(fmt.Sprintf(
 		"the request is larger than the limit of %s, after decompression: send it in smaller parts", humanize.IBytes(uint64(x.api.limits.bodyBytes))))
+}
+
+// refusesLargeBody reports whether a caller with a token may still be sending when it is refused.
+func (x *exchange) refusesLargeBody(status int) bool {
+	length := x.request.ContentLength
+	return !x.bodyRead && (length < 0 || length > smallBodyBytes) && x.token.Name != "" && status != http.StatusRequestTimeout
+}
+
+// discardTime is how long a body that was refused is still listened to.
+const discardTime = 5 * time.Second
+
+// discardBody follows the refusal. Many clients read no answer until they have
+// sent all, and would see only a broken connection.
+func (x *exchange) discardBody() {
+	_ = x.control.Flush()
+	_ = x.control.SetReadDeadline(time.Now().Add(discardTime))
+	_, _ = io.Copy(io.Discard, x.request.Body)
 }
 
 // decodeBody reads the body and decodes it. Large ones take turns, since tiny

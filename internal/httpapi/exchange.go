@@ -30,6 +30,7 @@ type exchange struct {
 	token     node.Token
 	status    int   // 0 until the answer has begun.
 	reserved  int64 // Of the bytes in flight.
+	bodyRead  bool
 }
 
 type exchangeKey struct{}
@@ -79,6 +80,11 @@ func (x *exchange) fail(err error) {
 		panic(http.ErrAbortHandler)
 	}
 	x.Header().Del("Content-Disposition")
+	if x.refusesLargeBody(problem.Status) {
+		_ = x.control.EnableFullDuplex()
+		x.Header().Set("Connection", "close")
+		defer x.discardBody()
+	}
 	body, _ := json.Marshal(problem)
 	x.answer(problem.Status, problemType, append(body, '\n'))
 }

@@ -35,7 +35,7 @@ type none struct{}
 
 // handle serves a route whose answer is JSON.
 func handle[I, O any](a *API, r route, handler func(x *exchange, in *I) (O, error)) {
-	huma.Register(a.huma, a.operation(r), func(ctx context.Context, in *I) (*struct{ Body O }, error) {
+	register(a, r, func(ctx context.Context, in *I) (*struct{ Body O }, error) {
 		x := exchangeOf(ctx)
 		out, err := handler(x, in)
 		if err != nil {
@@ -47,7 +47,7 @@ func handle[I, O any](a *API, r route, handler func(x *exchange, in *I) (O, erro
 
 // handleRaw serves a route whose handler writes its own answer, or none for a 204.
 func handleRaw[I any](a *API, r route, handler func(x *exchange, in *I) error) {
-	huma.Register(a.huma, a.operation(r), func(ctx context.Context, in *I) (*huma.StreamResponse, error) {
+	register(a, r, func(ctx context.Context, in *I) (*huma.StreamResponse, error) {
 		return &huma.StreamResponse{Body: func(huma.Context) {
 			x := exchangeOf(ctx)
 			if err := handler(x, in); err != nil {
@@ -59,10 +59,19 @@ func handleRaw[I any](a *API, r route, handler func(x *exchange, in *I) error) {
 	})
 }
 
+func register[I, O any](a *API, r route, handler func(context.Context, *I) (*O, error)) {
+	op := a.operation(r)
+	huma.Register(a.huma, op, handler)
+	if r.body != nil { // It is described only now, because huma reads any body that it is told of.
+		item := a.huma.OpenAPI().Paths[op.Path]
+		map[string]*huma.Operation{http.MethodPost: item.Post, http.MethodDelete: item.Delete}[op.Method].RequestBody = r.body
+	}
+}
+
 func (a *API) operation(r route) huma.Operation {
 	method, path, _ := strings.Cut(r.pattern, " ")
 	op := huma.Operation{
-		OperationID: r.id, Method: method, Path: path, Summary: r.summary, DefaultStatus: r.status, RequestBody: r.body,
+		OperationID: r.id, Method: method, Path: path, Summary: r.summary, DefaultStatus: r.status,
 		MaxBodyBytes: maxSettingsBytes, BodyReadTimeout: a.limits.stall,
 		// A filter that is misspelt must not match everything.
 		RejectUnknownQueryParameters: r.who != public,

@@ -32,7 +32,8 @@ const (
 	wrappedForm
 )
 
-func (f form) append(b []byte) []byte {
+func (f form) encode() []byte {
+	b := make([]byte, 0, 16)
 	b = wire.AppendBool(wire.AppendBool(wire.AppendLen(wire.AppendLen(b, formVersion), int(f.kind)), f.bound), f.cut)
 	switch l := f.layout; f.kind {
 	case wrappedForm:

@@ -103,7 +103,7 @@ func (d *Decoder) Envelopes(body []byte, from Sender) ([]node.Submission, error)
 	}
 	defer w.end()
 	f := form{kind: envelopeForm, bound: from.Bound}
-	whole := f.append(nil)
+	whole := f.encode()
 	err = w.envelopeReader().Read(body, func(e *codec.Envelope, near int) error {
 		s := w.next(near, e.Raw, whole)
 		w.envelope(s, e, from)

@@ -91,7 +91,7 @@ func (b *body) count(s *node.Submission, f form) error {
 		b.addedBytes += len(problem)
 	}
 	if f.cut = codec.IsCut(s.Problems); f.cut {
-		s.Form = f.append(nil)
+		s.Form = f.encode()
 	}
 	switch {
 	case len(b.submissions) > MaxRecords:
@@ -111,7 +111,7 @@ func (w *worker) payloads(k *kind, decimal string, from Sender) codec.Visit {
 	return func(r *codec.Record, near int) error {
 		if whole == nil {
 			f.layout = w.reader(k).Layout()
-			whole = f.append(nil)
+			whole = f.encode()
 		}
 		s, row := w.next(near, r.Raw, whole), w.row(k)
 		s.Event.Header, s.Problems = shared, problemsOf(r.Err)
@@ -189,7 +189,7 @@ func (w *worker) wrapped(envelope, payload []byte, from Sender) {
 	if e.Data = nil; !isBlank(payload) {
 		e.Data = payload
 	}
-	w.envelope(w.next(0, payload, f.append(nil)), e, from)
+	w.envelope(w.next(0, payload, f.encode()), e, from)
 }
 
 // settle gives a submission the row that [body.row] handed out or, if it has problems, what it can be found by.
