@@ -1,4 +1,4 @@
-# The event of every job. It has no id, as the queries check for no duplicates.
+# The event of every job. It has no id, as the queries check for no duplicates; the server's benchmark adds one.
 kind: event
 name: Payment
 time: Time
