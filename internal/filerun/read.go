@@ -16,7 +16,8 @@ import (
 // input is a file, and how its rows are packed for sorting: the origin in 8
 // bytes, a byte of hash for each of its parts, and the values of some slots.
 type input struct {
-	FileSummary
+	// FileSummary lies apart, as it is written for every row while other cores read the rest.
+	*FileSummary
 	number     int
 	definition *event.Definition
 	parts      []*part // Those that read it.
@@ -30,7 +31,7 @@ type input struct {
 func (r *Run) newInput(from Input) *input {
 	d := r.whole.Event(from.Event)
 	in := &input{
-		FileSummary: FileSummary{Name: from.Name, Event: d.Name},
+		FileSummary: &FileSummary{Name: from.Name, Event: d.Name},
 		number:      len(r.inputs), definition: d, screened: r.whole.Screens(d), timeSlot: event.NoSlot,
 	}
 	for slot, read := range r.whole.Reads(d) {

@@ -36,7 +36,7 @@ type StrategySummary struct {
 func (r *Run) summary() *Summary {
 	sum := new(Summary)
 	for _, in := range r.inputs {
-		sum.Files = append(sum.Files, in.FileSummary)
+		sum.Files = append(sum.Files, *in.FileSummary)
 	}
 	for _, s := range r.whole.Strategies() {
 		sum.Strategies = append(sum.Strategies, StrategySummary{Name: s.Name})
