@@ -45,6 +45,9 @@ func drawMoves(random *rand.Rand) (moves []move) {
 					sent-3*(random.IntN(10)/9), []string{card(), "null"}[random.IntN(20)/19], now.Add(-delay), random.IntN(70)))
 			}
 			request := node.Request{History: random.IntN(25) == 0}
+			if backlog := []event.Time{now.Add(-40 * time.Second), event.End, event.End}; random.IntN(8) == 0 {
+				request.Backlogs = map[string]event.Time{"Payment": backlog[random.IntN(3)]}
+			}
 			moves = append(moves, func(r *rig) { r.submit(request, "Payment", batch...) })
 		case roll < 58:
 			sent++

@@ -30,7 +30,7 @@ type fed struct {
 	consequence bool
 	inputs      []*strategy.Input // If not nil, it is the next of events.
 	live        bool
-	name        string // With time: the body of a frontier, an advance or a downtime.
+	name        string // With time: the body of a frontier, an advance, a downtime or a backlog.
 	time        event.Time
 }
 
@@ -59,7 +59,7 @@ func (f *feeder) add(r *store.Record) {
 			s.shape.upgrade(&s.Event)
 			next.inputs, next.live, f.events = inputs, s.live, append(f.events, s.Event)
 		}
-	case frontier, advance, downtime:
+	case frontier, advance, downtime, backlog:
 		body := wire.NewReader(r.Body)
 		next.name, next.time, next.consequence = body.Str(), body.Time(), r.Kind == frontier
 		f.err = cmp.Or(f.err, damaged(r, &body))
@@ -100,6 +100,8 @@ func (r *fed) giveTo(s *strategy.Strategy, events []event.Event) {
 		s.SawFrontier(r.name, r.time)
 	case r.kind == advance && r.name == s.Name:
 		s.ReleaseTo(r.time)
+	case r.kind == backlog:
+		s.Backlog(r.name, r.time, r.arrival)
 	case r.kind == downtime:
 		s.Skip(time.Duration(r.time - r.arrival))
 	}

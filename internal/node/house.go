@@ -72,10 +72,10 @@ func (n *Node) Backup(actor string, w io.Writer) error {
 }
 
 // Expire removes the events that are past their retention, but none that a
-// strategy could still need for recovering or catching up.
+// strategy could still need for recovering or catching up, or that a follower has yet to read.
 func (n *Node) Expire(ctx context.Context) error {
 	var now event.Time
-	upTo := n.Head()
+	upTo := min(n.Head(), n.followedTo())
 	err := n.do(func() error {
 		now = n.engine.Now()
 		n.agents.forgetWaiters(now)

@@ -50,6 +50,11 @@ type Request struct {
 	Wait bool
 	// Actor is who corrects events, for the audit log.
 	Actor string
+	// Cursors say how far a source has been read, and are stored in the same write. See [Node.Cursor].
+	Cursors map[string][]byte
+	// Backlogs give, by event, a time before which none is still to come, this request's included;
+	// or [event.End] if the source has been read to its end. They hold until they are given again.
+	Backlogs map[string]event.Time
 }
 
 // Result answers a request.
@@ -85,6 +90,7 @@ func (n *Node) Submit(ctx context.Context, request Request) (*Result, error) {
 		if err := n.checkReplaced(request.Submissions); err != nil {
 			return err
 		}
+		n.noteSource(&request)
 		defer answers.install()()
 		n.agents.waiter = nil
 		n.agents.sending = true

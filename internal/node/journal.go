@@ -26,6 +26,8 @@ const (
 	advance
 	// downtime is no name, and the time until which the node was down from its arrival on.
 	downtime
+	// backlog is an event's name, and the time from which such events wait to be read.
+	backlog
 )
 
 // Maker says where an event came from.

@@ -16,6 +16,7 @@ const format = 1
 // The first byte of a key says what it holds.
 const (
 	formatKey     = 'F' // → format
+	identityKey   = 'I' // → the data folder's random name
 	auditKey      = 'a' // position → AuditEntry
 	bundleKey     = 'b' // agent, key → bundle
 	bundleRuleKey = 'B' // agent → the fields by which its open bundles were gathered
@@ -30,7 +31,9 @@ const (
 	tokenKey      = 'k' // id → token
 	waitingKey    = 'l' // agent, line, id: behind that delivery
 	memberKey     = 'm' // agent, key, id → event
+	cursorKey     = 'o' // name → how far a source has been read
 	pauseKey      = 'p' // strategy → pause
+	backlogKey    = 'q' // event → the time from which it waits in a backlog
 	ledgerKey     = 'r' // day, event, source → Tally
 	shapeKey      = 's' // number → the definition that events were stored under
 	rowKey        = 't' // table, key, position inverted → the row as JSON, or nothing if deleted

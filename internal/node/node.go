@@ -70,6 +70,11 @@ type Options struct {
 	MinFree uint64
 	// Rebuild warms every strategy from the journal, and does not read its checkpoints.
 	Rebuild bool
+	// Backlogged names the events that come from a source which may have a backlog. The
+	// strategies that they feed wait until a request says how far that has been read.
+	Backlogged []string
+	// Followers name those that read the journal in order. Retention waits for each: see [Node.Followed].
+	Followers []string
 
 	// Simulation, if not nil, replaces the clock and every goroutine: each call
 	// does all its work, outside calls included, before it returns.
@@ -108,12 +113,14 @@ type Answer struct {
 
 // Node is a running project. Its methods may be called from any goroutine.
 type Node struct {
-	options Options
-	project *project.Project
-	store   *store.Store
-	log     *slog.Logger
-	shapes  shapes
-	tokens  tokens
+	options  Options
+	project  *project.Project
+	store    *store.Store
+	log      *slog.Logger
+	shapes   shapes
+	tokens   tokens
+	identity string
+	followed sync.Map // Each follower's position.
 
 	// These belong to the loop.
 	engine      *engine.Engine

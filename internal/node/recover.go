@@ -24,7 +24,7 @@ func (n *Node) recover() error {
 	}
 	n.tx.Set(newKey(formatKey), []byte{format})
 	n.engine.Resume(nil, head, arrival)
-	for _, load := range []func() error{n.loadShapes, n.loadLedger, n.loadTokens, n.loadAgents, n.loadStrategies, n.auditProject} {
+	for _, load := range []func() error{n.loadIdentity, n.loadShapes, n.loadLedger, n.loadTokens, n.loadAgents, n.loadStrategies, n.auditProject} {
 		if err := load(); err != nil {
 			return err
 		}
@@ -68,6 +68,7 @@ func (n *Node) recover() error {
 			s.Skip(now.Sub(arrival))
 		}
 	}
+	n.expectBacklogs()
 	n.commit()
 	for _, s := range n.strategies {
 		if slices.Contains(fresh, s) || s.manifest.Version != s.Version {
@@ -170,7 +171,7 @@ func (n *Node) rehearse(r *store.Record, involved []*running) error {
 		}
 		s.shape.upgrade(&s.Event)
 		n.engine.Hand(&s.Event)
-	case advance, downtime:
+	case advance, downtime, backlog:
 		body := wire.NewReader(r.Body)
 		control := fed{kind: r.Kind, arrival: r.Arrival, name: body.Str(), time: body.Time()}
 		for _, s := range involved {

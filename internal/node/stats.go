@@ -97,6 +97,9 @@ func waitingFor(s *running, t strategy.Timing) string {
 			return fmt.Sprintf("it waits for %s, which is stopped or behind", up.Name)
 		}
 	}
+	if t.Backlog {
+		return "it waits for a source that has a backlog, or cannot be reached"
+	}
 	if s.Wake() != event.End {
 		return ""
 	}

@@ -106,6 +106,7 @@ func (n *Node) Restart(actor, name string) error {
 		n.checkpoints.abandon(s)
 		s.Empty()
 		n.resume(s)
+		n.tellBacklogs(s)
 		s.Mark(position, n.engine.Now())
 		n.setManifest(s, manifest{Position: position, Header: s.BeginCheckpoint(true)})
 		return detail, nil

@@ -256,3 +256,24 @@ func TestTheProjectsRowsChangeOnlyWhereItsFileHas(t *testing.T) {
 	r.send("Payment", pay(15), `{"Card":"c","Amount":5}`, `{"Card":"b","Amount":3}`)
 	r.expect("Spending", "Card", "b")
 }
+
+func TestNoWatermarkPassesABacklog(t *testing.T) {
+	r := newRig(t, perMinute, func(o *node.Options) { o.Backlogged = []string{"Payment"} })
+	start := r.now()
+	from := func(t event.Time) node.Request {
+		return node.Request{Backlogs: map[string]event.Time{"Payment": t}, Cursors: map[string][]byte{"topic": []byte(t.String())}}
+	}
+	r.wait(10 * time.Minute)
+	r.submit(from(start), "Payment", payAt(1, start), payAt(2, r.now()))
+	r.crash(perMinute)
+	cursor, err := r.Cursor("topic")
+	r.must(err)
+	same(t, "cursor", string(cursor), start)
+	r.wait(time.Hour)
+	r.submit(from(start+1), "Payment", payAt(4, start+1))
+	r.expect("PerMinute", "Total")
+	r.submit(from(event.End), "Payment")
+	r.expect("PerMinute", "Total", "5")
+	r.wait(70 * time.Second)
+	r.expect("PerMinute", "Total", "5", "2")
+}

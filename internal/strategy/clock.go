@@ -39,12 +39,20 @@ type clock struct {
 	now event.Time
 	// historyUntil is when history last arrived.
 	historyUntil event.Time
+	// backlogs has, for the events that feed it and wait in a backlog, how far that has been read. ceiling is the least of those.
+	backlogs map[string]event.Time
+	ceiling  event.Time
 }
 
 type heldEvent struct {
 	in    *Input
 	event *event.Event
 }
+
+// mark is the watermark.
+func (c *clock) mark() event.Time { return min(c.newest, c.ceiling).Add(-c.lateness) }
+
+func (c *clock) countsQuiet() bool { return c.live && c.ceiling == event.End }
 
 // Ordered reports whether s takes its events in time order.
 func (s *Strategy) Ordered() bool { return s.ordered }
@@ -78,7 +86,7 @@ func (in *Input) Take(e *event.Event, fromLive bool) {
 	}
 	switch {
 	case !s.ordered:
-		s.watermark = s.newest.Add(-s.lateness)
+		s.watermark = max(s.watermark, s.mark())
 	case t <= s.frontier(): // Past a waiting deadline it goes by way of Release, which may fire that first.
 		s.reach(s.frontier())
 	default:
@@ -104,7 +112,7 @@ func (s *Strategy) releaseHeld() {
 
 // reach notes that everything up to t has been released.
 func (s *Strategy) reach(t event.Time) {
-	s.watermark = max(s.watermark, min(t, s.newest.Add(-s.lateness)))
+	s.watermark = max(s.watermark, min(t, s.mark()))
 }
 
 // frontier is the time up to which nothing is waiting. A straggler can open a
@@ -116,8 +124,8 @@ func (s *Strategy) hadEvent() bool { return s.newest != event.Beginning }
 // Release runs, in time order, the held events and deadlines that are ready at
 // the time now. All that upstream strategies have emitted must have been taken.
 func (s *Strategy) Release(now event.Time) {
-	limit := s.newest.Add(-s.lateness)
-	if s.live {
+	limit := s.mark()
+	if s.countsQuiet() {
 		limit = limit.Add(now.Sub(s.movedAt))
 	}
 	s.ReleaseTo(limit)
@@ -183,10 +191,10 @@ func (s *Strategy) Wake() event.Time {
 
 // whenReady returns when the watermark plus quiet reaches t.
 func (s *Strategy) whenReady(t event.Time) event.Time {
-	switch wait := t.Sub(s.newest.Add(-s.lateness)); {
+	switch wait := t.Sub(s.mark()); {
 	case wait <= 0:
 		return event.Beginning
-	case s.live:
+	case s.countsQuiet():
 		return s.movedAt.Add(wait)
 	}
 	return event.End
@@ -195,6 +203,7 @@ func (s *Strategy) whenReady(t event.Time) event.Time {
 // Timing is where a strategy stands in time.
 type Timing struct {
 	Ordered, Live bool
+	Backlog       bool // Its watermark is held back by one.
 	// Watermark is [event.Beginning] until it has had an event.
 	Watermark, Released event.Time
 	Held                int        // Events that wait for the watermark.
@@ -206,7 +215,7 @@ type Timing struct {
 // Timing returns where s stands now.
 func (s *Strategy) Timing() Timing {
 	return Timing{
-		Ordered: s.ordered, Live: s.live, Watermark: s.newest.Add(-s.lateness), Released: s.released,
+		Ordered: s.ordered, Live: s.live, Backlog: s.ceiling != event.End, Watermark: s.mark(), Released: s.released,
 		Held: s.held.Len(), Next: min(s.held.FirstTime(), s.due), byArrival: s.byArrival,
 	}
 }

@@ -113,7 +113,7 @@ func (c *compiler) setClock(def *project.Strategy) {
 	s := c.s
 	s.clock = clock{
 		byArrival: def.ByArrival, untimed: true,
-		historyUntil: event.Beginning, newest: event.Beginning, released: event.Beginning, watermark: event.Beginning, now: event.Beginning,
+		ceiling: event.End, backlogs: map[string]event.Time{}, historyUntil: event.Beginning, newest: event.Beginning, released: event.Beginning, watermark: event.Beginning, now: event.Beginning,
 	}
 	sources := 0
 	for _, in := range s.inputs {

@@ -24,9 +24,11 @@ func (s *Strategy) saveHeader(b []byte) []byte {
 	for _, n := range s.nodes {
 		b = wire.AppendUint(wire.AppendBytes(b, n.name), n.out)
 	}
-	b = wire.AppendLen(b, len(s.frontiers))
-	for _, name := range slices.Sorted(maps.Keys(s.frontiers)) {
-		b = wire.AppendTime(wire.AppendBytes(b, name), s.frontiers[name])
+	for _, times := range []map[string]event.Time{s.frontiers, s.backlogs} {
+		b = wire.AppendLen(b, len(times))
+		for _, name := range slices.Sorted(maps.Keys(times)) {
+			b = wire.AppendTime(wire.AppendBytes(b, name), times[name])
+		}
 	}
 	b = wire.AppendLen(s.saveInputs(b), s.held.Len())
 	for _, h := range s.held.Sorted() {
@@ -57,6 +59,12 @@ func (s *Strategy) LoadHeader(header []byte) error {
 	for range r.Len() {
 		s.SawFrontier(string(r.Bytes()), r.Time())
 	}
+	clear(s.backlogs)
+	for range r.Len() {
+		name := string(r.Bytes())
+		s.backlogs[name] = r.Time()
+	}
+	s.findCeiling()
 	s.loadInputs(r)
 	for range r.Len() {
 		s.held.Push(timeline.Place{Time: r.Time(), Seq: r.Uint()}, s.loadEvent(r))
