@@ -126,7 +126,7 @@ func play(t *testing.T, text string, moves []move, random *rand.Rand, crashes in
 		options.Store.FS = errorfs.Wrap(disk, mains)
 	}
 	r := newRig(t, text, func(options *node.Options) {
-		options.Simulation.CheckpointBytes = 1 << (9 + random.IntN(6))
+		options.Simulation.CheckpointBytes, options.Simulation.KeepBacklogs = 1<<(9+random.IntN(6)), true
 		plugIn(vfs.NewCrashableMem(), options)
 	})
 	callIDs := map[string]string{}

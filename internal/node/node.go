@@ -90,6 +90,8 @@ type Simulation struct {
 	CheckpointBytes uint64
 	// LocalTables makes remote tables ordinary ones.
 	LocalTables bool
+	// KeepBacklogs has a start leave backlogs as they stood, so that it can be compared with no stop at all.
+	KeepBacklogs bool
 }
 
 func (n *Node) smallSteps() bool {

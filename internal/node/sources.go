@@ -60,6 +60,9 @@ func (n *Node) setBacklog(name string, t event.Time) {
 
 // expectBacklogs takes it that anything may have piled up while the node was down.
 func (n *Node) expectBacklogs() {
+	if sim := n.options.Simulation; sim != nil && sim.KeepBacklogs {
+		return
+	}
 	for _, d := range n.engine.Events() {
 		t := event.End
 		if slices.Contains(n.options.Backlogged, d.Name) {
