@@ -49,6 +49,8 @@ type Options struct {
 	Handlers map[string]Handler
 	// Stage chooses among the `stages` of connections.
 	Stage string
+	// Bindings is a folder of connections and topics that the project may use beside its own, which win.
+	Bindings string
 	// Log gets what an operator should know. The default is [slog.Default].
 	Log *slog.Logger
 	// MaxState is how many bytes of state a strategy may have before it is stopped.
@@ -82,11 +84,11 @@ type Engine struct {
 // recovers the data folder and starts running. A project that has mistakes, or
 // needs what this program lacks, is refused before the folder is touched.
 func Open(project string, options Options) (*Engine, error) {
-	p, _, err := checked.Load(project)
+	p, _, err := checked.Load(project, options.Bindings)
 	if err != nil {
 		return nil, err
 	}
-	if err := checkStage(p, options.Stage); err != nil {
+	if err := p.CheckStage(options.Stage); err != nil {
 		return nil, err
 	}
 	webhooks, mistakes := webhook.New(p, options.Stage, os.LookupEnv)

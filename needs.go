@@ -1,11 +1,6 @@
 package eddy
 
 import (
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
-
 	"example.com/eddy/internal/project"
 )
 
@@ -35,19 +30,4 @@ func unmet(p *project.Project, handlers map[string]Handler) (mistakes project.Di
 		}
 	}
 	return mistakes
-}
-
-// checkStage refuses a stage that nothing names: misspelt, it would send to the wrong systems.
-func checkStage(p *project.Project, stage string) error {
-	var stages []string
-	for _, def := range p.Connections {
-		stages = slices.AppendSeq(stages, maps.Keys(def.Stages))
-	}
-	for _, def := range p.Topics {
-		stages = slices.AppendSeq(stages, maps.Keys(def.Stages))
-	}
-	if slices.Sort(stages); stage == "" || len(stages) == 0 || slices.Contains(stages, stage) {
-		return nil
-	}
-	return fmt.Errorf("no connection or topic has the stage %q: choose %s, or none for their own settings", stage, strings.Join(slices.Compact(stages), ", "))
 }

@@ -15,13 +15,14 @@ import (
 )
 
 func checkCommand() *cobra.Command {
-	return &cobra.Command{
+	var bindings string
+	cmd := &cobra.Command{
 		Use:   "check PROJECT",
 		Short: "Report every mistake in a project",
 		Long:  "Report every mistake in a project, which is one YAML file or a folder of them.",
 		Args:  needs(1, 1),
 		RunE: action(func(cmd *cobra.Command, args []string) error {
-			p, _, err := load(args[0], cmd.ErrOrStderr())
+			p, _, err := load(args[0], bindings, cmd.ErrOrStderr())
 			if err != nil {
 				return err
 			}
@@ -29,11 +30,17 @@ func checkCommand() *cobra.Command {
 			return nil
 		}),
 	}
+	addBindingsFlag(cmd, &bindings)
+	return cmd
+}
+
+func addBindingsFlag(cmd *cobra.Command, bindings *string) {
+	cmd.Flags().StringVar(bindings, "bindings", "", "add an environment's connections and topics from this `FOLDER`")
 }
 
 // load reads and compiles a project, and prints any mistakes. The engine is for looking at, not for running.
-func load(path string, stderr io.Writer) (*project.Project, *engine.Engine, error) {
-	p, e, err := checked.Load(path)
+func load(path, bindings string, stderr io.Writer) (*project.Project, *engine.Engine, error) {
+	p, e, err := checked.Load(path, bindings)
 	return p, e, showMistakes(path, err, stderr)
 }
 

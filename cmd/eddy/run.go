@@ -18,9 +18,9 @@ import (
 )
 
 type runFlags struct {
-	options       filerun.Options
-	format, until string
-	dialect       codec.Dialect
+	options                 filerun.Options
+	format, until, bindings string
+	dialect                 codec.Dialect
 }
 
 func runCommand() *cobra.Command {
@@ -46,6 +46,7 @@ Exit status: 0 done, 1 failure, 2 usage, 3 done but some rows were rejected or f
 	flags.BoolVar(&f.options.Flush, "flush", false, "at the end, emit the count windows that are not full")
 	flags.StringVar(&f.until, "until", "", "at the end, move the clock on to this `TIME`")
 	addInputFlags(cmd, &f.dialect, &f.options.TempDir)
+	addBindingsFlag(cmd, &f.bindings)
 	return cmd
 }
 
@@ -53,7 +54,7 @@ func (f *runFlags) run(cmd *cobra.Command, args []string) error {
 	if err := f.check(); err != nil {
 		return err
 	}
-	p, e, err := load(args[0], cmd.ErrOrStderr())
+	p, e, err := load(args[0], f.bindings, cmd.ErrOrStderr())
 	if err != nil {
 		return err
 	}

@@ -68,6 +68,7 @@ Logs go to standard error. SIGTERM or Ctrl-C stops the server cleanly.`,
 	flags.BoolVar(&f.options.Rebuild, "rebuild", false, "warm every strategy from the journal instead of its checkpoint")
 	flags.BoolVar(&f.newAdminToken, "new-admin-token", false, "make another admin token and show it, as when the last is lost")
 	flags.StringVar(&f.logFormat, "log-format", "text", "log as text or json")
+	addBindingsFlag(cmd, &f.options.Bindings)
 	return cmd
 }
 

@@ -10,7 +10,7 @@ import (
 )
 
 func testCommand() *cobra.Command {
-	var only string
+	var only, bindings string
 	cmd := &cobra.Command{
 		Use:   "test PROJECT...",
 		Short: "Run the tests of each project",
@@ -20,7 +20,7 @@ func testCommand() *cobra.Command {
 			out := cmd.OutOrStdout()
 			passed, failed, broken := 0, 0, 0
 			for _, path := range args {
-				p, _, err := load(path, cmd.ErrOrStderr())
+				p, _, err := load(path, bindings, cmd.ErrOrStderr())
 				if err != nil {
 					fmt.Fprintln(cmd.ErrOrStderr(), "eddy:", err)
 					broken++
@@ -52,5 +52,6 @@ func testCommand() *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&only, "only", "", "run only the tests whose names contain this `TEXT`")
+	addBindingsFlag(cmd, &bindings)
 	return cmd
 }

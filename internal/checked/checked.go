@@ -9,10 +9,10 @@ import (
 	"example.com/eddy/internal/scenario"
 )
 
-// Load reads and compiles a project and its tests. If they have mistakes, the error
-// is [project.Diagnostics] with all of them. The engine is for looking at, not for running.
-func Load(path string) (*project.Project, *engine.Engine, error) {
-	p, mistakes, err := project.Load(path)
+// Load reads and compiles a project and its tests, with bindings unless that is "". If they have mistakes,
+// the error is [project.Diagnostics] with all of them. The engine is for looking at, not for running.
+func Load(path, bindings string) (*project.Project, *engine.Engine, error) {
+	p, mistakes, err := project.LoadBound(path, bindings)
 	if err != nil {
 		return nil, nil, err
 	}

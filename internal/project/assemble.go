@@ -45,6 +45,7 @@ func (l *loader) assemble(sources []source) *assembler {
 	a.checkTopics()
 	a.checkCycles()
 	each(a.Tests, a.test)
+	a.dropUnusedBindings()
 	return a
 }
 
@@ -57,7 +58,7 @@ func each[T any](definitions []T, build func(T)) {
 // declare enters a definition under its name, so that any other can refer to it.
 func (a *assembler) declare(s source, first map[identity]Text) {
 	d := Document{
-		Kind: s.section.name, Name: s.text("name"), Pos: s.Pos, Broken: s.flawed(), Source: s.yaml, root: s.node,
+		Kind: s.section.name, Name: s.text("name"), Pos: s.Pos, Broken: s.flawed(), Source: s.yaml, root: s.node, bound: s.bound,
 		Label: s.text("label").Value, ShortLabel: s.text("shortLabel").Value, Description: strings.TrimSpace(s.text("description").Value),
 	}
 	id := identity{d.Kind, d.Name.Value}

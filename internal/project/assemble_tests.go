@@ -62,7 +62,7 @@ func (a *assembler) apply(n *node) (*assembler, *Change) {
 		a.At(n.text("kind"), "a test cannot apply "+article(kind), "give it a document of its own")
 		return a, nil
 	}
-	applied := source{n, string(n.data().JSON())}
+	applied := source{node: n, yaml: string(n.data().JSON())}
 	sources := slices.DeleteFunc(slices.Clone(a.sources), func(s source) bool { return s.section.name == "test" })
 	if i := slices.IndexFunc(sources, func(s source) bool { return s.section == n.section && s.text("name").Value == name.Value }); i >= 0 {
 		sources[i] = applied

@@ -65,6 +65,7 @@ type Project struct {
 	Documents []*Document
 
 	byName map[identity]any
+	stages []string // Sorted.
 }
 
 type identity struct{ kind, name string }
@@ -111,7 +112,8 @@ type Document struct {
 	// It can be parsed alone. That of a connection may hold secrets.
 	Source string
 
-	root *node
+	root  *node
+	bound bool // As in a source.
 }
 
 // Data returns the document with its aliases expanded. Two documents that differ

@@ -27,49 +27,79 @@ type loader struct {
 type source struct {
 	*node
 	yaml string
+	// bound says that it is one of an environment's bindings.
+	bound bool
 }
 
 // Load reads one YAML file, or all under a folder in the order of their paths,
 // passing over hidden entries. The error is set only when the path cannot be read
 // or has no YAML file. The diagnostics are sorted.
-func Load(path string) (*Project, Diagnostics, error) {
+func Load(path string) (*Project, Diagnostics, error) { return LoadBound(path, "") }
+
+// LoadBound is [Load] with an environment's bindings, unless their path is "": a file or
+// folder of connections and topics. The project gets those that it uses and does not define.
+func LoadBound(path, bindings string) (*Project, Diagnostics, error) {
+	dir, files, err := readFiles("the project", path)
+	if err != nil {
+		return nil, nil, err
+	}
+	var bound []*File
+	if bindings != "" {
+		if _, bound, err = readFiles("the bindings", bindings); err != nil {
+			return nil, nil, err
+		}
+	}
+	// Bindings may lie in the project's folder.
+	files = slices.DeleteFunc(files, func(own *File) bool {
+		return slices.ContainsFunc(bound, func(f *File) bool { return sameFile(own.Name, f.Name) })
+	})
+	p, diagnostics := load(dir, files, bound)
+	return p, diagnostics, nil
+}
+
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+func readFiles(what, path string) (dir string, files []*File, err error) {
 	info, err := os.Stat(path)
 	if err != nil {
-		return nil, nil, fmt.Errorf("cannot read the project: %w", err)
+		return "", nil, fmt.Errorf("cannot read %s: %w", what, err)
 	}
 	dir, paths := filepath.Dir(path), []string{path}
 	if info.IsDir() {
 		dir = path
 		if paths, err = yamlFiles(dir, []fs.FileInfo{info}); err != nil {
-			return nil, nil, fmt.Errorf("cannot read the project: %w", err)
+			return "", nil, fmt.Errorf("cannot read %s: %w", what, err)
 		}
 		if len(paths) == 0 {
-			return nil, nil, fmt.Errorf("%s has no .yaml or .yml file: name a project's folder or file", path)
+			return "", nil, fmt.Errorf("%s has no .yaml or .yml file: name the folder or file of %s", path, what)
 		}
 		slices.Sort(paths)
 	}
-	files := make([]*File, len(paths))
+	files = make([]*File, len(paths))
 	for i, path := range paths {
 		if files[i], err = readFile(path); err != nil {
-			return nil, nil, fmt.Errorf("cannot read the project: %w", err)
+			return "", nil, fmt.Errorf("cannot read %s: %w", what, err)
 		}
 	}
-	p, diagnostics := load(dir, files...)
-	return p, diagnostics, nil
+	return dir, files, nil
 }
 
 // Parse is [Load] for one file's bytes. No table in them can have a file.
 func Parse(name string, source []byte) (*Project, Diagnostics) {
-	return load("", newFile(name, source))
+	return load("", []*File{newFile(name, source)}, nil)
 }
 
-func load(dir string, files ...*File) (*Project, Diagnostics) {
+func load(dir string, files, bindings []*File) (*Project, Diagnostics) {
 	l := &loader{dir: dir, unreadable: map[string]bool{}, tables: map[*node]*Table{}}
 	var sources []source
 	for _, f := range files {
 		sources = append(sources, l.documents(f)...)
 	}
-	p := l.assemble(sources).Project
+	p := l.assemble(l.bind(sources, bindings)).Project
 	return p, l.kept.Sorted()
 }
 

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -26,28 +25,9 @@ type connection struct {
 	signer *standardwebhooks.Webhook // Nil without a secret.
 }
 
-// Environment looks up a variable, as [os.LookupEnv] does.
-type Environment func(name string) (value string, set bool)
-
-var variable = regexp.MustCompile(`\$\{([^{}]*)\}`)
-
-// expand is not ok if a variable is missing or empty, which a script that has lost a secret leaves it.
-func (env Environment) expand(t project.Text, mistakes *project.Diagnostics) (text string, ok bool) {
-	before := len(*mistakes)
-	text = variable.ReplaceAllStringFunc(t.Value, func(use string) string {
-		name := use[len("${") : len(use)-len("}")]
-		value, _ := env(name)
-		if value == "" {
-			mistakes.At(t, "the environment variable "+name+" is not set, or is empty", "set it where the server starts")
-		}
-		return value
-	})
-	return text, len(*mistakes) == before
-}
-
-func newConnection(name string, def *project.HTTP, env Environment, mistakes *project.Diagnostics) *connection {
+func newConnection(name string, def *project.HTTP, env project.Environment, mistakes *project.Diagnostics) *connection {
 	c := &connection{name: name, base: new(url.URL), header: http.Header{"User-Agent": {"Eddy"}}}
-	if text, ok := env.expand(def.URL, mistakes); ok {
+	if text, ok := env.Expand(def.URL, mistakes); ok {
 		if base, err := url.Parse(text); err == nil && (base.Scheme == "http" || base.Scheme == "https") && base.Host != "" {
 			c.base = base
 		} else {
@@ -55,13 +35,13 @@ func newConnection(name string, def *project.HTTP, env Environment, mistakes *pr
 		}
 	}
 	for _, h := range def.Headers {
-		value, _ := env.expand(h.Value, mistakes)
+		value, _ := env.Expand(h.Value, mistakes)
 		if value = strings.TrimSpace(value); strings.ContainsFunc(value, func(r rune) bool { return r < ' ' && r != '\t' || r == 0x7f }) {
 			mistakes.At(h.Value, "a header cannot hold a line break or a control character", "remove it")
 		}
 		c.header.Set(h.Name.Value, value)
 	}
-	if secret, ok := env.expand(def.Secret, mistakes); ok && def.Secret.Set() {
+	if secret, ok := env.Expand(def.Secret, mistakes); ok && def.Secret.Set() {
 		var err error
 		if c.signer, err = standardwebhooks.NewWebhook(secret); err != nil {
 			mistakes.At(def.Secret, "a webhook's secret is whsec_ and then random bytes in base64",

@@ -38,7 +38,7 @@ type Client struct {
 
 // New prepares the http connections of a project that has no mistakes, as they are
 // at a stage. It reports what only the environment can show. It makes no call.
-func New(p *project.Project, stage string, env Environment) (*Client, project.Diagnostics) {
+func New(p *project.Project, stage string, env project.Environment) (*Client, project.Diagnostics) {
 	c := &Client{connections: map[string]*connection{}, tables: map[string]*table{}}
 	c.http = &http.Client{
 		Transport: &http.Transport{
@@ -50,11 +50,7 @@ func New(p *project.Project, stage string, env Environment) (*Client, project.Di
 	}
 	var mistakes project.Diagnostics
 	for _, def := range p.Connections {
-		endpoint, staged := def.Stages[stage]
-		if !staged {
-			endpoint = def.Endpoint
-		}
-		if endpoint.HTTP != nil {
+		if endpoint := def.At(stage); endpoint.HTTP != nil {
 			c.connections[def.Name.Value] = newConnection(def.Name.Value, endpoint.HTTP, env, &mistakes)
 		}
 	}

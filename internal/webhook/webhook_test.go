@@ -44,7 +44,7 @@ func open(t *testing.T, stage string, env map[string]string) (*Client, project.D
 	if err := os.WriteFile(path, []byte(definitions), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	p, _, err := checked.Load(path)
+	p, _, err := checked.Load(path, "")
 	if err != nil {
 		t.Fatal(err)
 	}
