@@ -29,9 +29,36 @@ type Call struct {
 	bundled bool
 }
 
-// Body returns what a webhook sends: its body, or else the envelope of the last
-// event, with those of a whole bundle under "bundle".
-func (c *Call) Body() []byte {
+// Body returns what a webhook sends.
+func (c *Call) Body() (contentType string, body []byte) {
+	if c.Action.Webhook.CloudEvents {
+		return c.cloudEvents()
+	}
+	return "application/json", c.json()
+}
+
+// cloudEvents returns the event, or a bundle's as a batch. A body makes a new event of the last, so it has an id of its own.
+func (c *Call) cloudEvents() (contentType string, b []byte) {
+	last := c.Events[len(c.Events)-1]
+	whole := func(b []byte, e *event.Event) []byte {
+		return codec.NewEncoder(e.Definition.Fields).AppendCloudEvent(b, e, e.Data)
+	}
+	if c.Action.Webhook.Body != nil {
+		e, header := *last, *last.Sender()
+		e.Header, header.ExternalID = &header, c.ID
+		return codec.CloudEventType, codec.NewEncoder(c.Fields).AppendCloudEvent(nil, &e, c.Values)
+	} else if !c.bundled {
+		return codec.CloudEventType, whole(nil, last)
+	}
+	lead := byte('[')
+	for _, e := range c.Events {
+		b, lead = whole(append(b, lead), e), ','
+	}
+	return codec.CloudEventBatchType, append(b, ']')
+}
+
+// json returns the body, or else the envelope of the last event, with those of a whole bundle under "bundle".
+func (c *Call) json() []byte {
 	if c.Action.Webhook.Body != nil {
 		return codec.NewEncoder(c.Fields).AppendJSON(nil, c.Values)
 	}

@@ -2,13 +2,10 @@ package httpapi
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -79,11 +76,11 @@ func (a *API) routeSend() {
 		id: "sendEvents", pattern: "POST /v1/events", who: senders, summary: "Send envelopes or CloudEvents",
 		status: http.StatusAccepted, answers: a.sendAnswers(),
 		body: records("Envelopes or CloudEvents. With ce- headers, the data of one CloudEvent.", schemaOf[Envelope](a), content{
-			"application/cloudevents+json": object, "application/cloudevents-batch+json": {Type: huma.TypeArray, Items: object},
+			codec.CloudEventType: object, codec.CloudEventBatchType: {Type: huma.TypeArray, Items: object},
 		}),
 	}, func(x *exchange, in *Sending) error {
 		return a.send(x, in, func(body []byte, from intake.Sender) ([]node.Submission, error) {
-			if x.request.Header["Ce-Specversion"] == nil {
+			if !isBinaryCloudEvent(x.request.Header) {
 				return a.decoder.Envelopes(body, from)
 			}
 			attributes, err := cloudEventAttributes(x.request.Header)
@@ -118,21 +115,6 @@ func (a *API) stream(d *event.Definition) stream.Stream {
 		dialect = document.CSV
 	}
 	return stream.Of(d, dialect, a.node.Internal(d))
-}
-
-// cloudEventAttributes returns the ce- headers of a CloudEvent in binary mode as its JSON.
-func cloudEventAttributes(header http.Header) ([]byte, error) {
-	attributes := map[string]string{}
-	for name, values := range header {
-		if attribute, ok := strings.CutPrefix(name, "Ce-"); ok {
-			value, err := url.PathUnescape(values[0])
-			if err != nil || len(values) > 1 || !utf8.ValidString(value) {
-				return nil, fmt.Errorf("the header %s cannot be read: give it once, as percent-encoded UTF-8", name)
-			}
-			attributes[strings.ToLower(attribute)] = value
-		}
-	}
-	return json.Marshal(attributes)
 }
 
 func (a *API) send(x *exchange, in *Sending, decode func(body []byte, from intake.Sender) ([]node.Submission, error)) error {

@@ -47,6 +47,7 @@ type Delete struct {
 type Webhook struct {
 	Connection, Path Text
 	Body             []Named // If nil, the envelope is sent.
+	CloudEvents      bool    // Its format is cloudevents.
 }
 
 // SQL runs a statement on a postgres connection.

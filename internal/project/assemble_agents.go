@@ -65,7 +65,7 @@ func (a *assembler) action(n *node) Action {
 		t := a.writable(action.Delete.Table)
 		ok = t != nil && a.fitsKey(t, action.Delete.Key)
 	case "webhook":
-		action.Webhook = &Webhook{n.text("webhook"), n.text("path"), n.named("body")}
+		action.Webhook = &Webhook{n.text("webhook"), n.text("path"), n.named("body"), n.text("format").Value == "cloudevents"}
 		ok = a.connectionOf(action.Webhook.Connection, "http") != nil
 	case "sql":
 		action.SQL = &SQL{n.text("sql"), n.text("query"), n.texts("params")}

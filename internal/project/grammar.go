@@ -226,6 +226,7 @@ var agentGrammar = []*section{
 		describe("webhook", reference, required, "An http connection."),
 		describe("path", urlPath, optional, "Added to the connection's URL."),
 		describe("body", filled(mapOf(nil, expression, "{Name: EXPR}")), optional, "What is sent. Default: the envelope."),
+		describe("format", oneOf("json", "cloudevents"), optional, "`cloudevents` sends the event as a CloudEvent, with any `body` as its data. Default: `json`."),
 		stepLabel,
 	}},
 	{name: "sql action", doc: "Runs a statement at least once.", keys: []key{

@@ -27,6 +27,8 @@ const (
 	maxIgnoredBytes = 64 << 10
 	maxHeaderBytes  = 64 << 10
 	maxIdlePerHost  = 128
+
+	jsonType = "application/json"
 )
 
 // Client calls the http connections of one project. It is safe for concurrent use.
@@ -81,8 +83,9 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 // Post makes one attempt at a webhook. Any 2xx answer is success.
 func (c *Client) Post(ctx context.Context, call *agent.Call) error {
 	hook := call.Action.Webhook
-	to, body, now := c.connections[hook.Connection.Value], call.Body(), time.Now()
-	header := http.Header{"Content-Type": {"application/json"}}
+	to, now := c.connections[hook.Connection.Value], time.Now()
+	contentType, body := call.Body()
+	header := http.Header{"Content-Type": {contentType}}
 	header.Set(standardwebhooks.HeaderWebhookID, call.ID)
 	header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
 	if to.signer != nil {
@@ -123,7 +126,7 @@ func (c *Client) exchange(ctx context.Context, to *connection, r request) (statu
 	}
 	out.Header = to.header.Clone()
 	for name, values := range r.header {
-		if out.Header[name] == nil || name != "Content-Type" && name != "Accept" {
+		if out.Header[name] == nil || values[0] != jsonType { // A connection may call plain JSON by another name.
 			out.Header[name] = values
 		}
 	}
