@@ -11,7 +11,6 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
-	"os"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -21,7 +20,6 @@ import (
 	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/store"
-	"example.com/eddy/internal/webhook"
 )
 
 // Defaults of [Options].
@@ -66,7 +64,7 @@ type Engine struct {
 	node     *node.Node
 	decoder  *intake.Decoder
 	api      *httpapi.API
-	webhooks *webhook.Client
+	outside  *connections
 	handlers map[string]Handler
 	log      *slog.Logger
 	opened   chan struct{} // Closed once the fields above are set: deliveries start before node.Open returns.
@@ -83,7 +81,7 @@ type Engine struct {
 // Open loads the project at a path, which is a YAML file or a folder of them,
 // recovers the data folder and starts running. A project that has mistakes, or
 // needs what this program lacks, is refused before the folder is touched.
-func Open(project string, options Options) (*Engine, error) {
+func Open(project string, options Options) (_ *Engine, err error) {
 	p, _, err := checked.Load(project, options.Bindings)
 	if err != nil {
 		return nil, err
@@ -91,12 +89,18 @@ func Open(project string, options Options) (*Engine, error) {
 	if err := p.CheckStage(options.Stage); err != nil {
 		return nil, err
 	}
-	webhooks, mistakes := webhook.New(p, options.Stage, os.LookupEnv)
+	options.Log = cmp.Or(options.Log, slog.Default())
+	outside, mistakes := connect(p, options.Stage, options.Log)
+	defer func() {
+		if err != nil {
+			outside.close()
+		}
+	}()
 	if mistakes = append(mistakes, unmet(p, options.Handlers)...); len(mistakes) > 0 {
 		return nil, mistakes.Sorted()
 	}
 	e := &Engine{
-		webhooks: webhooks, handlers: maps.Clone(options.Handlers), log: cmp.Or(options.Log, slog.Default()),
+		outside: outside, handlers: maps.Clone(options.Handlers), log: options.Log,
 		opened: make(chan struct{}), closing: make(chan struct{}),
 	}
 	e.node, err = node.Open(p, node.Options{
@@ -146,7 +150,7 @@ func (e *Engine) shutDown() error {
 	late := time.AfterFunc(closeGrace, e.cut)
 	e.calls.Wait()
 	late.Stop()
-	defer e.webhooks.Close()
+	defer e.outside.close()
 	return e.node.Close()
 }
 

@@ -197,7 +197,7 @@ func TestCloseKeepsAllThatWasAcknowledged(t *testing.T) {
 func TestWhatCannotBeRunIsRefusedBeforeTheDataIsTouched(t *testing.T) {
 	data := filepath.Join(t.TempDir(), "data")
 	_, err := eddy.Open(write(t, orders+`---
-{kind: connection, name: Db, postgres: {url: "postgres:///x"}}
+{kind: connection, name: Db, postgres: {url: "postgres://[x"}}
 ---
 {kind: connection, name: Bus, kafka: {brokers: "localhost:9092"}}
 ---
@@ -209,7 +209,7 @@ func TestWhatCannotBeRunIsRefusedBeforeTheDataIsTouched(t *testing.T) {
 ---
 {kind: agent, name: Save, trigger: Order, do: [{sql: Db, query: "select 1"}]}
 `), eddy.Options{Data: data})
-	for _, want := range []string{"no handler Book", "sql actions", "PostgreSQL", "Kafka topics"} {
+	for _, want := range []string{"no handler Book", "not a PostgreSQL connection string", "Kafka topics"} {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q is missing from: %v", want, err)
 		}

@@ -65,10 +65,12 @@ type caller struct{ *Engine }
 func (c caller) Call(ctx context.Context, call *agent.Call) (answer node.Answer, err error) {
 	switch <-c.opened; {
 	case call.Question != nil:
-		answer.Row, err = c.webhooks.Row(ctx, call.Question)
+		answer.Row, err = c.outside.tables[call.Question.Table.Name].Row(ctx, call.Question)
 	case call.Action.Webhook != nil:
-		err = c.webhooks.Post(ctx, call)
-	default: // Open has refused every other kind.
+		err = c.outside.webhooks.Post(ctx, call)
+	case call.Action.SQL != nil:
+		err = c.outside.databases.Exec(ctx, call)
+	default:
 		answer.Publish, err = c.handle(ctx, call)
 	}
 	return answer, err

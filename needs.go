@@ -12,14 +12,6 @@ func unmet(p *project.Project, handlers map[string]Handler) (mistakes project.Di
 				mistakes.At(name, "this program has no handler "+name.Value,
 					"run the project from a Go program that gives it in eddy.Options.Handlers, or use a webhook")
 			}
-			if action.SQL != nil {
-				mistakes.At(action.SQL.Connection, "this version of Eddy cannot run sql actions", "use a webhook or a handler")
-			}
-		}
-	}
-	for _, table := range p.Tables {
-		if table.Query.Set() {
-			mistakes.At(table.Connection, "this version of Eddy cannot look up rows in PostgreSQL", "use an http connection, or load the rows through the API")
 		}
 	}
 	for _, def := range p.Events {

@@ -66,6 +66,12 @@ func (e *Encoder) newColumn(t event.Type) column {
 // RFC 3339 in UTC, durations are strings such as "1h30m", and nulls are written.
 func (e *Encoder) AppendJSON(b []byte, row []event.Value) []byte { return e.row.appendObject(b, row) }
 
+// AppendValue appends one value of a type, as [Encoder.AppendJSON] would. For many, an encoder is faster.
+func AppendValue(b []byte, t event.Type, v event.Value) []byte {
+	c := new(Encoder).newColumn(t)
+	return c.appendValue(b, v)
+}
+
 // AppendEvent appends {"eventType":…,"time":…,"data":{…}} and a newline.
 func (e *Encoder) AppendEvent(b []byte, name string, t event.Time, row []event.Value) []byte {
 	if name != e.name || e.opening == "" {

@@ -59,11 +59,8 @@ func parseScalar(f *event.Field, text string, zone *time.Location, n notation) (
 		}
 		return event.BoolValue(truth), nil
 	case event.KindDuration:
-		d, err := event.ParseDuration(text)
-		if err != nil {
-			return event.Value{}, errNotDuration
-		}
-		return event.DurationValue(d), nil
+		d, err := parseDuration(text)
+		return event.DurationValue(d), err
 	default:
 		return event.Value{}, errNotScalar
 	}

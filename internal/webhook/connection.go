@@ -7,7 +7,6 @@ package webhook
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/remote"
 )
 
 // connection is an http connection at one stage, with its variables expanded.
@@ -78,6 +78,4 @@ func (c *connection) target(path string) (string, error) {
 	return u.String(), nil
 }
 
-func (c *connection) fail(cause error) error {
-	return fmt.Errorf("the connection %s: %w", c.name, cause)
-}
+func (c *connection) fail(cause error) error { return remote.Failure(c.name, cause) }

@@ -3,20 +3,19 @@ package webhook
 import (
 	"bytes"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"strconv"
-	"syscall"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"example.com/eddy/internal/agent"
 	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/remote"
 )
 
 const (
@@ -35,13 +34,12 @@ const (
 type Client struct {
 	http        *http.Client
 	connections map[string]*connection
-	tables      map[string]*table
 }
 
 // New prepares the http connections of a project that has no mistakes, as they are
 // at a stage. It reports what only the environment can show. It makes no call.
 func New(p *project.Project, stage string, env project.Environment) (*Client, project.Diagnostics) {
-	c := &Client{connections: map[string]*connection{}, tables: map[string]*table{}}
+	c := &Client{connections: map[string]*connection{}}
 	c.http = &http.Client{
 		Transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxResponseHeaderBytes: maxHeaderBytes,
@@ -63,7 +61,6 @@ func New(p *project.Project, stage string, env project.Environment) (*Client, pr
 	}
 	for _, def := range p.Tables {
 		if to := c.connections[def.Connection.Value]; to != nil {
-			c.tables[def.Name.Value] = newTable(def, to)
 			checkPath(to, def.Path)
 		}
 	}
@@ -137,7 +134,7 @@ func (c *Client) exchange(ctx context.Context, to *connection, r request) (statu
 		answer, err = io.ReadAll(io.LimitReader(response.Body, r.answerBytes))
 	}
 	if err != nil {
-		return status, nil, to.fail(cause(err, r.timeout))
+		return status, nil, to.fail(remote.Cause(err, r.timeout, "the exchange broke down, or its answer was not HTTP"))
 	}
 	return status, answer, nil
 }
@@ -147,26 +144,4 @@ func refusal(status int) error {
 		return fmt.Errorf("it answered %d, and redirects are not followed: give the connection its final URL", status)
 	}
 	return fmt.Errorf("it answered %d %s", status, http.StatusText(status))
-}
-
-// cause puts a failure in words of our own, since the library's repeat the address or what the other side sent.
-func cause(err error, timeout time.Duration) error {
-	var errno syscall.Errno
-	switch {
-	case errors.Is(err, context.Canceled):
-		return context.Canceled
-	case errors.As(err, new(*net.DNSError)):
-		return errors.New("its host name cannot be resolved")
-	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Errorf("it did not answer within %s", timeout)
-	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return errors.New("its certificate is not trusted, has expired or is for another host: SSL_CERT_FILE names other authorities")
-	case errors.Is(err, http.ErrSchemeMismatch) || errors.As(err, new(tls.RecordHeaderError)):
-		return errors.New("it does not speak TLS on that port")
-	case errors.As(err, &errno):
-		return errno
-	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
-		return errors.New("it hung up before it had answered")
-	}
-	return errors.New("the exchange broke down, or its answer was not HTTP")
 }

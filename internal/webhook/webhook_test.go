@@ -10,12 +10,11 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/checked"
 	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/remote"
 	"example.com/eddy/internal/strategy"
 )
 
@@ -38,7 +37,7 @@ path: /customers/{ID}?id={ID}
 cache: 1h
 `
 
-func open(t *testing.T, stage string, env map[string]string) (*Client, project.Diagnostics) {
+func open(t *testing.T, stage string, env map[string]string) (*remote.Table, project.Diagnostics) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "p.yaml")
 	if err := os.WriteFile(path, []byte(definitions), 0o600); err != nil {
@@ -48,7 +47,8 @@ func open(t *testing.T, stage string, env map[string]string) (*Client, project.D
 	if err != nil {
 		t.Fatal(err)
 	}
-	return New(p, stage, func(name string) (string, bool) { return env[name], env[name] != "" })
+	c, mistakes := New(p, stage, func(name string) (string, bool) { return env[name], env[name] != "" })
+	return c.Table(p.Table("Customer")), mistakes
 }
 
 // serve returns a function that looks up a key in a table behind the handler.
@@ -140,20 +140,4 @@ func TestMissesAreCachedAndFailuresAreNot(t *testing.T) {
 	if group.Wait(); calls.Load() != 2 {
 		t.Errorf("%d calls, want 2", calls.Load())
 	}
-}
-
-func TestTheCacheIsBoundedInAgeAndSize(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		c := cache{keep: time.Minute}
-		has := func(key string) bool { _, found := c.get(key); return found }
-		for _, key := range []string{"a", "b", "c"} {
-			c.put(key, nil, maxCacheBytes/3)
-		}
-		if has("a") || !has("b") || !has("c") {
-			t.Error("the oldest did not make room")
-		}
-		if <-time.After(time.Minute); has("c") {
-			t.Error("an old row was given")
-		}
-	})
 }
