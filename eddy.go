@@ -111,7 +111,7 @@ func Open(project string, options Options) (_ *Engine, err error) {
 		return nil, err
 	}
 	e.decoder = intake.New(e.node.Definitions(), p)
-	e.api = httpapi.New(e.node, httpapi.Options{Log: e.log, Version: version()})
+	e.api = httpapi.New(e.node, httpapi.Options{Log: e.log, Version: version(), Stage: options.Stage})
 	e.cutOff, e.cut = context.WithCancel(context.Background())
 	e.close = sync.OnceValue(e.shutDown)
 	close(e.opened)

@@ -56,7 +56,7 @@ func main() {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(checkCommand(), testCommand(), runCommand(), schemaCommand(),
+	root.AddCommand(checkCommand(), testCommand(), runCommand(), schemaCommand(), catalogCommand(),
 		serveCommand(), sendCommand(), tailCommand(), tokenCommand(), backupCommand())
 	cmd, err := root.ExecuteC()
 	if err == nil {

@@ -14,6 +14,7 @@ import (
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/codec"
+	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/strategy"
 	"example.com/eddy/internal/wire"
 )
@@ -37,6 +38,8 @@ type Agent struct {
 	Bundle    *Bundle // Nil if it runs for each event.
 	// Calls says that it has an action that waits for the outside world.
 	Calls bool
+	// Bodies are the fields of each webhook's body, or of the whole row if it has none.
+	Bodies map[*project.Webhook]event.Schema
 
 	script  *strategy.Script
 	when    func() (event.Value, error)

@@ -16,6 +16,7 @@ import (
 func Compile(def *project.Agent, catalog *strategy.Catalog) *Agent {
 	sc := strategy.NewScript(def.Trigger, def.Broken, catalog)
 	a := &Agent{Name: def.Name.Value, Inline: def.Inline, Retry: def.Retry, script: sc, Triggers: definitions(sc)}
+	a.Bodies = map[*project.Webhook]event.Schema{}
 	if def.When.Set() {
 		a.when = sc.Condition(def.When)
 	}
@@ -79,7 +80,9 @@ func (a *Agent) compileAction(def *project.Action, number int, catalog *strategy
 		values := sc.TableKey(t, def.Delete.Key)
 		return effect("delete "+t.Name, func(r *run) (bool, error) { return r.delete(t, values) })
 	case def.Webhook != nil:
-		return call("webhook", sc.Named(def.Webhook.Body))
+		body := sc.Named(def.Webhook.Body)
+		a.Bodies[def.Webhook] = body.Fields
+		return call("webhook", body)
 	case def.SQL != nil:
 		params := []project.Named{}
 		for i, p := range def.SQL.Params {

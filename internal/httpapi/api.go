@@ -31,6 +31,8 @@ type Options struct {
 	Log *slog.Logger
 	// Version is Eddy's, for the OpenAPI document.
 	Version string
+	// Stage is that of the connections and topics in the catalogue.
+	Stage string
 }
 
 // limits are what tests make smaller.
@@ -94,6 +96,7 @@ func newAPI(n *node.Node, options Options, l limits) *API {
 	a.routeStrategies()
 	a.routeAgents()
 	a.routeTables()
+	a.routeCatalog(options.Stage)
 	a.routeAdmin()
 	a.routeSession()
 	a.routeHealth()

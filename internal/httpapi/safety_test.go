@@ -35,6 +35,7 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 		"POST /v1/agents/{name}/deliveries/{id}/retry": operate, "POST /v1/agents/{name}/deliveries/{id}/dismiss": operate,
 		"POST /v1/agents/{name}/retry": operate, "POST /v1/agents/{name}/dismiss": operate,
 		"GET /v1/tables": read, "GET /v1/tables/{name}/rows": read, "POST /v1/tables/{name}/rows": operate, "DELETE /v1/tables/{name}/rows": operate,
+		"GET /v1/catalog": read, "GET /v1/catalog/{event}": read,
 		"GET /v1/tokens": admin, "POST /v1/tokens": admin, "DELETE /v1/tokens/{name}": admin, "GET /v1/audit": operate, "GET /v1/backup": admin,
 	}
 	r := newRig(t)

@@ -1,0 +1,36 @@
+package httpapi
+
+import (
+	"net/http"
+	"sync"
+
+	"example.com/eddy/internal/catalog"
+	"example.com/eddy/internal/engine"
+)
+
+const schemaType = "application/schema+json"
+
+func (a *API) routeCatalog(stage string) {
+	described := sync.OnceValue(func() *catalog.Catalog {
+		e, _ := engine.Compile(a.node.Project(), nil) // The node's own engine belongs to its loop.
+		return catalog.New(a.node.Project(), e, stage)
+	})
+	handleRaw(a, route{
+		id: "getCatalog", pattern: "GET /v1/catalog", who: readers, summary: "Describe the project as AsyncAPI 3",
+		answers: map[int]content{http.StatusOK: {jsonType: schemaOf[Object](a)}},
+	}, func(x *exchange, _ *none) error {
+		x.answer(http.StatusOK, jsonType, described().AsyncAPI())
+		return nil
+	})
+	handleRaw(a, route{
+		id: "getEventSchema", pattern: "GET /v1/catalog/{event}", who: readers, summary: "Describe an event's payload as JSON Schema",
+		answers: map[int]content{http.StatusOK: {schemaType: schemaOf[Object](a)}},
+	}, func(x *exchange, in *StreamName) error {
+		schema := described().Schema(in.Event)
+		if schema == nil {
+			return a.noEvent(in.Event)
+		}
+		x.answer(http.StatusOK, schemaType, schema)
+		return nil
+	})
+}
