@@ -11,6 +11,7 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
+	"os"
 	"runtime/debug"
 	"sync"
 	"time"
@@ -18,6 +19,7 @@ import (
 	"example.com/eddy/internal/checked"
 	"example.com/eddy/internal/httpapi"
 	"example.com/eddy/internal/intake"
+	"example.com/eddy/internal/kafka"
 	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/store"
 )
@@ -64,6 +66,7 @@ type Engine struct {
 	node     *node.Node
 	decoder  *intake.Decoder
 	api      *httpapi.API
+	topics   *kafka.Topics
 	outside  *connections
 	handlers map[string]Handler
 	log      *slog.Logger
@@ -96,26 +99,40 @@ func Open(project string, options Options) (_ *Engine, err error) {
 			outside.close()
 		}
 	}()
+	topics, topicMistakes := kafka.New(p, options.Stage, os.LookupEnv)
+	mistakes = append(mistakes, topicMistakes...)
 	if mistakes = append(mistakes, unmet(p, options.Handlers)...); len(mistakes) > 0 {
 		return nil, mistakes.Sorted()
 	}
 	e := &Engine{
-		outside: outside, handlers: maps.Clone(options.Handlers), log: options.Log,
+		outside: outside, topics: topics, handlers: maps.Clone(options.Handlers), log: options.Log,
 		opened: make(chan struct{}), closing: make(chan struct{}),
 	}
 	e.node, err = node.Open(p, node.Options{
 		Store: store.Options{Dir: cmp.Or(options.Data, DefaultData)}, Caller: caller{e}, Log: e.log,
 		MaxState: options.MaxState, MinFree: options.MinFree, Rebuild: options.Rebuild,
+		Backlogged: topics.Backlogged(), Followers: topics.Followers(),
 	})
 	if err != nil {
 		return nil, err
 	}
 	e.decoder = intake.New(e.node.Definitions(), p)
-	e.api = httpapi.New(e.node, httpapi.Options{Log: e.log, Version: version(), Stage: options.Stage})
+	e.api = httpapi.New(e.node, httpapi.Options{Log: e.log, Version: version(), Stage: options.Stage, Topics: e.topicStats})
 	e.cutOff, e.cut = context.WithCancel(context.Background())
 	e.close = sync.OnceValue(e.shutDown)
-	close(e.opened)
+	err = topics.Start(e.node, e.decoder, e.log)
+	if close(e.opened); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
 	return e, nil
+}
+
+func (e *Engine) topicStats() map[string]httpapi.TopicStats {
+	stats := map[string]httpapi.TopicStats{}
+	for name, topic := range e.topics.Stats() {
+		stats[name] = httpapi.TopicStats(topic)
+	}
+	return stats
 }
 
 // version returns that of this module, in whichever program it is.
@@ -150,6 +167,7 @@ func (e *Engine) shutDown() error {
 	late := time.AfterFunc(closeGrace, e.cut)
 	e.calls.Wait()
 	late.Stop()
+	e.topics.Close()
 	defer e.outside.close()
 	return e.node.Close()
 }

@@ -14,12 +14,5 @@ func unmet(p *project.Project, handlers map[string]Handler) (mistakes project.Di
 			}
 		}
 	}
-	for _, def := range p.Events {
-		for _, topic := range []project.Text{def.Publish, def.Consume} {
-			if topic.Set() {
-				mistakes.At(topic, "this version of Eddy cannot read or write Kafka topics", "send events over HTTP, and pass them on with a webhook")
-			}
-		}
-	}
 	return mistakes
 }

@@ -31,6 +31,8 @@ type Options struct {
 	Log *slog.Logger
 	// Version is Eddy's, for the OpenAPI document.
 	Version string
+	// Topics, if not nil, says how the Kafka topics are doing.
+	Topics func() map[string]TopicStats
 	// Stage is that of the connections and topics in the catalogue.
 	Stage string
 }
@@ -58,6 +60,7 @@ type API struct {
 	decoder *intake.Decoder
 	log     *slog.Logger
 	limits  limits
+	topics  func() map[string]TopicStats
 
 	mux      *http.ServeMux
 	huma     huma.API
@@ -77,9 +80,12 @@ type API struct {
 func New(n *node.Node, options Options) *API { return newAPI(n, options, defaultLimits) }
 
 func newAPI(n *node.Node, options Options, l limits) *API {
+	if options.Topics == nil {
+		options.Topics = func() map[string]TopicStats { return map[string]TopicStats{} }
+	}
 	a := &API{
 		node: n, decoder: intake.New(n.Definitions(), n.Project()), log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), limits: l,
-		mux: http.NewServeMux(), metrics: newMetrics(n), secrecy: secrecyOf(n),
+		mux: http.NewServeMux(), metrics: newMetrics(n, options.Topics), topics: options.Topics, secrecy: secrecyOf(n),
 		inFlight: semaphore.NewWeighted(l.inFlightBytes), tails: semaphore.NewWeighted(l.tails),
 		decoding: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 	}

@@ -22,7 +22,7 @@ type metrics struct {
 	seconds  *prometheus.HistogramVec
 }
 
-func newMetrics(n *node.Node) *metrics {
+func newMetrics(n *node.Node, topics func() map[string]TopicStats) *metrics {
 	m := &metrics{
 		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "eddy_http_requests_total", Help: "Requests that were answered.",
@@ -33,7 +33,7 @@ func newMetrics(n *node.Node) *metrics {
 		}, []string{"operation"}),
 	}
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.requests, m.seconds, nodeCollector{n},
+	registry.MustRegister(m.requests, m.seconds, nodeCollector{n, topics},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
 	return m
@@ -45,7 +45,10 @@ func (m *metrics) observe(operation string, status int, took time.Duration) {
 }
 
 // nodeCollector reads the node's totals at each scrape, so counting costs intake nothing.
-type nodeCollector struct{ node *node.Node }
+type nodeCollector struct {
+	node   *node.Node
+	topics func() map[string]TopicStats
+}
 
 // Describe leaves the collector unchecked: each metric is described where it is collected.
 func (nodeCollector) Describe(chan<- *prometheus.Desc) {}
@@ -94,6 +97,9 @@ func (c nodeCollector) Collect(out chan<- prometheus.Metric) {
 	for i := range stats.Agents {
 		s.agent(&stats.Agents[i])
 	}
+	for name, topic := range c.topics() {
+		s.topic(name, topic)
+	}
 	if used, free, err := c.node.Disk(); err == nil {
 		s.gauge("disk_used_bytes", "The size of the data folder.", float64(used))
 		s.gauge("disk_free_bytes", "What is free beside it.", float64(free))
@@ -128,4 +134,12 @@ func (s scrape) agent(stats *node.AgentStats) {
 	s.gauge("agent_pending_events", "Events that an agent has yet to deliver.", float64(stats.Pending), name...)
 	s.gauge("agent_failed_events", "Events whose delivery waits for an operator.", float64(stats.Failed), name...)
 	s.gauge("agent_calls_in_flight", "Calls that wait for an answer.", float64(stats.InFlight), name...)
+}
+
+func (s scrape) topic(name string, stats TopicStats) {
+	s.gauge("topic_running", "1 if a topic is being read and written as it should.", oneIf(stats.State == "running"), "topic", name)
+	s.gauge("topic_lag_in_records", "Offsets of a topic that have yet to be read.", float64(stats.LagIn), "topic", name)
+	s.gauge("topic_lag_out_events", "Events that have yet to be written to a topic.", float64(stats.LagOut), "topic", name)
+	s.counter("topic_lost", "Offsets that were deleted before they were read.", stats.Lost, "topic", name)
+	s.counter("topic_refused", "Events that were too large for their topic.", stats.Refused, "topic", name)
 }

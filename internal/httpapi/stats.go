@@ -14,6 +14,20 @@ type Stats struct {
 	Events     map[string]EventCounts    `json:"events" doc:"Those of an unknown type are under (unknown)."`
 	Strategies map[string]StrategyCounts `json:"strategies"`
 	Agents     map[string]AgentCounts    `json:"agents"`
+	Topics     map[string]TopicStats     `json:"topics" doc:"The Kafka topics that events use, as they are now."`
+}
+
+// TopicStats say how a Kafka topic is doing.
+type TopicStats struct {
+	Connection string `json:"connection"`
+	Topic      string `json:"topic" doc:"Its name in Kafka."`
+	State      string `json:"state" enum:"connecting,running,failing"`
+	Error      string `json:"error,omitempty" doc:"Why it is failing."`
+	Group      string `json:"group,omitempty" doc:"The consumer group under which Kafka's own tools show lagIn."`
+	LagIn      uint64 `json:"lagIn" doc:"The offsets that have yet to be read, as last seen."`
+	LagOut     uint64 `json:"lagOut" doc:"The events that have yet to be written. Past 100,000, it may be too low."`
+	Lost       uint64 `json:"lost" doc:"The offsets that were deleted before they were read. The audit log names them."`
+	Refused    uint64 `json:"refused" doc:"The events that were too large for the topic. The audit log names them."`
 }
 
 // StatusCounts counts events by how their intake ended.
@@ -72,7 +86,7 @@ func (a *API) stats(*exchange, *none) (Stats, error) {
 	if err != nil {
 		return Stats{}, err
 	}
-	stats := Stats{map[string]EventCounts{}, map[string]StrategyCounts{}, map[string]AgentCounts{}}
+	stats := Stats{map[string]EventCounts{}, map[string]StrategyCounts{}, map[string]AgentCounts{}, a.topics()}
 	for name, counts := range all.Events {
 		stats.Events[cmp.Or(name, unknownEvent)] = eventCountsOf(counts)
 	}

@@ -33,6 +33,9 @@ func (d *Decoder) Again(old *node.Stored, corrected []byte) (node.Submission, er
 	if s.Replaces = old.ID; s.Event.Time == node.NoTime {
 		s.Event.Time = min(old.Time, old.Arrival)
 	}
+	if f.topic != "" {
+		keepPlace(&s, old, f.topic)
+	}
 	return s, nil
 }
 
@@ -61,6 +64,8 @@ func (w *worker) reread(old *node.Stored, f form) {
 		w.unchanged(old, nil, []string{w.unknownName(old.Definition.Name)})
 	case f.kind == madeForm:
 		w.remake(old, k, old.Raw)
+	case f.kind == flatForm:
+		w.flat(w.next(0, old.Raw, old.Form), k, senderOf(old, f))
 	default:
 		if err := w.payloadAgain(old, k, f, old.Raw, false); err != nil {
 			w.body = body{}
@@ -98,6 +103,10 @@ func (w *worker) correct(old *node.Stored, f form, corrected []byte) error {
 		w.wrapped(f.envelope, corrected, from)
 	case f.kind == madeForm:
 		w.remake(old, k, corrected)
+	case f.kind == flatForm:
+		s := w.next(0, corrected, form{kind: flatForm}.encode())
+		w.flat(s, k, from)
+		s.Event.Header.ExternalID = cmp.Or(s.Event.Header.ExternalID, old.Sender().ExternalID)
 	default:
 		return w.payloadAgain(old, k, f, corrected, true)
 	}

@@ -10,7 +10,7 @@ import (
 const formVersion = 1
 
 // A form says how a submission's bytes were read. It is stored with them as the
-// version, the kind, bound and cut, and then what its kind needs.
+// version, the kind, bound, cut and the topic, and then what its kind needs.
 type form struct {
 	kind formKind
 	// bound is as in [Sender], and cut says that the bytes are only the start of what was sent.
@@ -19,6 +19,7 @@ type form struct {
 	decimal  string       // Of a payloadForm: the mark that the sender named.
 	layout   codec.Layout // Of a payloadForm.
 	envelope []byte       // Of a wrappedForm.
+	topic    string       // From which it was read, if any.
 }
 
 type formKind int
@@ -30,11 +31,14 @@ const (
 	payloadForm
 	// wrappedForm is a payload whose envelope came apart from it.
 	wrappedForm
+	// flatForm is a payload that has its id among its fields.
+	flatForm
 )
 
 func (f form) encode() []byte {
 	b := make([]byte, 0, 16)
 	b = wire.AppendBool(wire.AppendBool(wire.AppendLen(wire.AppendLen(b, formVersion), int(f.kind)), f.bound), f.cut)
+	b = wire.AppendBytes(b, f.topic)
 	switch l := f.layout; f.kind {
 	case wrappedForm:
 		b = wire.AppendBytes(b, f.envelope)
@@ -56,7 +60,7 @@ func readForm(stored []byte) (f form, err error) {
 	if version := r.Uint(); version != formVersion {
 		return f, fmt.Errorf("its bytes are stored in version %d of their format, which this Eddy cannot read: send it anew", version)
 	}
-	f.kind, f.bound, f.cut = formKind(r.Index(int(wrappedForm)+1)), r.Bool(), r.Bool()
+	f.kind, f.bound, f.cut, f.topic = formKind(r.Index(int(flatForm)+1)), r.Bool(), r.Bool(), r.Str()
 	switch l := &f.layout; f.kind {
 	case wrappedForm:
 		f.envelope = r.Bytes()

@@ -14,8 +14,9 @@ import (
 // A worker reads one body at a time. Its readers are kept from one to the next.
 type worker struct {
 	*Decoder
-	envelopes *codec.EnvelopeReader
-	readers   []*codec.BodyReader // By the event's index.
+	envelopes   *codec.EnvelopeReader
+	readers     []*codec.BodyReader // By the event's index.
+	flatReaders map[*kind]*flatReader
 	body
 }
 

@@ -1,0 +1,181 @@
+package kafka
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/codec"
+	"example.com/eddy/internal/intake"
+	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/strategy"
+	"example.com/eddy/internal/wire"
+)
+
+// The headers of the Kafka binding of CloudEvents.
+const (
+	attributePrefix   = "ce_"
+	contentTypeHeader = "content-type"
+)
+
+// recordOverhead is about what a queued record takes beside its bytes.
+const recordOverhead = 256
+
+// decode makes a chunk of a partition's next records.
+func (s *source) decode(p *partition, records []*kgo.Record, at time.Time) chunk {
+	last := records[len(records)-1]
+	c := chunk{entries: make([]entry, 0, len(records)), end: position{last.Offset + 1, last.LeaderEpoch}, at: at}
+	identity, now := s.merger.node.Identity(), event.Time(at.UnixNano())
+	s.reader.Begin(len(records))
+	for _, r := range records {
+		c.bytes += len(r.Key) + len(r.Value) + recordOverhead
+		if r.Attrs.IsControl() || string(header(r, originHeader)) == identity {
+			continue
+		}
+		sub := s.read(r)
+		switch {
+		case sub == nil:
+			continue
+		case len(sub.Problems) > 0 || sub.Event.Time > now.Add(strategy.LiveWithin): // It will be rejected, so its time says nothing.
+		case sub.Event.Time == node.NoTime:
+			p.fetchedTime = min(event.Time(r.Timestamp.UnixNano()), now)
+		default:
+			p.fetchedTime = min(sub.Event.Time, now)
+		}
+		c.entries = append(c.entries, entry{p.fetchedTime, r.Offset})
+	}
+	c.submissions = s.reader.Submissions()
+	return c
+}
+
+// read returns nil for a record that is meant for others.
+func (s *source) read(r *kgo.Record) *node.Submission {
+	at := intake.Place{Partition: r.Partition, Offset: r.Offset}
+	switch format := s.Format.Value; {
+	case format == jsonFormat:
+		return s.reader.Payload(at, r.Value)
+	case format == workbenchFormat:
+		return s.reader.Flat(at, r.Key, r.Value)
+	case header(r, attributePrefix+"specversion") == nil || codec.IsStructured(string(header(r, contentTypeHeader))):
+		return s.reader.Envelope(at, r.Value)
+	}
+	return s.reader.Wrapped(at, codec.AppendAttributes(nil, func(yield func(name, value string) bool) {
+		for _, h := range r.Headers {
+			if name, is := strings.CutPrefix(strings.ToLower(h.Key), attributePrefix); is && !yield(name, event.Text(h.Value)) {
+				return
+			}
+		}
+	}), r.Value)
+}
+
+func header(r *kgo.Record, name string) []byte {
+	for i := range r.Headers {
+		if h := &r.Headers[i]; strings.EqualFold(h.Key, name) {
+			return h.Value
+		}
+	}
+	return nil
+}
+
+// published is an event that a sink writes.
+type published struct {
+	*project.Event
+	consumed bool // From the same topic.
+}
+
+// An encoder makes the records of one transaction after another, in memory that it uses again.
+type encoder struct {
+	*sink
+	origin   []kgo.RecordHeader
+	encoders map[*event.Definition]*codec.Encoder // An event is written with the fields that it was stored with.
+	records  []kgo.Record
+	headers  []kgo.RecordHeader
+	text     []byte
+}
+
+func newEncoder(s *sink) *encoder {
+	return &encoder{
+		sink: s, encoders: map[*event.Definition]*codec.Encoder{},
+		origin: []kgo.RecordHeader{{Key: originHeader, Value: []byte(s.node.Identity())}},
+	}
+}
+
+func (enc *encoder) reset() {
+	enc.records, enc.headers, enc.text = enc.records[:0], enc.headers[:0], enc.text[:0]
+}
+
+// keep returns what b has beyond the text so far, or nil for nothing.
+func (enc *encoder) keep(b []byte) []byte {
+	start := len(enc.text)
+	if enc.text = b; len(b) == start {
+		return nil
+	}
+	return slices.Clip(b[start:])
+}
+
+var jsonType = []byte("application/json")
+
+func (enc *encoder) add(e *event.Event) {
+	format, d := enc.Format.Value, e.Definition
+	rows := enc.encoders[d]
+	if rows == nil {
+		if rows = codec.NewEncoder(d.Payload()); format == envelopeFormat {
+			rows = codec.NewEncoder(d.Fields)
+		}
+		enc.encoders[d] = rows
+	}
+	key, value, headers := e.ReferenceValue(), []byte(nil), enc.origin
+	switch format {
+	case envelopeFormat:
+		value = enc.keep(append(rows.AppendEnvelope(append(enc.text, '{'), e), '}'))
+	case workbenchFormat:
+		key, value = d.Name, enc.keep(enc.appendFlat(enc.text, rows, e))
+	case cloudEventsFormat:
+		start := len(enc.headers)
+		for name, text := range codec.CloudEventAttributes(e) {
+			name := event.Text(enc.keep(append(append(enc.text, attributePrefix...), name...)))
+			enc.headers = append(enc.headers, kgo.RecordHeader{Key: name, Value: enc.keep(append(enc.text, text...))})
+		}
+		enc.headers = append(enc.headers, kgo.RecordHeader{Key: contentTypeHeader, Value: jsonType}, enc.origin[0])
+		headers = slices.Clip(enc.headers[start:])
+		fallthrough
+	default:
+		value = enc.keep(rows.AppendJSON(enc.text, e.Data))
+	}
+	enc.records = append(enc.records, kgo.Record{Topic: enc.name, Key: enc.keep(append(enc.text, key...)), Value: value, Headers: headers})
+}
+
+// appendFlat appends the value of the workbench format. Names hold nothing that JSON escapes.
+func (enc *encoder) appendFlat(b []byte, rows *codec.Encoder, e *event.Event) []byte {
+	b = append(b, `{"type":"`...)
+	if b = append(b, cmp.Or(enc.events[e.Definition.Name].Payload.Value, e.Definition.Name)...); enc.events[e.Definition.Name].Payload.Value == "" {
+		b = append(b, "_Payload"...)
+	}
+	b = append(enc.appendUUID(append(b, `","id":"`...), e), '"')
+	start := len(b)
+	if b = rows.AppendJSON(b, e.Data); bytes.Equal(b[start:], []byte("{}")) {
+		return append(b[:start], '}')
+	}
+	b[start] = ','
+	return b
+}
+
+// appendUUID appends one that is the same at each attempt, so that a consumer that also reads aborted records can tell repeats.
+func (enc *encoder) appendUUID(b []byte, e *event.Event) []byte {
+	var seed [64]byte
+	id := sha256.Sum256(wire.AppendTime(wire.AppendUint(append(seed[:0], enc.origin[0].Value...), e.ID), e.Arrival))
+	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
+	b = hex.AppendEncode(b, id[:4])
+	for _, group := range [...][]byte{id[4:6], id[6:8], id[8:10], id[10:16]} {
+		b = hex.AppendEncode(append(b, '-'), group)
+	}
+	return b
+}
