@@ -36,6 +36,7 @@ func main() {
 	flag.StringVar(&b.work, "work", "", "the `folder` for inputs and outputs (default: eddy-bench in the user's cache)")
 	scale := flag.Bool("scale", false, "measure start-up and growth with the input, in place of the jobs beside DuckDB")
 	server := flag.Bool("server", false, "measure eddy serve, up to ten times -rows events, in place of the jobs beside DuckDB")
+	kafka := flag.Bool("kafka", false, "measure trend from Kafka to Kafka beside Kafka Streams, in place of the jobs beside DuckDB")
 	flag.Parse()
 	if b.rows < minRows || b.runs < 1 || flag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "bench: give flags only, with -rows of %d or more and -runs of 1 or more\n", minRows)
@@ -47,6 +48,9 @@ func main() {
 	}
 	if *server {
 		suite = b.serve
+	}
+	if *kafka {
+		suite = b.kafka
 	}
 	err := b.prepare()
 	if err == nil {
