@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -231,4 +232,22 @@ func BenchmarkIntake(b *testing.B) {
 			b.ReportMetric(float64(b.Elapsed())/float64(sent), "ns/event")
 		})
 	}
+}
+
+func TestCloudEventsAsTheSpecificationAllowsThem(t *testing.T) {
+	r := newRig(t)
+	for i, c := range [][2]string{{`"a \"b\" %25"`, `a "b" %`}, {"5%", "5%"}, {"%e2%82%AC+", "€+"}} {
+		id := r.post("/v1/events", payment("1", 5), "ce-specversion", "1.0", "ce-type", "Payment", "ce-id", strconv.Itoa(i), "ce-source", "s", "ce-subject", c[0]).is(202).id()
+		r.get("/v1/events/"+id).is(200, "referenceValue", c[1])
+	}
+	r.post("/v1/events", "{}", "ce-specversion", "1.0", "ce-subject", "%C0%A0").is(400).says("Ce-Subject")
+	structured := func(members string) string {
+		return `{"specversion":"1.0","type":"Payment","id":"x","source":"s","subject":null,` + members + `}`
+	}
+	r.post("/v1/events", structured(`"data_base64":null,"data":`+payment("1", 5)),
+		"Content-Type", "Application/CloudEvents+JSON; charset=utf-8", "ce-specversion", "1.0").is(202, "accepted", "1")
+	r.post("/v1/events", structured(`"data":{},"data_base64":"e30="`)).is(422).says("gives data twice")
+	r.post("/v1/events", structured(`"data_base64":"PHgvPg=="`)).is(422).says("is not JSON in base64")
+	r.post("/v1/events", structured(`"data_base64":"W10="`)).is(422)
+	r.post("/v1/events", "[]", "Content-Type", "application/cloudevents-batch+json").is(202, "accepted", "0")
 }
