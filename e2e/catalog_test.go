@@ -110,7 +110,7 @@ func TestTheCatalogueDescribesWhatEddyTakesAndWrites(t *testing.T) {
 func TestTheCatalogueShowsHostsAndNoSecret(t *testing.T) {
 	t.Parallel()
 	for stage, wants := range map[string][]string{
-		"":     {`"kafka.test.example:9093"`, `"kafka-secure"`, `"scramSha512"`, `"chat.example"`, `"mail.example:8443"`, `"const": "dom1:C_Payload"`, `"retention.ms": 604800000`},
+		"":     {`"kafka.test.example:9093"`, `"kafka-secure"`, `"scramSha512"`, `"chat.example"`, `"mail.example:8443"`, `"const": "dom1:C_Payload"`, `"ce_specversion"`, `"retention.ms": 604800000`},
 		"prod": {`"address": "live"`, `"plain"`},
 	} {
 		cmd := eddy(t, "catalog", catalogued, "--stage", stage)

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"cmp"
+	"strings"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/agent"
@@ -40,6 +41,9 @@ func (d *document) record(e *event.Definition, format string) string {
 	recordKey := text().with("description", "The reference value, if the event has one.")
 	if format == "workbench" {
 		recordKey = constant(e.Name)
+	} else if format == "cloudevents" {
+		message["headers"], message["payload"], message["contentType"] = binaryHeaders(e), dataOf(e), "application/json"
+		message["description"] = "A CloudEvent in binary mode. Eddy also reads structured mode."
 	}
 	message["bindings"] = object{"kafka": object{"key": recordKey}}
 	d.messages[id] = message
@@ -74,6 +78,22 @@ func cloudEvent(e *event.Definition, data object) object {
 	return wrapper(e, "type", "eventsubtype", []string{"specversion", "id", "source"},
 		[]string{"id", "source", "subject", "eventpurpose", "channel", "referencekey", "datacontenttype"},
 		member{"specversion", constant("1.0")}, member{"data", data})
+}
+
+// binaryHeaders describes a CloudEvent's attributes as the headers of a Kafka record.
+func binaryHeaders(e *event.Definition) object {
+	var headers members
+	structured := cloudEvent(e, nil)
+	for _, attribute := range structured["properties"].(members) {
+		if !strings.HasPrefix(attribute.name, "data") {
+			headers = append(headers, member{"ce_" + attribute.name, attribute.value})
+		}
+	}
+	required := structured["required"].([]string)
+	for i := range required {
+		required[i] = "ce_" + required[i]
+	}
+	return object{"type": "object", "properties": headers, "required": required}
 }
 
 // webhookMessage describes what [agent.Call.Body] gives when e is the last event.
