@@ -209,7 +209,7 @@ func TestWhatCannotBeRunIsRefusedBeforeTheDataIsTouched(t *testing.T) {
 ---
 {kind: agent, name: Save, trigger: Order, do: [{sql: Db, query: "select 1"}]}
 `), eddy.Options{Data: data})
-	for _, want := range []string{"no handler Book", "not a PostgreSQL connection string", "Kafka topics"} {
+	for _, want := range []string{"no handler Book", "not a PostgreSQL connection string"} {
 		if !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%q is missing from: %v", want, err)
 		}

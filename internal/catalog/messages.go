@@ -39,9 +39,10 @@ func (d *document) formatted(e *event.Definition, format string) object {
 func (d *document) record(e *event.Definition, format string) string {
 	id, message := key("kafka", format, e.Name), d.formatted(e, format)
 	recordKey := text().with("description", "The reference value, if the event has one.")
-	if format == "workbench" {
+	switch format {
+	case "workbench":
 		recordKey = constant(e.Name)
-	} else if format == "cloudevents" {
+	case "cloudevents":
 		message["headers"], message["payload"], message["contentType"] = binaryHeaders(e), dataOf(e), "application/json"
 		message["description"] = "A CloudEvent in binary mode. Eddy also reads structured mode."
 	}
