@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
@@ -156,8 +155,10 @@ func (enc *encoder) add(e *event.Event) {
 // appendFlat appends the value of the workbench format. Names hold nothing that JSON escapes.
 func (enc *encoder) appendFlat(b []byte, rows *codec.Encoder, e *event.Event) []byte {
 	b = append(b, `{"type":"`...)
-	if b = append(b, cmp.Or(enc.events[e.Definition.Name].Payload.Value, e.Definition.Name)...); enc.events[e.Definition.Name].Payload.Value == "" {
-		b = append(b, "_Payload"...)
+	if named := enc.events[e.Definition.Name].Payload; named.Set() {
+		b = append(b, named.Value...)
+	} else {
+		b = append(append(b, e.Definition.Name...), "_Payload"...)
 	}
 	b = append(enc.appendUUID(append(b, `","id":"`...), e), '"')
 	start := len(b)

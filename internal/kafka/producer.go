@@ -128,7 +128,10 @@ func (p *producer) commit(ctx context.Context, records []kgo.Record, m mark) err
 	if err := p.addMark(ctx, m); err != nil {
 		return fmt.Errorf("the group %s: %w", p.id, err)
 	}
-	return p.client.EndTransaction(ctx, kgo.TryCommit)
+	if err := p.client.EndTransaction(ctx, kgo.TryCommit); err != nil {
+		return fmt.Errorf("its commit was not confirmed: %w", err)
+	}
+	return nil
 }
 
 // addMark does by hand what the client does only for the members of a group.

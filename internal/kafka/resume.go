@@ -79,7 +79,7 @@ func (s *source) resume(ctx context.Context, client *kgo.Client, l layout) (map[
 		var err error
 		switch at := s.partitions[i].fetched; {
 		case at.offset < starts[i]:
-			err = s.skip(i, starts[i])
+			err = s.skip(i, starts[i], "were deleted, by retention or by hand, before they were read")
 		case ends[i] == none || at.offset <= ends[i]:
 		case l.id == [16]byte{}: // Without ids, this is the only sign of a new topic.
 			err = s.rewind(i, position{max(starts[i], 0), none})
@@ -157,15 +157,21 @@ func (s *source) drained() bool {
 	return len(s.sending) == 0 && !slices.ContainsFunc(s.partitions, func(p *partition) bool { return len(p.queue) > 0 || p.taken != p.stored })
 }
 
-func (s *source) skip(number int32, to int64) error {
-	from := s.partitions[number].fetched.offset
+func (s *source) fetched(number int32) int64 {
+	s.merger.mu.Lock()
+	defer s.merger.mu.Unlock()
+	return s.partitions[number].fetched.offset
+}
+
+func (s *source) skip(number int32, to int64, why string) error {
+	from := s.fetched(number)
 	return s.move(number, position{to, none}, uint64(to-from), "topic.lose", fmt.Sprintf(
-		"offsets %d to %d of partition %d of %s were deleted, by retention or by hand, before they were read: have their events sent again", from, to-1, number, s.name))
+		"offsets %d to %d of partition %d of %s %s: have their events sent again", from, to-1, number, s.name, why))
 }
 
 func (s *source) rewind(number int32, to position) error {
 	return s.move(number, to, 0, "topic.rewind", fmt.Sprintf(
-		"Kafka has lost records of partition %d of %s that had been read, up to offset %d: it is read on from offset %d", number, s.name, s.partitions[number].fetched.offset-1, to.offset))
+		"Kafka has lost records of partition %d of %s that had been read, up to offset %d: it is read on from offset %d", number, s.name, s.fetched(number)-1, to.offset))
 }
 
 // move reports first, so that a crash can repeat the report but not lose it.

@@ -41,7 +41,7 @@ type sink struct {
 	health *health
 	// limit is how many records a transaction may have. It shrinks to single out one that is too large.
 	limit   int
-	saved   progress
+	saved   *progress // Nil until there is a cursor.
 	savedAt time.Time
 
 	mu sync.Mutex
@@ -73,15 +73,15 @@ func (s *sink) open(h host) error {
 		return err
 	}
 	if stored == nil {
-		s.position, s.saved.refused = s.node.Head(), 1 // So that they differ.
-		if err := s.save(); !errors.Is(err, node.ErrDiskFull) {
+		s.position = s.node.Head()
+		if err := s.save(); !errors.Is(err, node.ErrDiskFull) { // Then the session saves it.
 			return err
 		}
 		return nil
 	}
 	r, err := readCursor(stored)
-	s.saved = progress{r.Uint(), r.Uint()}
-	if s.progress = s.saved; cmp.Or(err, r.Err()) != nil {
+	s.saved = &progress{r.Uint(), r.Uint()}
+	if s.progress = *s.saved; cmp.Or(err, r.Err()) != nil {
 		return fmt.Errorf("the topic %s: %w", s.document, cmp.Or(err, r.Err()))
 	}
 	s.node.Followed(s.follower(), s.position)
@@ -89,14 +89,14 @@ func (s *sink) open(h host) error {
 }
 
 func (s *sink) save() error {
-	if s.progress == s.saved {
+	if s.saved != nil && *s.saved == s.progress {
 		return nil
 	}
 	s.savedAt = time.Now()
 	cursor := wire.AppendUint(wire.AppendUint(wire.AppendUint(nil, cursorVersion), s.position), s.refused)
 	_, err := s.node.Submit(context.Background(), node.Request{Cursors: map[string][]byte{s.follower(): cursor}})
 	if err == nil {
-		s.saved = s.progress
+		s.saved = new(s.progress)
 	}
 	return err
 }

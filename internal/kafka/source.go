@@ -21,6 +21,7 @@ import (
 const (
 	maxFetchBytes          = 8 << 20
 	maxPartitionFetchBytes = 1 << 20
+	maxBatchBytes          = 256 << 20 // Once decompressed.
 	// fetchWait is how long a broker keeps a fetch that finds nothing, and so how late a paused partition resumes.
 	fetchWait = 100 * time.Millisecond
 	// queueBytes is shared among a topic's partitions. One is paused when it has its share, which a fetch may overshoot.
@@ -68,7 +69,8 @@ func (s *source) session(ctx context.Context) error {
 	client, err := s.connection.dial(alive,
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.KeepControlRecords(), // They show that a partition that ends in a transaction's marker has been read.
-		kgo.FetchMaxBytes(maxFetchBytes), kgo.FetchMaxPartitionBytes(maxPartitionFetchBytes), kgo.FetchMaxWait(fetchWait))
+		kgo.FetchMaxBytes(maxFetchBytes), kgo.FetchMaxPartitionBytes(maxPartitionFetchBytes), kgo.FetchMaxWait(fetchWait),
+		kgo.MaxDecompressBatchBytes(maxBatchBytes))
 	if err != nil {
 		return err
 	}
@@ -154,7 +156,7 @@ func (s *source) pace(client *kgo.Client) (hungry bool) {
 
 func (s *source) receive(f *kgo.FetchPartition, at time.Time) error {
 	if len(f.Records) > 0 {
-		p := s.partitions[f.Partition] // Only this goroutine's session changes them.
+		p := s.partitions[f.Partition] // The slice changes only as a session starts.
 		c := s.decode(p, f.Records, at)
 		s.merger.mu.Lock()
 		p.push(c)
@@ -162,11 +164,14 @@ func (s *source) receive(f *kgo.FetchPartition, at time.Time) error {
 		s.merger.mu.Unlock()
 	}
 	var loss *kgo.ErrDataLoss
+	var huge *kgo.ErrDecompressTooLarge
 	switch {
 	case f.Err == nil:
 		return nil
 	case errors.As(f.Err, &loss):
 		return cmp.Or(s.rewind(loss.Partition, position{loss.ResetTo, none}), errAgain)
+	case errors.As(f.Err, &huge):
+		return cmp.Or(s.skip(huge.Partition, huge.NextOffset, fmt.Sprintf("are in a batch that is over %d MiB once decompressed, and are not read", maxBatchBytes>>20)), errAgain)
 	case errors.Is(f.Err, kerr.OffsetOutOfRange): // The next session finds out why, and reports it.
 		return errAgain
 	}
@@ -243,6 +248,7 @@ func (s *source) watch(ctx context.Context, client *kgo.Client, l layout) error 
 		} else if now != l {
 			return errAgain
 		}
+		s.crossGaps(ctx, client, l)
 	}
 	return ctx.Err()
 }
