@@ -35,8 +35,8 @@ type merger struct {
 
 	mu       sync.Mutex // Guards the sources' partitions too.
 	activeAt time.Time  // When a record was last fetched or taken.
+	heads    heads      // Those that the last merge left waiting.
 
-	heads heads
 	batch []node.Submission
 }
 
@@ -189,9 +189,9 @@ func (m *merger) doubt(since time.Time) {
 	}
 }
 
-// wake notes that records have come. After a lull, such as an outage, every partition is waited for anew.
+// wake notes that records have come. After a lull in which none waited, such as an outage, every partition is waited for anew.
 func (m *merger) wake(now time.Time) {
-	if now.Sub(m.activeAt) > patience {
+	if len(m.heads) == 0 && now.Sub(m.activeAt) > liveDelay {
 		for _, s := range m.sources {
 			for _, p := range s.partitions {
 				p.hopeAt = now

@@ -28,7 +28,7 @@ const token = "a-token-for-the-tests"
 
 // rig is an engine and a cluster, as their users see them.
 type rig struct {
-	*testing.T
+	testing.TB
 	cluster *kfake.Cluster
 	address string
 	client  *kgo.Client
@@ -67,7 +67,11 @@ func must[T any](v T, err error) T {
 
 func newRig(t *testing.T, options ...kfake.Opt) *rig {
 	t.Parallel()
-	r := &rig{T: t, data: t.TempDir()}
+	return newSerialRig(t, options...)
+}
+
+func newSerialRig(t testing.TB, options ...kfake.Opt) *rig {
+	r := &rig{TB: t, data: t.TempDir()}
 	r.startCluster(options...)
 	t.Cleanup(r.stop)
 	return r
