@@ -57,7 +57,7 @@ func TestWithTheBrokerDownEventsWait(t *testing.T) {
 		return strings.Contains(s.Topics["notes"].Error, "no broker answers") && s.Topics["notes"].LagOut == 2
 	})
 	r.startCluster(kfake.Ports(port))
-	r.wantValues("notes", numbered(0), numbered(1))
+	r.wantNotes(numbered(0), numbered(1))
 	if n := strings.Count(r.log.String(), "is failing"); n == 0 || n > 2 {
 		t.Errorf("the log has %d complaints", n)
 	}

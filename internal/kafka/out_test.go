@@ -32,10 +32,10 @@ func TestWhatIsPublished(t *testing.T) {
 	must(r.engine.SendBatch(t.Context(), eddy.Batch{History: true, Messages: []eddy.Message{{Event: "Note", Data: []byte(numbered(1))}}}))
 	must(r.engine.Send(t.Context(), "Note", []byte("{}")))
 	r.send("Note", numbered(2))
-	r.wantValues("notes", numbered(2))
+	r.wantNotes(numbered(2))
 	r.produce(record("notes", 0, numbered(3)))
 	r.received("Note", 5)
-	r.wantValues("notes", numbered(2), numbered(3))
+	r.wantNotes(numbered(2), numbered(3))
 	for _, c := range must(r.admin.DescribeTopicConfigs(t.Context(), "notes"))[0].Configs {
 		if c.Key == "retention.ms" && c.MaybeValue() != "172800000" {
 			t.Errorf("its retention is %s", c.MaybeValue())
@@ -58,7 +58,7 @@ func TestEachEventIsWrittenOnceThroughFaults(t *testing.T) {
 			}
 		}
 	}
-	r.wantValues("notes", want...)
+	r.wantNotes(want...)
 }
 
 // The commit is carried out behind the client's back, and it is told that it failed.
@@ -82,7 +82,7 @@ func TestACommitWhoseAnswerIsLostIsNotRepeated(t *testing.T) {
 		return answer, nil, true
 	})
 	r.send("Note", numbered(0))
-	r.wantValues("notes", numbered(0))
+	r.wantNotes(numbered(0))
 	r.wantIn(r.log.String(), "UNKNOWN_SERVER_ERROR")
 }
 
@@ -107,7 +107,7 @@ func TestARestoredFolderRepeatsAndSkipsNothing(t *testing.T) {
 	r.data = backup
 	r.start(project)
 	r.send("Note", numbered(20))
-	r.wantValues("notes", append(want, numbered(20))...)
+	r.wantNotes(append(want, numbered(20))...)
 }
 
 func TestAnEventTooLargeForItsTopicIsReported(t *testing.T) {
@@ -126,7 +126,7 @@ func TestAnEventTooLargeForItsTopicIsReported(t *testing.T) {
 		batch.Messages = append(batch.Messages, eddy.Message{Event: "Note", Data: []byte(data)})
 	}
 	id := must(r.engine.SendBatch(t.Context(), batch)).Receipts[70].ID
-	r.wantValues("notes", want...)
+	r.wantNotes(want...)
 	r.start(note(onePartition, "publish"))
 	r.until("it is counted", func(s httpapi.Stats) bool { return s.Topics["notes"].Refused == 1 })
 	r.wantIn(r.call("GET", "/v1/audit", ""), fmt.Sprintf("event %d (Note) is not written", id))
@@ -137,5 +137,5 @@ func TestTheLargestEventFitsACreatedTopic(t *testing.T) {
 	r.start(note(onePartition, "publish"))
 	data := `{"N":0,"Text":"` + strings.Repeat("x", 1<<20-100) + `"}`
 	r.send("Note", data)
-	r.wantValues("notes", data)
+	r.wantNotes(data)
 }

@@ -239,14 +239,14 @@ func (r *rig) committed(topic string) (records []*kgo.Record) {
 	return records
 }
 
-func (r *rig) wantValues(topic string, want ...string) {
+func (r *rig) wantNotes(want ...string) {
 	r.Helper()
 	var got []string
-	for _, one := range r.committed(topic) {
+	for _, one := range r.committed("notes") {
 		got = append(got, string(one.Value))
 	}
 	if !slices.Equal(got, want) {
-		r.Fatalf("%s has %.200q, want %.200q", topic, got, want)
+		r.Fatalf("the topic has %.200q, want %.200q", got, want)
 	}
 }
 

@@ -155,11 +155,12 @@ func (s *sink) session(ctx context.Context) error {
 		if s.health.ok(); time.Since(s.savedAt) >= saveGap {
 			_ = s.save()
 		}
-		if full {
+		switch {
+		case full:
 			continue
-		} else if closing {
+		case closing:
 			return nil
-		} else if len(enc.records) >= busyRecords {
+		case len(enc.records) >= busyRecords:
 			sleep(ctx, busyPause)
 		}
 		select {
