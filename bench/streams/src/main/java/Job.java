@@ -8,9 +8,12 @@ import org.apache.kafka.streams.state.Stores;
  * Trend in Kafka Streams, exactly once: java Job BROKER NAME INPUT OUTPUT STATE_FOLDER.
  *
  * <p>The input is keyed by customer, so nothing is repartitioned. To try another setting, give it
- * as -Dstreams.NAME=VALUE.
+ * as -Dstreams.NAME=VALUE, which JAVA_TOOL_OPTIONS can carry.
  */
 public final class Job {
+  /** For each partition: far more than there are, so that none is evicted. */
+  private static final int MAX_CUSTOMERS = 1_000_000;
+
   public static void main(String[] args) {
     var settings = new Properties();
     settings.put("bootstrap.servers", args[0]);
@@ -42,7 +45,8 @@ public final class Job {
     }
 
     var bytes = Serdes.ByteArray();
-    var store = Stores.keyValueStoreBuilder(Stores.inMemoryKeyValueStore(Trend.STORE), bytes, bytes);
+    // Of the two in-memory stores, this one is a hash map, and the other a tree. Both have a changelog.
+    var store = Stores.keyValueStoreBuilder(Stores.lruMap(Trend.STORE, MAX_CUSTOMERS), bytes, bytes);
     if (!settings.get("statestore.cache.max.bytes").equals("0")) {
       store = store.withCachingEnabled();
     }
