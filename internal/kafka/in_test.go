@@ -212,8 +212,8 @@ func TestAPartitionThatCannotBeReadHoldsTheWatermark(t *testing.T) {
 	}
 	fault := r.cluster.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.Fetch}, Topic: "ticks", Partitions: []int32{1}, Err: kerr.NotLeaderForPartition, Count: -1})
 	r.start(counting("1h"))
-	r.until("the other goes on", func(s httpapi.Stats) bool { return s.Events["Tick"].Received == 91 })
-	if s := r.stats(); s.Events["Counted"].Received != 0 || s.Topics["ticks"].LagIn != 90 {
+	r.until("the other goes on", func(s httpapi.Stats) bool { return s.Events["Tick"].Received == 91 && s.Topics["ticks"].LagIn == 90 })
+	if s := r.stats(); s.Events["Counted"].Received != 0 {
 		t.Fatalf("%+v", s)
 	}
 	fault.Remove()
