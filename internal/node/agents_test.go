@@ -203,3 +203,21 @@ func TestAnEventInErrorGoesOnOnceWhenItIsSentAgain(t *testing.T) {
 		return true
 	}))
 }
+
+func TestAnEventIsNoDuplicateOfOneThatItHasReplaced(t *testing.T) {
+	r := newRig(t, remote)
+	r.answer = func(*agent.Call) (node.Answer, error) { return node.Answer{}, errDown }
+	const payment = `{"ID":"1","Card":"a"}`
+	last := r.send("Payment", payment).Receipts[0]
+	r.answer = func(call *agent.Call) (node.Answer, error) {
+		return node.Answer{Row: []event.Value{call.Question.Values[0], event.StringValue("b")}}, nil
+	}
+	var statuses []event.Status
+	for _, correction := range []string{`{"ID":"1"}`, `{"ID":"1","Card":[]}`, payment} {
+		s := r.submission("Payment", correction)
+		s.Replaces = last.ID
+		last = r.submit(node.Request{Submissions: []node.Submission{s}}, "Payment").Receipts[0]
+		statuses = append(statuses, last.Status)
+	}
+	same(t, "statuses", statuses, "[rejected rejected accepted]")
+}

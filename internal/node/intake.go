@@ -150,7 +150,7 @@ func (n *Node) receive(s *Submission, maker Maker) Receipt {
 	if e.Time == NoTime {
 		e.Time = n.engine.Now()
 	}
-	v := n.engine.Admit(e, s.Problems, s.Replaces)
+	v := n.engine.Admit(e, s.Problems, n.holderOfID(s.Replaces))
 	n.appendEvent(store.Event, &Stored{
 		Event: *e, Status: v.Status, Messages: v.Messages, Original: v.Original, Replaces: s.Replaces,
 		Maker: maker, Raw: s.Raw, Form: s.Form,

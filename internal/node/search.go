@@ -122,3 +122,16 @@ func ignoreMissing(err error) error {
 	}
 	return err
 }
+
+// holderOfID goes back from an event that is being replaced, through rejected
+// corrections, to the one in error that still holds their external id, if any.
+func (n *Node) holderOfID(replaced uint64) uint64 {
+	for replaced != 0 {
+		s, err := n.Event(replaced)
+		if err != nil || s.Status != event.Rejected || s.Replaces == 0 {
+			break
+		}
+		replaced = s.Replaces
+	}
+	return replaced
+}
