@@ -10,6 +10,7 @@ package agent
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"example.com/eddy/event"
@@ -60,11 +61,15 @@ func (b *Bundle) By() event.Schema { return b.by.Fields }
 
 // Progress is how far a delivery has got.
 type Progress struct {
-	// Done counts the actions with an effect that have had it. After a call that is no question has succeeded, add one.
-	Done int
+	// Done names the effects that it has had, so that a change to the agent's actions
+	// repeats none and skips none. After a call that is no question has succeeded, add its Effect.
+	Done []string
 	// Lookups has the rows that were looked up, as JSON, by their names in the row. A miss is empty.
 	Lookups map[string]string
 }
+
+// Steps returns a number that grows whenever the delivery gets further.
+func (p *Progress) Steps() int { return len(p.Done) + len(p.Lookups) }
 
 // World takes the effects that happen exactly once.
 type World interface {
@@ -75,10 +80,11 @@ type World interface {
 	Now() event.Time
 }
 
-// action is one action. Those with an effect are counted by [Progress.Done].
+// action is one action.
 type action struct {
-	name   string
-	effect bool
+	name string
+	// effect is what it does and to what, numbered among its like. It is "" for a step.
+	effect string
 	do     func(*run) (goOn bool, err error)
 	lookup *lookup
 }
@@ -97,7 +103,7 @@ type run struct {
 	world  World
 	events []*event.Event
 	last   *event.Event
-	effect int // The number of the current one.
+	effect string // Of the current action.
 	call   *Call
 }
 
@@ -133,10 +139,7 @@ func (a *Agent) Run(events []*event.Event, p *Progress, world World) (call *Call
 	r.load()
 	for i := range a.actions {
 		act := &a.actions[i]
-		if act.effect {
-			r.effect++
-		}
-		if act.effect && r.effect <= p.Done || act.lookup.recall(p, a.script.Row()) {
+		if r.effect = act.effect; slices.Contains(p.Done, act.effect) || act.lookup.recall(p, a.script.Row()) {
 			continue
 		}
 		goOn, err := act.do(r)
@@ -146,6 +149,9 @@ func (a *Agent) Run(events []*event.Event, p *Progress, world World) (call *Call
 		if err != nil || r.call != nil {
 			for _, before := range a.actions[:i] {
 				before.lookup.remember(p, a.script.Row())
+				if before.effect != "" && !slices.Contains(p.Done, before.effect) {
+					p.Done = append(p.Done, before.effect)
+				}
 			}
 			if err != nil {
 				return nil, false, fmt.Errorf("%s%w", act.name, err)
@@ -155,7 +161,6 @@ func (a *Agent) Run(events []*event.Event, p *Progress, world World) (call *Call
 		if !goOn {
 			return nil, false, nil
 		}
-		p.Done = max(p.Done, r.effect)
 	}
 	return nil, true, nil
 }

@@ -19,6 +19,8 @@ type Call struct {
 
 	// ID is the same at every attempt, and for no other call.
 	ID string
+	// Effect is its name in [Progress.Done].
+	Effect string
 	// Action has the webhook, the statement or the handler's name.
 	Action *project.Action
 	// Events is the one event, or the bundle.
@@ -55,9 +57,9 @@ func (r *run) ask(action *project.Action, values strategy.Values) (bool, error) 
 		return false, err
 	}
 	// The arrival tells apart two events that got one ID, before and after a backup was restored.
-	id := sha256.Sum256(fmt.Appendf(nil, "%s %d %d %d", r.Name, r.effect, r.last.ID, r.last.Arrival))
+	id := sha256.Sum256(fmt.Appendf(nil, "%s %s %d %d", r.Name, r.effect, r.last.ID, r.last.Arrival))
 	r.call = &Call{
-		Agent: r.Name, ID: "msg_" + hex.EncodeToString(id[:16]), Action: action,
+		Agent: r.Name, ID: "msg_" + hex.EncodeToString(id[:16]), Effect: r.effect, Action: action,
 		Fields: values.Fields, Values: row, bundled: r.Bundle != nil,
 	}
 	for _, e := range r.events {

@@ -22,8 +22,14 @@ func Compile(def *project.Agent, catalog *strategy.Catalog) *Agent {
 	if def.Bundle != nil {
 		a.Bundle = compileBundle(def, sc, catalog)
 	}
+	alike := map[string]int{}
 	for i := range def.Do {
-		a.actions = append(a.actions, a.compileAction(&def.Do[i], i+1, catalog))
+		act := a.compileAction(&def.Do[i], i+1, catalog)
+		if act.effect != "" {
+			alike[act.effect]++
+			act.effect = fmt.Sprint(alike[act.effect], " ", act.effect)
+		}
+		a.actions = append(a.actions, act)
 	}
 	sc.Close()
 	return a
@@ -58,11 +64,13 @@ func compileBundle(def *project.Agent, sc *strategy.Script, catalog *strategy.Ca
 func (a *Agent) compileAction(def *project.Action, number int, catalog *strategy.Catalog) action {
 	sc := a.script
 	effect := func(kind string, do func(*run) (bool, error)) action {
-		return action{name: fmt.Sprintf("action %d (%s): ", number, cmp.Or(def.Label, kind)), effect: true, do: do}
+		return action{name: fmt.Sprintf("action %d (%s): ", number, cmp.Or(def.Label, kind)), effect: kind, do: do}
 	}
-	call := func(kind string, values strategy.Values) action {
+	call := func(kind, target string, values strategy.Values) action {
 		a.Calls = true
-		return effect(kind, func(r *run) (bool, error) { return r.ask(def, values) })
+		act := effect(kind, func(r *run) (bool, error) { return r.ask(def, values) })
+		act.effect += " " + target
+		return act
 	}
 	switch {
 	case def.Publish != nil && catalog.Events[def.Publish.Target.Value] != nil:
@@ -79,15 +87,15 @@ func (a *Agent) compileAction(def *project.Action, number int, catalog *strategy
 		values := sc.TableKey(t, def.Delete.Key)
 		return effect("delete "+t.Name, func(r *run) (bool, error) { return r.delete(t, values) })
 	case def.Webhook != nil:
-		return call("webhook", sc.Named(def.Webhook.Body))
+		return call("webhook", def.Webhook.Connection.Value+" "+def.Webhook.Path.Value, sc.Named(def.Webhook.Body))
 	case def.SQL != nil:
 		params := []project.Named{}
 		for i, p := range def.SQL.Params {
 			params = append(params, project.Named{Name: project.Text{Value: fmt.Sprint("$", i+1)}, Value: p})
 		}
-		return call("sql", sc.Named(params))
+		return call("sql", def.SQL.Connection.Value+" "+def.SQL.Query.Value, sc.Named(params))
 	case def.Handler.Set():
-		return call("handler", sc.Named(nil))
+		return call("handler", def.Handler.Value, sc.Named(nil))
 	}
 	step := sc.Step(&def.Step, number)
 	act := action{do: func(*run) (bool, error) { return step() }}

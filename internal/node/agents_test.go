@@ -221,3 +221,54 @@ func TestAnEventIsNoDuplicateOfOneThatItHasReplaced(t *testing.T) {
 	}
 	same(t, "statuses", statuses, "[rejected rejected accepted]")
 }
+
+func TestALookupThatKeepsMissingRunsOutOfRetries(t *testing.T) {
+	r := newRig(t, remote[:strings.Index(remote, "enrich:")]+`---
+kind: agent
+name: Tell
+trigger: Payment
+retry: [5s, 1m]
+do: [{lookup: Owners, key: Card, as: Own, required: true}, {handler: Tell}]
+`)
+	r.send("Payment", `{"ID":"1","Card":"a"}`)
+	r.wait(time.Hour)
+	same(t, "counts", r.agent("Tell"), node.AgentCounts{In: 1, Failed: 1, Retries: 3})
+}
+
+func TestARetryUnderChangedActionsRepeatsNoneAndSkipsNone(t *testing.T) {
+	const before, handler = "  - {publish: Told, fields: {Amount: -Amount}}\n", "  - handler: Tell\n"
+	for changed, calls := range map[string]string{handler: "[Tell]", "  - handler: New\n" + before + handler: "[New Tell]"} {
+		r := newRig(t, telling)
+		r.answer = failFor("a")
+		r.send("Payment", pay(1))
+		id := r.calls[0].ID
+		r.answer, r.calls = nil, nil
+		r.change(strings.Replace(telling, before+handler, changed, 1))
+		r.wait(time.Hour)
+		r.expect("Told", "Amount", "-1", "1")
+		var called []string
+		for _, call := range r.calls {
+			called = append(called, call.Action.Handler.Value)
+		}
+		same(t, "calls", called, calls)
+		same(t, "id", r.calls[len(r.calls)-1].ID, id)
+	}
+}
+
+func TestWhatAHandlerPublishesInVainFailsItsDelivery(t *testing.T) {
+	r := newRig(t, strings.Replace(telling, "name: Told\n", "name: Told\nvalidate: [{check: Amount != 0, message: It is zero}]\n", 1))
+	r.answer = func(*agent.Call) (node.Answer, error) {
+		return node.Answer{Publish: []node.Submission{r.submission("Told", `{"Amount":0}`), r.submission("Told", `{"Amount":7}`)}}, nil
+	}
+	r.send("Payment", pay(1))
+	r.wait(time.Hour)
+	failed, err := r.Deliveries("Tell", true, 0, 10)
+	r.must(err)
+	if len(failed) != 1 || !strings.Contains(failed[0].Error, "It is zero") {
+		t.Fatalf("failed: %+v", failed)
+	}
+	_, err = r.Retry("ops", "Tell", node.AllFailed)
+	r.must(err)
+	r.expect("Told", "Amount", "-1", "7", "1")
+	same(t, "calls, done", []any{len(r.calls), r.agent("Tell").Done}, "[1 1]")
+}

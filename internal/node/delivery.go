@@ -67,7 +67,11 @@ func (d *delivery) readEvent(shapes *shapes, r *wire.Reader) {
 func (n *Node) saveDelivery(q *queue, d *delivery) {
 	b := wire.AppendBool(wire.AppendBytes(nil, d.line), d.undecided)
 	b = wire.AppendBytes(wire.AppendTime(wire.AppendLen(wire.AppendLen(b, int(d.state)), d.attempts), d.due), d.failure)
-	b = wire.AppendLen(wire.AppendLen(b, d.progress.Done), len(d.progress.Lookups))
+	b = wire.AppendLen(b, len(d.progress.Done))
+	for _, effect := range d.progress.Done {
+		b = wire.AppendBytes(b, effect)
+	}
+	b = wire.AppendLen(b, len(d.progress.Lookups))
 	for _, name := range slices.Sorted(maps.Keys(d.progress.Lookups)) {
 		b = wire.AppendBytes(wire.AppendBytes(b, name), d.progress.Lookups[name])
 	}
@@ -83,7 +87,10 @@ func (n *Node) readDelivery(value []byte) (*delivery, error) {
 	r := wire.NewReader(value)
 	d := &delivery{
 		line: r.Str(), undecided: r.Bool(), state: State(r.Index(int(states))), attempts: int(r.Uint()), due: r.Time(),
-		failure: r.Str(), progress: agent.Progress{Done: int(r.Uint()), Lookups: map[string]string{}}, stored: true,
+		failure: r.Str(), progress: agent.Progress{Lookups: map[string]string{}}, stored: true,
+	}
+	for range r.Len() {
+		d.progress.Done = append(d.progress.Done, r.Str())
 	}
 	for range r.Len() {
 		name := r.Str()

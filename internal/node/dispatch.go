@@ -52,7 +52,11 @@ func (n *Node) deliver(q *queue, d *delivery) {
 
 // carryOn runs a delivery until it needs a call, which it returns; or else ends it, or notes its failure.
 func (n *Node) carryOn(q *queue, d *delivery) *agent.Call {
+	before := d.progress.Steps()
 	call, passed, err := n.runAgent(q.agent, d)
+	if d.progress.Steps() != before {
+		d.attempts, d.failure = 0, ""
+	}
 	switch {
 	case err != nil:
 		n.failDelivery(q, d, err)
@@ -212,9 +216,9 @@ func (n *Node) takeUp(q *queue, d *delivery) {
 		return
 	}
 	n.agents.waiter = q.waiters[d.id()]
-	before := d.progress.Done + len(d.progress.Lookups)
+	before := d.progress.Steps()
 	if call := n.carryOn(q, d); call != nil {
-		if d.progress.Done+len(d.progress.Lookups) != before {
+		if d.progress.Steps() != before {
 			n.saveDelivery(q, d)
 		}
 		q.inFlight[d.id()] = true
@@ -242,21 +246,33 @@ func (n *Node) answered(q *queue, d *delivery, call *agent.Call, answer Answer, 
 		return
 	}
 	n.agents.waiter = q.waiters[d.id()]
-	if d.attempts, d.failure = 0, ""; call.Question != nil {
+	if call.Question != nil { // An answer is no progress yet: the lookup may fail on it.
 		known := answers{}
 		known.add(call.Question, answer.Row, nil)
 		defer known.install()()
 	} else {
-		d.progress.Done++
+		d.attempts, d.failure, d.progress.Done = 0, "", append(d.progress.Done, call.Effect)
 	}
-	for i := range answer.Publish {
-		n.receive(&answer.Publish[i], Agent)
-	}
-	if n.carryOn(q, d) != nil {
+	if err := n.publish(answer.Publish); err != nil {
+		n.failDelivery(q, d, err)
+	} else if n.carryOn(q, d) != nil {
 		n.schedule(q, d, Pending, d.due) // It keeps its place on the agenda.
 	}
 	n.cascade()
 	n.agents.waiter = nil
+}
+
+// publish stores all that a handler has published, and tells of the first event that was
+// rejected. The handler counts as done even so: calling it again would repeat the others.
+func (n *Node) publish(submissions []Submission) (err error) {
+	for i := range submissions {
+		receipt := n.receive(&submissions[i], Agent)
+		if rejection := receipt.rejection(submissions[i].Event.Definition.Name); rejection != nil && err == nil {
+			err = fmt.Errorf("the handler's %w; correct event %d and send it again, then retry the delivery, which goes on after the handler; %w",
+				rejection, receipt.ID, agent.ErrFinal)
+		}
+	}
+	return err
 }
 
 // forgetWaiters drops the senders that have stopped waiting.
