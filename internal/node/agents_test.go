@@ -272,3 +272,24 @@ func TestWhatAHandlerPublishesInVainFailsItsDelivery(t *testing.T) {
 	r.expect("Told", "Amount", "-1", "7", "1")
 	same(t, "calls, done", []any{len(r.calls), r.agent("Tell").Done}, "[1 1]")
 }
+
+func TestAnAgentThatNoLongerBundlesPassesOverNoEvent(t *testing.T) {
+	bundling := strings.Replace(telling, "retry:", "bundle: {by: Card, max: 3}\nretry:", 1)
+	r := newRig(t, bundling)
+	r.answer = failFor("b")
+	const other = `{"Card":"b","Amount":9}`
+	r.send("Payment", other, other, other, pay(1), pay(2))
+	r.answer = nil
+	r.change(telling)
+	r.wait(time.Hour)
+	r.expect("Told", "Amount", "-9", "-1", "1", "-2", "2")
+	same(t, "counts", r.agent("Tell"), node.AgentCounts{In: 5, Done: 2, Failed: 3, Retries: 2})
+}
+
+func TestABundleEndsBeforeItIsTooLargeToStore(t *testing.T) {
+	r := newRig(t, strings.Replace(gathering, "max: 3, ", "", 1), func(o *node.Options) { o.Simulation.CheckpointBytes = 1 << 20 })
+	for range 40 {
+		r.submit(node.Request{}, "Payment", fmt.Sprintf(`{"Card":"%s","Amount":1}`, strings.Repeat("a", 2<<10)))
+	}
+	r.expect("Review", "Size", "32")
+}

@@ -10,16 +10,19 @@ import (
 // bundleBatch is how many bundles are ended between two looks at the disk.
 const bundleBatch = 256
 
+// maxBundleBytes ends a bundle early, since its delivery is one value and must fit in a commit.
+const maxBundleBytes, smallBundleBytes = 64 << 20, 64 << 10
+
 // bundle is an open bundle. Its events are stored each by itself.
 type bundle struct {
-	size int
-	end  event.Time // Or event.End.
+	size, bytes int
+	end         event.Time // Or event.End.
 }
 
 func (n *Node) readBundle(q *queue, k []byte) (b bundle, open bool) {
 	value := n.tx.Get(newKey(bundleKey, q.name).with(k))
 	r := wire.NewReader(value)
-	return bundle{int(r.Uint()), r.Time()}, value != nil
+	return bundle{int(r.Uint()), int(r.Uint()), r.Time()}, value != nil
 }
 
 func (n *Node) addToBundle(q *queue, e *event.Event) {
@@ -31,11 +34,15 @@ func (n *Node) addToBundle(q *queue, e *event.Event) {
 			q.ends.add(n.tx, b.end, k)
 		}
 	}
-	b.size++
-	n.tx.Set(newKey(bundleKey, q.name).with(k), wire.AppendTime(wire.AppendLen(nil, b.size), b.end))
-	n.tx.Set(newKey(memberKey, q.name).with(k).number(e.ID), n.shapes.appendEvent(nil, e))
+	member, maxBytes := n.shapes.appendEvent(nil, e), maxBundleBytes
+	if n.smallSteps() {
+		maxBytes = smallBundleBytes
+	}
+	b.size, b.bytes = b.size+1, b.bytes+len(member)
+	n.tx.Set(newKey(bundleKey, q.name).with(k), wire.AppendTime(wire.AppendLen(wire.AppendLen(nil, b.size), b.bytes), b.end))
+	n.tx.Set(newKey(memberKey, q.name).with(k).number(e.ID), member)
 	n.recordAttempt(q, e, Bundled, 0, "")
-	if b.size >= rule.Max {
+	if b.size >= rule.Max || b.bytes >= maxBytes {
 		n.endBundle(q, k)
 	}
 }
@@ -62,7 +69,11 @@ func (n *Node) endBundle(q *queue, k []byte) {
 	if b.end != event.End {
 		q.ends.remove(n.tx, b.end, k)
 	}
-	if len(d.events) > 0 {
+	if q.agent.Bundle == nil { // It now runs for each event.
+		for _, e := range d.events {
+			n.deliver(q, &delivery{events: []*event.Event{e}, line: d.line})
+		}
+	} else if len(d.events) > 0 {
 		n.deliver(q, d)
 	}
 }

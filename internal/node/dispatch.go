@@ -72,6 +72,9 @@ func (n *Node) runAgent(a *agent.Agent, d *delivery) (call *agent.Call, passed b
 	if i := slices.IndexFunc(d.events, func(e *event.Event) bool { return !a.TriggeredBy(e.Definition) }); i >= 0 {
 		return nil, false, fmt.Errorf("the agent is no longer triggered by %s; %w", d.events[i].Definition.Name, agent.ErrFinal)
 	}
+	if len(d.events) > 1 && a.Bundle == nil {
+		return nil, false, fmt.Errorf("this is a bundle of %d events, and the agent no longer has `bundle`; %w", len(d.events), agent.ErrFinal)
+	}
 	if d.undecided {
 		if wanted, err := a.Wants(d.events[0]); !wanted {
 			return nil, false, err
