@@ -116,8 +116,9 @@ func (n *Node) warmStrategies(fresh []*running, head uint64, arrival event.Time)
 		}
 	}
 	// One that is stopped is warmed only so far, and emits for the rest when it continues.
+	// That holds upstream too, or those that read it would get the rest twice.
 	stopAt := func(position uint64) {
-		for _, s := range fresh {
+		for _, s := range involved {
 			if s.pause != nil && s.Mode() == strategy.Running && position > s.pause.Position {
 				s.Mark(s.pause.Position, n.engine.Now())
 				s.SetMode(strategy.Behind)

@@ -256,3 +256,23 @@ func TestTheProjectsRowsChangeOnlyWhereItsFileHas(t *testing.T) {
 	r.send("Payment", pay(15), `{"Card":"c","Amount":5}`, `{"Card":"b","Amount":3}`)
 	r.expect("Spending", "Card", "b")
 }
+
+const repeats = `---
+kind: strategy
+name: Repeats
+from: Spending
+key: Card
+steps:
+  - {window: landmark, aggregate: {Alerts: count()}}
+`
+
+func TestWarmingLeavesOutWhatAStoppedStrategyHasYetToEmit(t *testing.T) {
+	r := newRig(t, spending)
+	r.send("Payment", pay(11))
+	r.must(r.Stop("ops", "Spending"))
+	r.send("Payment", pay(1))
+	r.change(spending + repeats)
+	r.must(r.Continue("ops", "Spending"))
+	r.wait(0)
+	r.expect("Repeats", "Alerts", "2")
+}
