@@ -93,7 +93,7 @@ func (n *Node) Expire(ctx context.Context) error {
 		return err
 	}
 	n.log.Info("removed records past their retention", "records", removed)
-	return n.expireVersions()
+	return n.expireVersions(upTo)
 }
 
 func (n *Node) retention(now event.Time) map[string]store.Rule {
@@ -111,14 +111,14 @@ func (n *Node) retention(now event.Time) map[string]store.Rule {
 	return rules
 }
 
-// expireVersions removes the versions of tables' rows that had been replaced before the oldest stored event.
-func (n *Node) expireVersions() error {
-	oldest := n.Head()
+// expireVersions removes the versions of tables' rows that had been replaced before the
+// oldest event from outside, and before the position from which any strategy may read on.
+func (n *Node) expireVersions(oldest uint64) error {
 	err := n.store.Records(0, func(r *store.Record) bool {
 		if r.Kind == store.Event && makerOf(r) != Strategy {
-			oldest = r.Position
+			oldest = min(oldest, r.Position)
 		}
-		return oldest != r.Position
+		return r.Position < oldest
 	})
 	if err != nil {
 		return err

@@ -276,3 +276,36 @@ func TestWarmingLeavesOutWhatAStoppedStrategyHasYetToEmit(t *testing.T) {
 	r.wait(0)
 	r.expect("Repeats", "Alerts", "2")
 }
+
+func TestANewFieldOfATableUndoesNoWrite(t *testing.T) {
+	r := newRig(t, spending)
+	r.upsert("Limits", `{"Card":"a","Limit":20}`)
+	r.change(strings.Replace(spending, "Limit: int}", `Limit: int, Note: "string?", Tier: {type: string, default: plain}}`, 1))
+	table, err := r.Table("Limits")
+	r.must(err)
+	rows, _, err := r.Rows(table, nil, 10)
+	r.must(err)
+	same(t, "rows", rows, "[[a 20 null plain]]")
+}
+
+func TestRetentionSparesTheRowsThatAStoppedStrategyWillSee(t *testing.T) {
+	text := strings.Replace(perMinute, "id: ID", "id: ID\nretention: 1h", 1) + `---
+kind: strategy
+name: Over
+from: PerMinute
+steps:
+  - {lookup: Limits, key: Card, as: Own}
+  - filter: Total > Own.Limit
+`
+	r := newRig(t, text)
+	r.send("Payment", pay(11))
+	r.must(r.Stop("ops", "Over"))
+	r.wait(2 * time.Hour)
+	r.upsert("Limits", `{"Card":"a","Limit":20}`)
+	r.change(text)
+	r.must(r.Expire(context.Background()))
+	r.expect("Payment", "Amount")
+	r.must(r.Continue("ops", "Over"))
+	r.wait(0)
+	r.expect("Over", "Total", "11")
+}

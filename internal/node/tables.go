@@ -40,6 +40,7 @@ func rowDecoder(t *strategy.Table) func(value []byte) ([]event.Value, error) {
 		if err := decoder.JSON(bytes.Clone(value), row); err != nil {
 			return nil, fmt.Errorf("a stored row of %s does not fit its fields: %w; give the field its old type, or the table a new name", t.Name, err)
 		}
+		codec.Complete(t.Schema, row) // For the defaults of new fields. New rules hold only for new rows.
 		return row, nil
 	}
 }
@@ -110,14 +111,18 @@ func (n *Node) seedTable(t *strategy.Table, def *project.Table) error {
 	}
 	n.tx.Set(prefix, present)
 	delete(before, "")
+	decode := rowDecoder(t)
 	for _, row := range def.Rows {
 		k, err := t.KeyOf(row)
 		if err != nil {
 			return err
 		}
-		if text := encodeRow(t, row); string(text) != before[string(k)] {
+		if text, was := encodeRow(t, row), before[string(k)]; string(text) != was {
 			n.tx.Set(prefix.with(k), text)
-			n.tx.Set(versionKey(t, k, position), text)
+			// A change to the table's fields changes no row.
+			if old, err := decode([]byte(was)); was == "" || err != nil || !bytes.Equal(text, encodeRow(t, old)) {
+				n.tx.Set(versionKey(t, k, position), text)
+			}
 		}
 		delete(before, string(k))
 	}
