@@ -26,7 +26,8 @@ const (
 type manifest struct {
 	Format         int
 	Shape, Version uint64
-	Position       uint64 // The last record that it reflects.
+	Position       uint64          // The last record that it reflects.
+	Counts         strategy.Counts // Up to there. They outlive a change that makes the rest useless.
 	// Header is nil if it is the first chunk of the first blob. Otherwise that chunk is a placeholder.
 	Header []byte
 	// Blobs hold its keys, newest first, down to a whole checkpoint.
@@ -105,7 +106,7 @@ func (n *Node) beginCheckpoint(s *running) *checkpoint {
 		head, _ := n.store.Head()
 		s.Mark(head, n.engine.Now())
 	}
-	c := &checkpoint{strategy: s, manifest: manifest{Position: s.Position()}}
+	c := &checkpoint{strategy: s, manifest: manifest{Position: s.Position(), Counts: s.Counts}}
 	old := s.manifest
 	whole := len(old.Blobs) > maxIncrements || old.Bytes > 2*s.SavedBytes() || !s.Tracking()
 	if !whole {

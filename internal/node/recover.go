@@ -50,6 +50,9 @@ func (n *Node) recover() error {
 	if err := n.replay(kept, head, arrival); err != nil {
 		return err
 	}
+	if err := n.recount(fresh); err != nil {
+		return err
+	}
 	for _, s := range n.strategies {
 		s.SetWarming(false)
 		if s.SetMode(strategy.Running); s.pause != nil {
@@ -130,8 +133,14 @@ func (n *Node) warmStrategies(fresh []*running, head uint64, arrival event.Time)
 		n.log.Info("warming new and changed strategies from the journal", "strategies", namesOf(fresh))
 		n.engine.Resume(nil, 0, event.Beginning)
 		var damage error
+		stored := make([]uint64, len(fresh))
 		err := n.store.Records(0, func(r *store.Record) bool {
 			stopAt(r.Position)
+			for i, s := range fresh {
+				if s.Mode() == strategy.Running && s.isOffered(r) {
+					stored[i]++
+				}
+			}
 			damage = n.rehearse(r, involved)
 			return damage == nil
 		})
@@ -139,6 +148,9 @@ func (n *Node) warmStrategies(fresh []*running, head uint64, arrival event.Time)
 			return err
 		}
 		n.engine.Rehearse(head, arrival)
+		for i, s := range fresh { // A changed strategy upstream may have given it fewer. It has not missed those.
+			s.Counts.In = max(s.Counts.In, stored[i])
+		}
 		n.log.Info("warmed", "took", time.Since(started).Round(time.Millisecond).String())
 	}
 	stopAt(head + 1)

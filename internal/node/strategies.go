@@ -107,7 +107,7 @@ func (n *Node) Restart(actor, name string) error {
 		s.Empty()
 		n.resume(s)
 		s.Mark(position, n.engine.Now())
-		n.setManifest(s, manifest{Position: position, Header: s.BeginCheckpoint(true)})
+		n.setManifest(s, manifest{Position: position, Counts: s.Counts, Header: s.BeginCheckpoint(true)})
 		return detail, nil
 	})
 }

@@ -309,3 +309,38 @@ steps:
 	r.wait(0)
 	r.expect("Over", "Total", "11")
 }
+
+func TestCountsGoOnThroughEveryKindOfChange(t *testing.T) {
+	text := spending + "emit: {once: 1m}\n" + repeats
+	for name, change := range map[string]func(*rig){
+		"threshold": func(r *rig) { r.crash(strings.Replace(text, "Total > Own.Limit", "Total > 1000", 1)) },
+		"window":    func(r *rig) { r.crash(strings.Replace(text, "1h", "2h", 1)) },
+		"rebuild":   func(r *rig) { r.options.Rebuild = true; r.change(text) },
+		"upstream": func(r *rig) {
+			r.change(strings.NewReplacer("Total > Own.Limit", "Total > 1000", "landmark", "sliding, size: 9").Replace(text))
+		},
+	} {
+		r := newRig(t, text)
+		for range 2 {
+			r.change(text)
+			r.send("Payment", pay(11), pay(1))
+			r.wait(time.Minute)
+		}
+		change(r)
+		r.crash(text)
+		s, down := r.strategy("Spending"), r.strategy("Repeats")
+		same(t, name, []uint64{s.In, s.Emitted, s.Outcomes[strategy.Suppressed], down.Emitted, down.Done, down.Missed}, "[4 2 2 2 2 0]")
+	}
+}
+
+func TestAStoppedStrategyThatReadsOtherEventsKnowsItsLag(t *testing.T) {
+	text := spending + "---\nkind: event\nname: Refund\nfields: {Card: string, Amount: int}\n"
+	r := newRig(t, text)
+	r.send("Payment", pay(1), pay(1), pay(1))
+	r.send("Refund", pay(1))
+	r.must(r.Stop("ops", "Spending"))
+	r.send("Refund", pay(1))
+	r.change(strings.Replace(text, "from: Payment", "from: Refund", 1))
+	s := r.strategy("Spending")
+	same(t, "offered, done, lag", []uint64{s.Offered, s.Done, s.Lag}, "[2 1 1]")
+}

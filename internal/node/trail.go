@@ -54,8 +54,10 @@ func (n *Node) standings() standings {
 	return all
 }
 
-func (s *standing) listens(name string) bool {
-	return slices.ContainsFunc(s.strategy.Inputs(), func(in *strategy.Input) bool { return in.Event.Name == name })
+func (s *standing) listens(name string) bool { return reads(s.strategy, name) }
+
+func reads(s *strategy.Strategy, name string) bool {
+	return slices.ContainsFunc(s.Inputs(), func(in *strategy.Input) bool { return in.Event.Name == name })
 }
 
 func (s *standing) state(e *Stored) string {
