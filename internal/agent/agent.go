@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/eddy/event"
@@ -83,10 +84,10 @@ type World interface {
 // action is one action.
 type action struct {
 	name string
-	// effect is what it does and to what, numbered among its like. It is "" for a step.
-	effect string
-	do     func(*run) (goOn bool, err error)
-	lookup *lookup
+	// kind is what it does and to what, and effect adds its place among those of its kind. Both are "" for a step.
+	kind, effect string
+	do           func(*run) (goOn bool, err error)
+	lookup       *lookup
 }
 
 type lookup struct {
@@ -135,6 +136,9 @@ func (a *Agent) BundleKey(e *event.Event, ends bool) (key []byte) {
 // be made next, or an error, or neither once the delivery has ended; then passed
 // says that no filter stopped it.
 func (a *Agent) Run(events []*event.Event, p *Progress, world World) (call *Call, passed bool, err error) {
+	if err := a.checkDone(p); err != nil {
+		return nil, false, err
+	}
 	r := &run{Agent: a, world: world, events: events, last: events[len(events)-1]}
 	r.load()
 	for i := range a.actions {
@@ -163,6 +167,17 @@ func (a *Agent) Run(events []*event.Event, p *Progress, world World) (call *Call
 		}
 	}
 	return nil, true, nil
+}
+
+// checkDone refuses to guess which of several like actions a delivery has had, once their number has changed.
+func (a *Agent) checkDone(p *Progress) error {
+	for _, done := range p.Done {
+		like := slices.IndexFunc(a.actions, func(act action) bool { return strings.HasPrefix(done, act.kind+"\n") })
+		if like >= 0 && !slices.ContainsFunc(a.actions, func(act action) bool { return act.effect == done }) {
+			return fmt.Errorf("%sone like it was added or removed after this delivery had run one: undo that and retry, or dismiss it; %w", a.actions[like].name, ErrFinal)
+		}
+	}
+	return nil
 }
 
 func (r *run) load() {

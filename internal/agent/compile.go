@@ -22,14 +22,16 @@ func Compile(def *project.Agent, catalog *strategy.Catalog) *Agent {
 	if def.Bundle != nil {
 		a.Bundle = compileBundle(def, sc, catalog)
 	}
-	alike := map[string]int{}
+	alike, before := map[string]int{}, map[string]int{}
 	for i := range def.Do {
-		act := a.compileAction(&def.Do[i], i+1, catalog)
-		if act.effect != "" {
-			alike[act.effect]++
-			act.effect = fmt.Sprint(alike[act.effect], " ", act.effect)
+		a.actions = append(a.actions, a.compileAction(&def.Do[i], i+1, catalog))
+		alike[a.actions[i].kind]++
+	}
+	for i := range a.actions {
+		if act := &a.actions[i]; act.kind != "" {
+			before[act.kind]++
+			act.effect = fmt.Sprintf("%s\n%d of %d", act.kind, before[act.kind], alike[act.kind])
 		}
-		a.actions = append(a.actions, act)
 	}
 	sc.Close()
 	return a
@@ -64,12 +66,12 @@ func compileBundle(def *project.Agent, sc *strategy.Script, catalog *strategy.Ca
 func (a *Agent) compileAction(def *project.Action, number int, catalog *strategy.Catalog) action {
 	sc := a.script
 	effect := func(kind string, do func(*run) (bool, error)) action {
-		return action{name: fmt.Sprintf("action %d (%s): ", number, cmp.Or(def.Label, kind)), effect: kind, do: do}
+		return action{name: fmt.Sprintf("action %d (%s): ", number, cmp.Or(def.Label, kind)), kind: kind, do: do}
 	}
 	call := func(kind, target string, values strategy.Values) action {
 		a.Calls = true
 		act := effect(kind, func(r *run) (bool, error) { return r.ask(def, values) })
-		act.effect += " " + target
+		act.kind += " " + target
 		return act
 	}
 	switch {

@@ -236,22 +236,26 @@ do: [{lookup: Owners, key: Card, as: Own, required: true}, {handler: Tell}]
 }
 
 func TestARetryUnderChangedActionsRepeatsNoneAndSkipsNone(t *testing.T) {
-	const before, handler = "  - {publish: Told, fields: {Amount: -Amount}}\n", "  - handler: Tell\n"
-	for changed, calls := range map[string]string{handler: "[Tell]", "  - handler: New\n" + before + handler: "[New Tell]"} {
-		r := newRig(t, telling)
+	const publish, handler = "  - {publish: Told, fields: {Amount: Amount}}\n", "  - handler: Tell\n"
+	head := telling[:strings.Index(telling, "  - {lookup")]
+	for actions, want := range map[string]string{
+		handler: "[Tell]", "  - handler: New\n" + publish + handler: "[New Tell]", publish + publish + handler: "[]",
+	} {
+		r := newRig(t, head+publish+handler)
 		r.answer = failFor("a")
 		r.send("Payment", pay(1))
 		id := r.calls[0].ID
 		r.answer, r.calls = nil, nil
-		r.change(strings.Replace(telling, before+handler, changed, 1))
+		r.change(head + actions)
 		r.wait(time.Hour)
-		r.expect("Told", "Amount", "-1", "1")
+		r.expect("Told", "Amount", "1")
 		var called []string
 		for _, call := range r.calls {
 			called = append(called, call.Action.Handler.Value)
+			same(t, "it has the first id", call.ID == id, call.Action.Handler.Value == "Tell")
 		}
-		same(t, "calls", called, calls)
-		same(t, "id", r.calls[len(r.calls)-1].ID, id)
+		same(t, "calls", called, want)
+		same(t, "failed", r.agent("Tell").Failed == 1, called == nil)
 	}
 }
 
