@@ -62,14 +62,14 @@ type Trail struct {
 // Handling is what one strategy has done with an event.
 type Handling struct {
 	Strategy string `json:"strategy"`
-	State    string `json:"state" enum:"done,held,pending" doc:"held waits for the watermark, and pending for a strategy that is stopped or behind."`
+	State    string `json:"state" enum:"done,held,pending,missed" doc:"held waits for the watermark, and pending for a strategy that is stopped or behind. missed was left out by a restart."`
 	Notes    []Note `json:"notes"`
 }
 
 // Attempt is a step in the life of a delivery.
 type Attempt struct {
 	Agent    string `json:"agent"`
-	Delivery string `json:"delivery,omitempty" doc:"There is none while the event waits in a bundle."`
+	Delivery string `json:"delivery,omitempty" doc:"There is none while the event waits in a bundle, or if the agent's when turned it away."`
 	State    string `json:"state" enum:"bundled,waiting,pending,retrying,failed,done,skipped,dismissed"`
 	At       string `json:"at" format:"date-time"`
 	Error    string `json:"error,omitempty"`

@@ -56,6 +56,7 @@ type agents struct {
 	queues []*queue
 	// triggers and enders are, by the index of an event, the agents that it triggers and whose bundles it ends.
 	triggers, enders [][]*queue
+	spans            []span // Fixed at Open.
 
 	// pending is the accepted events that agents have yet to see.
 	pending   []*event.Event

@@ -50,8 +50,9 @@ type Stored struct {
 	// Original is the event that a duplicate repeats. Replaces is the one that was corrected and sent again as this.
 	Original, Replaces uint64
 
-	live  bool // It was emitted by a strategy whose input is live.
-	shape *shape
+	live   bool // It was emitted by a strategy whose input is live.
+	shadow bool // Nothing has listened to it.
+	shape  *shape
 }
 
 // The tags by which records are found.

@@ -30,8 +30,10 @@ const (
 	tokenKey      = 'k' // id → token
 	waitingKey    = 'l' // agent, line, id: behind that delivery
 	memberKey     = 'm' // agent, key, id → event
+	listeningKey  = 'n' // → the spans in which agents were triggered by events
 	pauseKey      = 'p' // strategy → pause
 	ledgerKey     = 'r' // day, event, source → Tally
+	restartKey    = 'R' // strategy → its restarts
 	shapeKey      = 's' // number → the definition that events were stored under
 	rowKey        = 't' // table, key, position inverted → the row as JSON, or nothing if deleted
 	dueKey        = 'u' // agent, time, id

@@ -24,7 +24,7 @@ func (n *Node) recover() error {
 	}
 	n.tx.Set(newKey(formatKey), []byte{format})
 	n.engine.Resume(nil, head, arrival)
-	for _, load := range []func() error{n.loadShapes, n.loadLedger, n.loadTokens, n.loadAgents, n.loadStrategies, n.auditProject} {
+	for _, load := range []func() error{n.loadShapes, n.loadLedger, n.loadTokens, n.loadAgents, n.loadSpans, n.loadStrategies, n.auditProject} {
 		if err := load(); err != nil {
 			return err
 		}
@@ -96,12 +96,17 @@ func (n *Node) loadStrategies() error {
 		} else {
 			n.tx.Delete(k)
 			n.tx.Delete(newKey(pauseKey, nameAt(k)))
+			n.tx.Delete(newKey(restartKey, nameAt(k)))
 			n.log.Info("dropped the state of a strategy that the project no longer has", "strategy", nameAt(k))
 		}
 	})
 	return cmp.Or(err, eachJSON(n, newKey(pauseKey), func(k []byte, p *pause) {
 		if s, err := n.strategy(nameAt(k)); err == nil {
 			s.pause = p
+		}
+	}), eachJSON(n, newKey(restartKey), func(k []byte, restarts *[]restart) {
+		if s, err := n.strategy(nameAt(k)); err == nil {
+			s.restarts = *restarts
 		}
 	}))
 }

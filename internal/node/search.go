@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/store"
@@ -45,7 +46,9 @@ func (n *Node) Event(id uint64) (*Stored, error) {
 		return nil, refuse(ErrNotFound, "there is no event %d: it was never stored, or is past its retention", id)
 	}
 	s := new(Stored)
-	return s, n.readEvent(r, s)
+	err = n.readEvent(r, s)
+	s.shadow = slices.Contains(r.Tags, shadowTag)
+	return s, err
 }
 
 // Search visits the events that match, in the order of their arrival, each with the cursor that goes on after it.

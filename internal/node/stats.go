@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"slices"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/engine"
@@ -79,6 +80,10 @@ func (n *Node) strategyStats(s *running) StrategyStats {
 	stats.Lag = min(stats.Lag, stats.Offered)
 	stats.Done = min(stats.In-uint64(stats.Held), stats.Offered-stats.Lag)
 	stats.Missed = stats.Offered - stats.Lag - stats.Done
+	if last := len(s.restarts) - 1; last >= 0 && slices.Equal(s.restarts[last].From, stats.From) {
+		stats.Missed = min(max(stats.Missed, s.restarts[last].Missed), stats.Offered-stats.Lag)
+		stats.Done = stats.Offered - stats.Lag - stats.Missed
+	}
 	switch {
 	case s.pause != nil && s.pause.Stopped:
 		stats.State, stats.Message = "stopped", s.pause.Reason

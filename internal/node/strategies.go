@@ -19,7 +19,20 @@ type running struct {
 	*strategy.Strategy
 	manifest manifest
 	// pause is nil unless it is stopped or behind.
-	pause *pause
+	pause    *pause
+	restarts []restart // Oldest first. They are only ever appended to.
+}
+
+// restart says which events a restart has left out.
+type restart struct {
+	// Position is where it happened, and Taken the last record that the strategy had had.
+	Position, Taken uint64
+	// If it Held any events, they were those after Released.
+	Held     bool
+	Released event.Time
+	// Missed is how many events of From it has missed in all. No later warming makes up for them.
+	Missed uint64
+	From   []string
 }
 
 // pause is how far a strategy that does not take live events has got.
@@ -102,7 +115,13 @@ func (n *Node) Continue(actor, name string) error {
 func (n *Node) Restart(actor, name string) error {
 	return n.operate(actor, "restart", name, func(s *running) (string, error) {
 		detail := fmt.Sprintf("%d events that it had yet to take are left out", n.lag(s))
-		position := n.mark(tick, nil)
+		position, stats := n.mark(tick, nil), n.strategyStats(s)
+		r := restart{position, position, stats.Held > 0, stats.Released, stats.Missed + stats.Lag, stats.From}
+		if s.pause != nil {
+			r.Taken = s.pause.Position
+		}
+		s.restarts = append(s.restarts, r)
+		n.setJSON(newKey(restartKey, s.Name), s.restarts)
 		n.checkpoints.abandon(s)
 		s.Empty()
 		n.resume(s)

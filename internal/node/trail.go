@@ -20,7 +20,7 @@ type Trail struct {
 	ReplacedBy uint64
 	// Strategies has each one that listens to it, or has left a note on it.
 	Strategies []Handling
-	// Attempts are the steps of its deliveries, in order. An agent whose `when` turned it away has none.
+	// Attempts are the steps of its deliveries, in order. One that `when` turned away is Skipped, and has no id.
 	Attempts []Attempt
 	// Caused is what strategies emitted and agents published for it directly.
 	Caused []*Stored
@@ -31,7 +31,8 @@ type Trail struct {
 // Handling is what one strategy has done with an event.
 type Handling struct {
 	Strategy string
-	// State is "done", "held" (it waits for the watermark) or "pending" (the strategy is stopped or behind).
+	// State is "done", "held" (it waits for the watermark), "pending" (the strategy
+	// is stopped or behind) or "missed" (a restart left it out).
 	State string
 	Notes []Note
 }
@@ -44,12 +45,13 @@ type standing struct {
 	timing   strategy.Timing
 	paused   bool
 	position uint64
+	restarts []restart
 }
 
 func (n *Node) standings() standings {
 	all := make(standings, len(n.strategies))
 	for i, s := range n.strategies {
-		all[i] = standing{s.Strategy, s.Timing(), s.pause != nil, s.Position()}
+		all[i] = standing{s.Strategy, s.Timing(), s.pause != nil, s.Position(), s.restarts}
 	}
 	return all
 }
@@ -61,6 +63,14 @@ func reads(s *strategy.Strategy, name string) bool {
 }
 
 func (s *standing) state(e *Stored) string {
+	if i := slices.IndexFunc(s.restarts, func(r restart) bool { return r.Position > e.ID }); i >= 0 {
+		then := s.timing
+		then.Ordered, then.Released = s.restarts[i].Held, s.restarts[i].Released
+		if s.restarts[i].Taken < e.ID || then.Holds(&e.Event) {
+			return "missed"
+		}
+		return "done"
+	}
 	switch {
 	case s.paused && s.position < e.ID:
 		return "pending"
@@ -84,6 +94,9 @@ func (n *Node) Trail(ctx context.Context, id uint64) (*Trail, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.Status == event.Accepted && !s.History && !s.shadow {
+		n.addSkipped(t)
+	}
 	if t.ReplacedBy, err = n.ReplacedBy(id); err != nil || s.Maker != Strategy {
 		return t, err
 	}
@@ -98,7 +111,7 @@ func (n *Node) Trail(ctx context.Context, id uint64) (*Trail, error) {
 func (n *Node) follow(s *Stored, standings standings) (*Trail, error) {
 	t := &Trail{Stored: s}
 	for i := range standings {
-		if one := &standings[i]; s.Status == event.Accepted && one.listens(s.Definition.Name) {
+		if one := &standings[i]; s.Status == event.Accepted && !s.shadow && one.listens(s.Definition.Name) {
 			t.Strategies = append(t.Strategies, Handling{Strategy: one.strategy.Name, State: one.state(s)})
 		}
 	}
