@@ -54,9 +54,19 @@ type Batch struct {
 type Result struct {
 	Receipts []Receipt // One for each message.
 	// With Wait: what the messages have caused, and the listening strategies that
-	// hold one, have failed on one, or are stopped or behind. A duplicate gets its original's.
+	// hold one, have failed on one, or are stopped or behind, with the inline agents
+	// that have not finished. A duplicate gets its original's.
 	Emitted    []Event
 	Incomplete []string
+	Notes      []Note
+}
+
+// Note says that a strategy could not use an event in full.
+type Note struct {
+	EventID        uint64
+	Strategy, Step string
+	// Outcome is "late", "noKey", "suppressed" or "failed". Error says why it failed.
+	Outcome, Error string
 }
 
 // Send stores and processes one event, whose data is as in a [Message]. It returns
@@ -91,6 +101,9 @@ func (e *Engine) SendBatch(ctx context.Context, batch Batch) (*Result, error) {
 	}
 	for _, s := range stored.Emitted {
 		result.Emitted = append(result.Emitted, eventOf(&s.Event))
+	}
+	for _, n := range stored.Notes {
+		result.Notes = append(result.Notes, Note{n.EventID, n.Strategy, n.Step, n.Outcome.String(), n.Error})
 	}
 	return result, nil
 }

@@ -38,7 +38,8 @@ type Answer struct {
 	StatusCounts
 	Results    []Receipt `json:"results"`
 	Emitted    []Event   `json:"emitted,omitempty" doc:"With wait: all that the events caused at once. For a duplicate, what its original did."`
-	Incomplete []string  `json:"incomplete,omitempty" doc:"With wait: the listening strategies that hold one, failed on one, or are stopped or behind."`
+	Incomplete []string  `json:"incomplete,omitempty" doc:"With wait: the listening strategies that hold one, failed on one, or are stopped or behind, and the inline agents that have not finished."`
+	Notes      []Note    `json:"notes,omitempty" doc:"With wait, if there are any: where an event was late, had no key, was suppressed or failed."`
 }
 
 // Receipt says what became of one event.
@@ -187,6 +188,10 @@ func (x *exchange) answerSender(result *node.Result, in *Answering) {
 			b = x.view().appendEvent(b, s, 0)
 		}
 		b = appendStrings(append(b, `],"incomplete":`...), result.Incomplete)
+		if len(result.Notes) > 0 {
+			notes, _ := json.Marshal(each(result.Notes, x.view().note)) // They are only strings.
+			b = append(append(b, `,"notes":`...), notes...)
+		}
 	}
 	x.answer(status, jsonType, append(b, '}', '\n'))
 }

@@ -124,6 +124,20 @@ func TestWaitAnswersADuplicateAsItsOriginal(t *testing.T) {
 	r.post("/v1/streams/Tick?wait=true", `{"At":"2026-01-01 10:00","Desk":"d"}`).is(202, "incomplete", "[Hourly]")
 }
 
+func TestWaitDoesNotPassSilenceOffAsAnAnswer(t *testing.T) {
+	r := newRig(t)
+	const ticks = "/v1/streams/Tick?wait=true"
+	r.post(ticks, `{"At":"2026-01-01 12:00","Desk":"d"}`).is(202, "notes", absent)
+	got := r.post(ticks, `{"At":"2026-01-01 10:00","Desk":"d"} {"At":"2026-01-01 10:00"}`)
+	got.is(202, "incomplete", "[]", "notes.*.outcome", "[late noKey]", "notes.0.strategy", "Hourly", "notes.*.eventId", got.at("results.*.eventId"))
+
+	for range 2 {
+		r.post(swipes+"?wait=true", swipe("1", goodCard, 200)).is(202, "incomplete", "[Tell]")
+	}
+	r.receiverUp.Store(true)
+	r.post(swipes+"?wait=true", swipe("2", "4111-SECRET-2", 200)).is(202, "incomplete", "[]")
+}
+
 func TestHistoryEmitsNothing(t *testing.T) {
 	r := newRig(t)
 	id := r.post(payments+"?history=true&wait=true", payment("1", 600)).is(202, "accepted", "1", "emitted", "[]").id()

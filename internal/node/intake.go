@@ -57,9 +57,11 @@ type Result struct {
 	Receipts []Receipt // One for each submission.
 	// With Wait: all that the events have caused, in order, and the listening
 	// strategies that hold one, have failed on one, or are stopped or behind.
-	// For a duplicate, these are its original's.
+	// Inline agents that have not finished are incomplete too. Notes are what the
+	// strategies have noted on the way. For a duplicate, all are its original's.
 	Emitted    []*Stored
 	Incomplete []string
+	Notes      []Note
 }
 
 // Submit stores and processes events. It returns once they are synced to disk and

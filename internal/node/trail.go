@@ -167,6 +167,7 @@ func (n *Node) addConsequences(result *Result, standings standings) error {
 			return err
 		}
 		result.addIncomplete(t, standings)
+		result.addUnfinished(t, n.agents.queues)
 		for _, caused := range t.Caused {
 			if caused.Status == event.Accepted {
 				result.Emitted, next = append(result.Emitted, caused), append(next, caused)
@@ -180,8 +181,32 @@ func (n *Node) addConsequences(result *Result, standings standings) error {
 func (r *Result) addIncomplete(t *Trail, standings standings) {
 	for i := range standings {
 		s := &standings[i]
-		if name := s.strategy.Name; s.listens(t.Definition.Name) && !s.strategy.Shadow && !t.settled(name) && !slices.Contains(r.Incomplete, name) {
+		if s.strategy.Shadow || !s.listens(t.Definition.Name) {
+			continue
+		}
+		name := s.strategy.Name
+		if !t.settled(name) && !slices.Contains(r.Incomplete, name) {
 			r.Incomplete = append(r.Incomplete, name)
+		}
+		for _, h := range t.Strategies {
+			if h.Strategy == name {
+				r.Notes = append(r.Notes, h.Notes...)
+			}
+		}
+	}
+}
+
+// addUnfinished adds the inline agents that may yet publish, so that their silence does not pass for an answer.
+func (r *Result) addUnfinished(t *Trail, queues []*queue) {
+	for _, q := range queues {
+		state := Done
+		for _, a := range t.Attempts {
+			if a.Agent == q.name {
+				state = a.State
+			}
+		}
+		if state != Done && state != Skipped && state != Bundled && q.agent != nil && q.agent.Inline && !slices.Contains(r.Incomplete, q.name) {
+			r.Incomplete = append(r.Incomplete, q.name)
 		}
 	}
 }
