@@ -5,6 +5,9 @@ import "slices"
 // Mask stands in for a sensitive value.
 const Mask = "***"
 
+// Unreadable is the name in an event's context under which a client says why it could not read the row. That may quote a value.
+const Unreadable = "unreadable"
+
 // Sensitive reports whether the field in a slot, which may be [NoSlot], is sensitive.
 func (d *Definition) Sensitive(slot int) bool { return slot != NoSlot && d.Fields[slot].Sensitive }
 
@@ -51,6 +54,9 @@ func (e *Event) Masked() *Event {
 	masked.Header, masked.Data = &header, e.Definition.Fields.Masked(e.Data)
 	if e.Definition.Sensitive(e.Definition.IDSlot) && e.ExternalID() != "" {
 		header.ExternalID = Mask
+	}
+	if e.Definition.Sensitive(e.Definition.TimeSlot) { // It was stored before the field became sensitive.
+		masked.Time = e.Arrival
 	}
 	if e.SensitiveReference() && e.ReferenceValue() != "" {
 		header.Reference = StringValue(Mask)

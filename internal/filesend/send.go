@@ -120,7 +120,7 @@ func (s *Sender) add(r row) {
 		w.RawStr(`",`)
 	}
 	if r.cause != "" {
-		w.RawStr(`"context":{"unreadable":`)
+		w.RawStr(`"context":{"` + event.Unreadable + `":`)
 		w.Str(strings.ToValidUTF8(fmt.Sprintf("%s:%d: %.*s", filepath.Base(in.Name), r.line, maxCauseRunes, r.cause), "\uFFFD"))
 		w.RawStr(`},`)
 	}

@@ -115,6 +115,28 @@ func TestAFieldThatBecomesSensitiveIsMaskedInOldEvents(t *testing.T) {
 	}
 }
 
+func TestWhatHasBecomeSensitiveIsMaskedInOldEnvelopesAndStaysSo(t *testing.T) {
+	r := newRig(t)
+	r.post("/v1/streams/Tick", `{"At":"1999-01-01 10:00","Desk":"SECRET"}`).is(202)
+	r.post("/v1/advance", `{"to":"1999-02-01"}`).is(200)
+	const tick = "time: At\nfields: {At: time, Desk: \"string?\"}"
+	r.redefine(tick, "fields: {At: {type: time, sensitive: true}, Desk: {type: string, sensitive: true}}")
+	r.as("viewer", "GET /v1/events?event=Hourly", "").is(200, "events.*.referenceValue", "[***]")
+	r.redefine(tick, "fields: {Desk: {type: string, sensitive: true}}")
+	if got := r.as("viewer", "GET /v1/events?event=Tick", "").is(200, "events.*.data.At", "[***]"); strings.Contains(got.text, "1999-") {
+		t.Error(got.text)
+	}
+}
+
+func TestASensitiveValueIsMaskedWhereASenderRepeatsIt(t *testing.T) {
+	r := newRig(t)
+	r.post("/v1/events", `{"event":"Tick","referenceKey":"card","referenceValue":"SECRET","data":{"At":"2026-01-01"}}
+		{"event":"Swipe","context":{"unreadable":"in.csv:2: Amount: \"SECRET\" is no int; Code: \"SECRET"},"data":{}}`).is(207)
+	if got := r.as("viewer", "GET /v1/events", "").says("in.csv:2: Amount"); strings.Contains(got.text, "SECRET") {
+		t.Error(got.text)
+	}
+}
+
 func (r *rig) signIn(secret string) *http.Cookie {
 	r.t.Helper()
 	cookie, err := http.ParseSetCookie(r.as(secret, "POST /v1/session", "").is(200, "role", secret).header.Get("Set-Cookie"))

@@ -1,9 +1,11 @@
 package httpapi
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-faster/jx"
 
@@ -14,10 +16,20 @@ import (
 )
 
 // secrecy is where a project has sensitive fields. It decides for what cannot be traced to one event's fields.
-type secrecy struct{ anywhere, events, ids, references bool }
+type secrecy struct {
+	anywhere, events, ids, references bool
+	// names are those of the events' sensitive fields.
+	names map[string]bool
+}
 
 func secrecyOf(n *node.Node) (s secrecy) {
+	s.names = map[string]bool{}
 	for _, d := range n.Definitions() {
+		for _, f := range d.Fields {
+			if f.Sensitive {
+				s.names[strings.ToLower(f.Name)] = true
+			}
+		}
 		s.events = s.events || d.Fields.HasSensitive()
 		s.ids, s.references = s.ids || d.Sensitive(d.IDSlot), s.references || d.Sensitive(d.ReferenceSlot)
 	}
@@ -49,7 +61,13 @@ func (v view) hidesID(e *event.Event) bool {
 }
 
 func (v view) hidesReference(e *event.Event) bool {
-	return v.masked && (e.SensitiveReference() || e.Definition.Name == "" && v.api.secrecy.references)
+	return v.masked && (e.SensitiveReference() || e.Definition.Name == "" && v.api.secrecy.references || v.api.secrecy.named(e.Sender().ReferenceKey))
+}
+
+// named reports whether an envelope's referenceKey names a sensitive field: a sender
+// may say so itself, and an alert may be older than its key's secrecy.
+func (s secrecy) named(referenceKey string) bool {
+	return slices.ContainsFunc(strings.Split(strings.ToLower(referenceKey), ","), func(name string) bool { return s.names[name] })
 }
 
 func (v view) event(e *event.Event) *event.Event {
@@ -63,11 +81,15 @@ func (v view) event(e *event.Event) *event.Event {
 	if v.hidesReference(e) && e.ReferenceValue() != "" {
 		masked.Header.Reference = event.StringValue(event.Mask)
 	}
+	if cause, is := e.Sender().Context[event.Unreadable]; is && v.hidesBytes(e.Definition) {
+		masked.Header.Context = maps.Clone(masked.Header.Context)
+		masked.Header.Context[event.Unreadable] = maskValues(cause)
+	}
 	return masked
 }
 
-// quoted is how messages repeat a value.
-var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+// quoted is how messages repeat a value. A message that was cut short may end inside one.
+var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*(?:"|\\?$)`)
 
 func maskValues(message string) string {
 	return quoted.ReplaceAllLiteralString(message, `"`+event.Mask+`"`)

@@ -71,6 +71,11 @@ func (n *Node) loadShapes() error {
 			markSensitive(d.Fields, now.Fields)
 			s.upgrade = strategy.Upgrade(d.Fields, now)
 		}
+		for _, earlier := range n.shapes.byNumber { // The field, or the event, may be gone by now.
+			if e := earlier.definition; e.Name == d.Name && e != n.engine.Event(d.Name) {
+				markSensitive(e.Fields, d.Fields)
+			}
+		}
 		n.shapes.byNumber = append(n.shapes.byNumber, s)
 	}
 	return nil

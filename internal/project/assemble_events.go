@@ -109,6 +109,10 @@ func (a *assembler) event(e *Event) {
 	var id, at, reference bool
 	e.ID, id = a.fieldOf(l, "id", n.text("id"), event.KindString, event.KindInt, event.KindDecimal)
 	e.Time, at = a.fieldOf(l, "time", n.text("time"), event.KindTime)
+	if e.Time.Set() && l.schema[l.schema.Index(e.Time.Value)].Sensitive {
+		a.At(e.Time, e.Time.Value+" is sensitive, and an event's time cannot be masked: searches, windows and alerts show it",
+			"use another field as the time, or remove sensitive")
+	}
 	e.Reference, reference = a.fieldOf(l, "reference", n.text("reference"), event.KindString, event.KindInt, event.KindDecimal)
 	e.Broken = e.Broken || !id || !at || !reference
 

@@ -53,7 +53,7 @@ var eventGrammar = []*section{
 		describe("type", code, optional, "The code that senders use. Default: the name. Type and subtype are unique together, and so is an event's label."),
 		describe("subtype", code, optional, "A second code, under the type."),
 		describe("id", fieldRef, optional, "The string, int or decimal that holds the sender's identifier. Repeats are duplicates."),
-		describe("time", fieldRef, optional, "The field that says when it happened. Without it, an event's time is its arrival."),
+		describe("time", fieldRef, optional, "The field that says when it happened. It cannot be sensitive. Without it, an event's time is its arrival."),
 		describe("reference", fieldRef, optional, "The string, int or decimal that says whom or what it is about."),
 		zoneKey, validateKey, enrichKey,
 		describe("classification", oneOf("event", "bundle"), optional, "An event of classification `bundle` can end an agent's bundle. Default: `event`."),

@@ -59,3 +59,8 @@ enrich:
 {kind: event, name: Viewed, payload: Base, view: {Main: [ID, Name]}}
 ---
 {kind: event, name: Orphan, payload: Bas}
+---
+kind: event
+name: Birth
+time: Born
+fields: {Born: {type: time, sensitive: true}}
