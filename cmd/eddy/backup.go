@@ -13,7 +13,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"example.com/eddy/internal/client"
+	"example.com/eddy/internal/store"
 )
 
 func backupCommand() *cobra.Command {
@@ -40,7 +40,7 @@ To restore, unpack it into an empty folder and serve that.`,
 			}
 			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM) // So that no half is left behind.
 			defer stop()
-			size, err := writeWhole(path, func(w io.Writer) error { return c.Backup(ctx, w) }, client.CheckBackup)
+			size, err := writeWhole(path, func(w io.Writer) error { return c.Backup(ctx, w) }, store.CheckBackup)
 			if err != nil {
 				return fmt.Errorf("no backup was made: %w", err)
 			}

@@ -176,3 +176,29 @@ func (s *Store) acceptBackup() error {
 	}
 	return nil
 }
+
+// CheckBackup holds a backup against its last entry, which lists the others with their sizes and checksums.
+func CheckBackup(backup io.Reader) error {
+	entries := tar.NewReader(backup)
+	var seen []byte
+	for {
+		entry, err := entries.Next()
+		if err != nil {
+			return fmt.Errorf("it is cut short (%w): see the server's log", err)
+		}
+		if entry.Name == backupEndFile {
+			seen = append(seen, backupLastLine...)
+			if listed, err := io.ReadAll(io.LimitReader(entries, int64(len(seen)+1))); err != nil || !bytes.Equal(listed, seen) {
+				return errors.New("it differs from what the server has sent")
+			}
+			return nil
+		}
+		hash := crc32.New(castagnoli)
+		if _, err := io.Copy(hash, entries); err != nil {
+			return fmt.Errorf("it is cut short (%w): see the server's log", err)
+		}
+		if entry.Typeflag != tar.TypeDir {
+			seen = fmt.Appendf(seen, backupLine, entry.Name, entry.Size, hash.Sum32())
+		}
+	}
+}

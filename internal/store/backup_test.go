@@ -1,4 +1,4 @@
-package client_test
+package store_test
 
 import (
 	"bytes"
@@ -6,7 +6,6 @@ import (
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
-	"example.com/eddy/internal/client"
 	"example.com/eddy/internal/store"
 )
 
@@ -21,16 +20,16 @@ func TestOnlyAWholeBackupPassesTheCheck(t *testing.T) {
 		t.Fatal(err)
 	}
 	whole := archive.Bytes()
-	if err := client.CheckBackup(bytes.NewReader(whole)); err != nil {
+	if err := store.CheckBackup(bytes.NewReader(whole)); err != nil {
 		t.Fatal(err)
 	}
 	for size := 0; size < bytes.LastIndex(whole, []byte("end\n")); size += 256 {
-		if client.CheckBackup(bytes.NewReader(whole[:size])) == nil {
+		if store.CheckBackup(bytes.NewReader(whole[:size])) == nil {
 			t.Errorf("the first %d of %d bytes passed", size, len(whole))
 		}
 	}
 	whole[bytes.Index(whole, []byte("[Version]"))]++
-	if client.CheckBackup(bytes.NewReader(whole)) == nil {
+	if store.CheckBackup(bytes.NewReader(whole)) == nil {
 		t.Error("a changed byte passed")
 	}
 }
