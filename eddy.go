@@ -29,6 +29,7 @@ const (
 	DefaultData     = "eddy-data"
 	DefaultMaxState = node.DefaultMaxState
 	DefaultMinFree  = node.DefaultMinFree
+	DefaultIDMemory = store.DefaultFilterBytes
 )
 
 // The errors that callers can act on. Test for them with [errors.Is].
@@ -55,6 +56,9 @@ type Options struct {
 	MaxState int64
 	// MinFree is how many bytes of the disk must be free for events to be taken.
 	MinFree uint64
+	// IDMemory is how many bytes the duplicate check may use, at about 4 for each remembered id.
+	// With too few it stays exact, but is much slower.
+	IDMemory int
 	// Rebuild warms every strategy from the journal, and does not read its checkpoints.
 	Rebuild bool
 }
@@ -98,7 +102,7 @@ func Open(project string, options Options) (*Engine, error) {
 		opened: make(chan struct{}), closing: make(chan struct{}),
 	}
 	e.node, err = node.Open(p, node.Options{
-		Store: store.Options{Dir: cmp.Or(options.Data, DefaultData)}, Caller: caller{e}, Log: e.log,
+		Store: store.Options{Dir: cmp.Or(options.Data, DefaultData), FilterBytes: options.IDMemory}, Caller: caller{e}, Log: e.log,
 		MaxState: options.MaxState, MinFree: options.MinFree, Rebuild: options.Rebuild,
 	})
 	if err != nil {

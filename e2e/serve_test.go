@@ -221,3 +221,11 @@ func TestRetentionRemovesEventsAndKeepsTheirCounts(t *testing.T) {
 	wantEqual(t, "kept", len(s.events("event=Kept")), 1)
 	wantEqual(t, "reconciled", reconciled(s, "Brief"), tally{Received: 1, Accepted: 1})
 }
+
+func TestTheDuplicateCheckIsExactWithLittleMemory(t *testing.T) {
+	t.Parallel()
+	s := listening(t, serveCommand(t, file(t, "p.yaml", payments), t.TempDir(), "--id-memory", "1KiB"))
+	path := file(t, "in.json", onePayment)
+	s.client("send", path).ends(0, "1 accepted")
+	s.client("send", path).ends(0, "1 duplicate")
+}

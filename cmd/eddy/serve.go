@@ -39,11 +39,11 @@ type serveFlags struct {
 	options                      eddy.Options
 	listen, cert, key, logFormat string
 	insecure, newAdminToken      bool
-	maxState, minFree            byteSize
+	maxState, minFree, idMemory  byteSize
 }
 
 func serveCommand() *cobra.Command {
-	f := serveFlags{maxState: eddy.DefaultMaxState, minFree: eddy.DefaultMinFree}
+	f := serveFlags{maxState: eddy.DefaultMaxState, minFree: eddy.DefaultMinFree, idMemory: eddy.DefaultIDMemory}
 	cmd := &cobra.Command{
 		Use:   "serve PROJECT",
 		Short: "Run a project as a server",
@@ -64,6 +64,7 @@ Logs go to standard error. SIGTERM or Ctrl-C stops the server cleanly.`,
 	flags.BoolVar(&f.insecure, "insecure", false, "serve plain HTTP beyond loopback, as behind a proxy that does TLS")
 	flags.Var(&f.maxState, "max-state", "stop a strategy whose state outgrows this")
 	flags.Var(&f.minFree, "min-free", "refuse events while the disk has less than this free")
+	flags.Var(&f.idMemory, "id-memory", "let the duplicate check use this much memory, at about 4 bytes for each remembered id")
 	flags.StringVar(&f.options.Stage, "stage", "", "use the settings that connections have for this `STAGE`")
 	flags.BoolVar(&f.options.Rebuild, "rebuild", false, "warm every strategy from the journal instead of its checkpoint")
 	flags.BoolVar(&f.newAdminToken, "new-admin-token", false, "make another admin token and show it, as when the last is lost")
@@ -103,6 +104,7 @@ func (f *serveFlags) run(cmd *cobra.Command, args []string) error {
 	defer listener.Close()
 
 	f.options.Log, f.options.MaxState, f.options.MinFree = log, int64(f.maxState), uint64(f.minFree)
+	f.options.IDMemory = int(min(f.idMemory, math.MaxInt))
 	engine, err := eddy.Open(args[0], f.options)
 	if err != nil {
 		return showMistakes(args[0], err, cmd.ErrOrStderr())

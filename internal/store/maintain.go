@@ -110,7 +110,7 @@ func (k *filterKeeper) step(v view) bool {
 	if !k.makeRoom(filterBytes(ids), run[0].number) {
 		if !k.warned && horizon != event.Beginning {
 			k.warned = true
-			s.options.Log.Warn("more ids are remembered than fit in memory, so the duplicate check is slower; shorten remember", "limitBytes", s.options.FilterBytes)
+			s.options.Log.Warn("more ids are remembered than fit in memory, so the duplicate check is slower; raise --id-memory, or shorten remember", "limitBytes", s.options.FilterBytes)
 		}
 		return false
 	}
