@@ -33,7 +33,7 @@ func (n *Node) recount(fresh []*running) error {
 	err := n.store.Records(from, func(r *store.Record) bool {
 		for _, s := range changed {
 			if r.Position > s.manifest.Position {
-				damage = cmp.Or(damage, s.count(r))
+				damage = cmp.Or(damage, n.count(s, r))
 			}
 		}
 		return damage == nil
@@ -46,7 +46,7 @@ func (n *Node) recount(fresh []*running) error {
 	return cmp.Or(err, damage)
 }
 
-func (s *running) count(r *store.Record) error {
+func (n *Node) count(s *running, r *store.Record) error {
 	if s.pause != nil && r.Position > s.pause.Position && s.isOffered(r) {
 		s.pause.Taken--
 	}
@@ -59,9 +59,15 @@ func (s *running) count(r *store.Record) error {
 		return err
 	case store.Event, unseen:
 		emitted := r.Kind == store.Event && (r.Status == event.Accepted || r.Status == event.Duplicate) || slices.Contains(r.Tags, shadowTag)
-		if emitted && r.Source == s.Name && makerOf(r) == Strategy {
+		if !emitted || makerOf(r) != Strategy {
+			return nil
+		}
+		var e Stored
+		err := n.readEvent(r, &e)
+		if e.Sender().Source == s.Name {
 			s.Counts.Emitted++
 		}
+		return err
 	}
 	return nil
 }

@@ -344,3 +344,11 @@ func TestAStoppedStrategyThatReadsOtherEventsKnowsItsLag(t *testing.T) {
 	s := r.strategy("Spending")
 	same(t, "offered, done, lag", []uint64{s.Offered, s.Done, s.Lag}, "[2 1 1]")
 }
+
+func TestAShadowsCountGoesOnThroughAChange(t *testing.T) {
+	text := spending + "shadow: true\n"
+	r := newRig(t, text)
+	r.send("Payment", pay(11), pay(1))
+	r.crash(strings.Replace(text, "1h", "2h", 1))
+	same(t, "emitted", r.strategy("Spending").Emitted, 2)
+}
