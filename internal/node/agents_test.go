@@ -223,7 +223,8 @@ func TestAnEventIsNoDuplicateOfOneThatItHasReplaced(t *testing.T) {
 }
 
 func TestALookupThatKeepsMissingRunsOutOfRetries(t *testing.T) {
-	r := newRig(t, remote[:strings.Index(remote, "enrich:")]+`---
+	plain, _, _ := strings.Cut(remote, "enrich:")
+	r := newRig(t, plain+`---
 kind: agent
 name: Tell
 trigger: Payment
@@ -237,7 +238,7 @@ do: [{lookup: Owners, key: Card, as: Own, required: true}, {handler: Tell}]
 
 func TestARetryUnderChangedActionsRepeatsNoneAndSkipsNone(t *testing.T) {
 	const publish, handler = "  - {publish: Told, fields: {Amount: Amount}}\n", "  - handler: Tell\n"
-	head := telling[:strings.Index(telling, "  - {lookup")]
+	head, _, _ := strings.Cut(telling, "  - {lookup")
 	for actions, want := range map[string]string{
 		handler: "[Tell]", "  - handler: New\n" + publish + handler: "[New Tell]", publish + publish + handler: "[]",
 	} {

@@ -125,7 +125,7 @@ func (r *rig) send(name string, payloads ...string) *node.Result {
 	return r.submit(node.Request{Wait: true}, name, payloads...)
 }
 
-func (r *rig) upsert(table, payload string) {
+func (r *rig) upsert(table, payload string) { //nolint:unparam // A call reads better with its table.
 	r.t.Helper()
 	t, err := r.Table(table)
 	r.must(err)

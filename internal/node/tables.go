@@ -40,7 +40,7 @@ func rowDecoder(t *strategy.Table) func(value []byte) ([]event.Value, error) {
 		if err := decoder.JSON(bytes.Clone(value), row); err != nil {
 			return nil, fmt.Errorf("a stored row of %s does not fit its fields: %w; give the field its old type, or the table a new name", t.Name, err)
 		}
-		codec.Complete(t.Schema, row) // For the defaults of new fields. New rules hold only for new rows.
+		_ = codec.Complete(t.Schema, row) // For the defaults of new fields. New rules hold only for new rows.
 		return row, nil
 	}
 }
