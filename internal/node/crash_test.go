@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"slices"
@@ -112,6 +113,11 @@ func (p *power) cut() *vfs.MemFS {
 	return p.after
 }
 
+// unlocked takes no file locks: Pebble's MemFS deadlocks if it is cloned in the middle of taking one.
+type unlocked struct{ vfs.FS }
+
+func (unlocked) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
+
 // play makes the moves through that many crashes, and returns all that a user could see of the results.
 func play(t *testing.T, text string, moves []move, random *rand.Rand, crashes int) (results []string, crashed int) {
 	var mains *power
@@ -120,7 +126,7 @@ func play(t *testing.T, text string, moves []move, random *rand.Rand, crashes in
 		if crashed < crashes {
 			mains.left = 1 + random.IntN(160)
 		}
-		options.Store.FS = errorfs.Wrap(disk, mains)
+		options.Store.FS = unlocked{errorfs.Wrap(disk, mains)}
 	}
 	r := newRig(t, text, func(options *node.Options) {
 		options.Simulation.CheckpointBytes = 1 << (9 + random.IntN(6))
