@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	batchEvents, senders = 1000, 4
+	batchEvents, senders = 1000, 8
 	// Single calls come at callsPerSecond whether or not earlier ones have been answered, from up to callers connections.
 	callsPerSecond, callers = 5000, 128
 	searches, searchLimit   = 200, 100

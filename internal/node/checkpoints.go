@@ -12,7 +12,7 @@ import (
 const (
 	// A round of checkpoints starts after checkpointBytes have been journaled, or
 	// as many as the last round wrote; or after checkpointAfter, if anything has.
-	checkpointBytes = 128 << 20
+	checkpointBytes = 384 << 20
 	checkpointAfter = time.Minute
 	// chunkBytes is written in a turn, beyond as much as the turn has journaled.
 	chunkBytes = 256 << 10

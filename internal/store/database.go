@@ -85,12 +85,9 @@ func (db *database) options() *pebble.Options {
 	case journalDir:
 		o.MemTableSize, o.CacheSize = 16<<20, 8<<20
 		o.Levels[0].BlockSize = 16 << 10
-		// It runs behind the writer, and saves about as much time in the kernel as it takes.
-		o.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionFastest })
 		tuneForRisingKeys(o)
 	case blobsDir:
 		o.MemTableSize, o.CacheSize = 8<<20, 8<<20
-		o.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 		tuneForRisingKeys(o)
 	default:
 		o.MemTableSize, o.CacheSize = 4<<20, 16<<20
@@ -108,6 +105,8 @@ func (db *database) options() *pebble.Options {
 // tuneForRisingKeys makes each flush one file, which overlaps no other and so is moved down
 // the levels without being rewritten.
 func tuneForRisingKeys(o *pebble.Options) {
+	// Pages are packed already, and hashes and checkpoints do not repay the time.
+	o.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	for level := range o.TargetFileSizes {
 		o.TargetFileSizes[level] = 32 << 20
 	}

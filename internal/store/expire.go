@@ -191,7 +191,7 @@ func (x *expiry) rewrite(last uint64, page, kept []byte) (_ []byte, latest event
 	case len(kept) == 0:
 		err = x.batch.Delete(pageKey(last), nil)
 	default:
-		err = x.batch.Set(pageKey(last), kept, nil)
+		err = x.batch.Set(pageKey(last), packPage(nil, kept), nil)
 	}
 	x.touch(last, last+1)
 	if err == nil && x.batch.Len() >= rewriteBytes {

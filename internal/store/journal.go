@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"encoding/binary"
 	"fmt"
 
@@ -63,8 +62,9 @@ type pages struct {
 	page        []byte
 	rest        []byte // The page from position at on.
 	at          uint64
-	// lend skips the copy: a page is then good only until the next is read.
+	// lend reads every page into one buffer, so that each is good only until the next is read.
 	lend   bool
+	buffer []byte
 	record Record
 }
 
@@ -106,10 +106,13 @@ func (p *pages) seek(position uint64) (bool, error) {
 	if err != nil {
 		return false, p.store.describe(err)
 	}
-	if !p.lend {
-		page = bytes.Clone(page)
-	}
 	p.first, p.last = position, binary.BigEndian.Uint64(p.it.Key())
+	if page, err = unpackPage(p.buffer, page); err != nil {
+		return false, p.describe(err)
+	}
+	if p.lend {
+		p.buffer = page
+	}
 	p.page, p.rest, p.at = page, page, 0
 	return true, nil
 }

@@ -109,7 +109,11 @@ func (s *Store) reapply(applied commit, key, value []byte) (commit, error) {
 }
 
 // reindex adds a page to the index, and seals what it fills at once to bound memory.
-func (s *Store) reindex(page []byte) error {
+func (s *Store) reindex(stored []byte) error {
+	page, err := unpackPage(nil, stored)
+	if err != nil {
+		return err
+	}
 	w := &s.writer
 	var r Record
 	for len(page) > 0 {

@@ -64,8 +64,7 @@ type Store struct {
 	lock                  io.Closer
 	journal, state, blobs *database
 
-	writer  writer
-	written atomic.Uint64
+	writer writer
 
 	// mu makes a commit appear at once in the state and in what follows.
 	mu      sync.RWMutex
@@ -180,9 +179,6 @@ func (s *Store) Head() (position uint64, arrival event.Time) {
 	defer s.mu.RUnlock()
 	return s.view.head.position, s.view.head.arrival
 }
-
-// Written returns how many bytes have been committed to the journal since Open.
-func (s *Store) Written() uint64 { return s.written.Load() }
 
 // Disk returns the bytes that the store takes and those that its disk has left.
 // A file system in memory has math.MaxInt64 left.

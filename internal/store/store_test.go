@@ -147,7 +147,7 @@ func TestFolderOnDisk(t *testing.T) {
 	says(t, err, "another server is using it")
 	used, free, err := s.Disk()
 	must(t, err)
-	same(t, "disk figures", used > 0 && free > 0 && s.Written() > 60_000, true)
+	same(t, "disk figures", used > 0 && free > 0, true)
 	must(t, s.Close())
 	same(t, "after Close", s.Records(0, nil), ErrClosed)
 

@@ -33,6 +33,7 @@ type writer struct {
 	pageBytes int
 	pending   []byte
 	pages     []pendingPage
+	packer    packer
 	batch     *pebble.Batch
 	tx        Tx
 	scratch   []byte
@@ -72,6 +73,9 @@ func (s *Store) Append(r *Record) {
 	}
 	turned := s.turn(r.Position)
 	if n := len(w.pages); n == 0 || turned || len(w.pending)-w.pages[n-1].start >= w.pageBytes {
+		if n > 0 {
+			w.packer.start(w.page(n - 1))
+		}
 		w.pages = append(w.pages, pendingPage{start: len(w.pending)})
 	}
 	w.pending = appendRecord(w.pending, r, 0)
@@ -144,9 +148,13 @@ func (s *Store) Commit(position uint64, arrival event.Time) error {
 func (s *Store) writeJournal(c commit) error {
 	w := &s.writer
 	defer w.batch.Reset()
+	var packed []*[]byte
+	if n := len(w.pages); n > 0 {
+		packed = w.packer.finish(w.page(n - 1))
+	}
 	for i, page := range w.pages {
 		w.scratch = binary.BigEndian.AppendUint64(w.scratch[:0], page.last)
-		if err := w.batch.Set(w.scratch, w.page(i), nil); err != nil {
+		if err := w.batch.Set(w.scratch, *packed[i], nil); err != nil {
 			return err
 		}
 	}
@@ -162,7 +170,6 @@ func (s *Store) writeJournal(c commit) error {
 	if err := set.Finish(); err != nil {
 		return err
 	}
-	s.written.Add(uint64(w.batch.Len()))
 	return w.batch.Commit(synced)
 }
 

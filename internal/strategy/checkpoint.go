@@ -39,6 +39,15 @@ func (c *changes) touch(s *Strategy, key int32) {
 	}
 }
 
+func (c *changes) warm(keys []int32) (sum uint64) {
+	for _, key := range keys {
+		if int(key) < len(c.keys) {
+			sum += uint64(c.keys[key].size)
+		}
+	}
+	return sum
+}
+
 // preserve saves a key if the checkpoint being written still lacks it.
 func (c *changes) preserve(s *Strategy, key int32) {
 	if int(key) >= len(c.keys) || !c.keys[key].owed {

@@ -172,6 +172,7 @@ const cacheLineWords = 8
 
 func (s *Strategy) warmKeys(sum uint64) {
 	sum += s.keys.warmNames(s.keys.guesses)
+	sum += s.changes.warm(s.keys.guesses)
 	for _, keeper := range s.keepers {
 		sum += keeper.warm(s.keys.guesses)
 	}
