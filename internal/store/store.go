@@ -134,7 +134,6 @@ func (s *Store) Close() error {
 	s.nudge()
 	s.users.Wait()
 	var err error
-	if s.written.Load() > 0 || s.rewrites.Load() > 0 {
 		err = s.journal.Flush()
 	}
 	err = errors.Join(err, s.state.Set(appliedKey, s.view.head.mark(), unsynced), s.state.Flush())
