@@ -33,6 +33,8 @@ type Layout struct {
 	Width     int
 	// Transcoded says that U+FFFD in the text may stand for bytes that were lost.
 	Transcoded bool
+	// MarkInDoubt says that 1.234 had two readings in the body.
+	MarkInDoubt bool
 }
 
 // NewBodyReader returns a reader for schema. Times without an offset are in zone; nil is UTC.
@@ -59,6 +61,7 @@ func (b *BodyReader) Layout() Layout {
 	l := Layout{Transcoded: b.source.transcoded}
 	if csv := b.source.csv; csv != nil {
 		l.Delimiter, l.Header, l.Width = string(csv.delimiter), csv.header, csv.width
+		l.MarkInDoubt = b.source.notation == noneLikely
 	}
 	return l
 }
@@ -86,6 +89,9 @@ func (b *BodyReader) ReadAgain(text []byte, corrected bool, l Layout, decimal st
 		s.csv.width = l.Width // One row cannot show that it has a cell too many.
 	}
 	s.framer, s.notation = &csvFramer{delimiter: s.csv.delimiter, width: s.csv.width}, dialect.csvNotation(s.csv.delimiter)
+	if l.MarkInDoubt && decimal == "" {
+		s.notation = noneLikely
+	}
 	return b.records(text, visit)
 }
 

@@ -18,6 +18,8 @@ type notation uint8
 
 const (
 	pointLikely notation = iota
+	// pointAssumed is pointLikely in a file where 1.234 may already have been read, so a decimal comma must not pass unseen.
+	pointAssumed
 	pointOnly
 	noneLikely
 	commaLikely
@@ -30,6 +32,8 @@ var (
 	errFloatRange  = errors.New("it is too large for a float")
 	errTwoReadings = errors.New("its separator could mark thousands or decimals: leave thousands unmarked, or name " +
 		"the decimal mark with `csv: {decimal: \".\"}` or `\",\"`, or --decimal")
+	errLateComma = errors.New("it is written for a decimal comma, and the start of the file was not, so any amount such as 1.234 " +
+		"has been read with a decimal point: correct it, or read the file again with `csv: {decimal: \",\"}` or --decimal")
 	errOtherMark = errors.New("its separators do not fit the decimal mark that was set: correct it, or change `decimal`")
 )
 
@@ -43,6 +47,11 @@ func parseNumber(kind event.Kind, text string, n notation) (event.Value, error) 
 	plain, err := appendPlain(buf[:0], text, n)
 	if err != nil {
 		return event.Value{}, err
+	}
+	if n == pointAssumed {
+		if _, err := appendPlain(plain[len(plain):], text, pointOnly); err != nil {
+			return event.Value{}, errLateComma
+		}
 	}
 	return parsePlain(kind, string(plain))
 }
@@ -72,7 +81,7 @@ func parsePlain(kind event.Kind, text string) (event.Value, error) {
 // appendPlain rewrites an amount as people write it for [parsePlain].
 func appendPlain(b []byte, text string, n notation) ([]byte, error) {
 	text, negative, priced := cutSigns(text)
-	if priced && n == pointLikely { // A person wrote "1.234 €", and seldom means three places.
+	if priced && n <= pointAssumed { // A person wrote "1.234 €", and seldom means three places.
 		n = noneLikely
 	}
 	if negative {

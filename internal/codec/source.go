@@ -132,6 +132,7 @@ func (s *Source) recognise(head string, whole bool, dialect Dialect) (start int,
 		s.csv, start, err = findLayout(head, whole, s.schema, dialect)
 		if err == nil {
 			s.framer, s.notation = &csvFramer{delimiter: s.csv.delimiter, width: s.csv.width}, dialect.csvNotation(s.csv.delimiter)
+			s.settleNotation(head[start:], whole)
 			s.line += countLines(head[:start])
 			return start, nil
 		}

@@ -209,6 +209,10 @@ func TestRecords(t *testing.T) {
 		{text: "ID,Value,Note\na,1,\"x\nb,2,12\"\nc,3,\n", want: []string{"2 !2 lines that look like rows", "4 [c, 3, null]"}},
 		{text: "ID,Value,Note\na,1,\"x\nbad\nb,2,12\"\n", schema: fields("ID string"), want: []string{"2 !3 lines that look like rows"}},
 		{text: "ID,Value\nNULL,N/A\n", schema: fields("ID string", "Value int?"), want: []string{"2 [NULL, null]"}},
+		{text: "ID\tValue\na\t1.234\nb\t12,5", want: []string{"2 !--decimal", "3 [b, 12.5, null]"}},
+		{text: "ID|Value\na|1.234\nb|1.234.567\n", want: []string{"2 !--decimal", "3 [b, 1234567, null]"}},
+		{text: "ID,Value\na,1.234\nb,\"2.178,00\"\n", want: []string{"2 !--decimal", "3 [b, 2178, null]"}},
+		{text: "ID|Value|Note\na|1.234|12,5\nb|2,178.00|\n", want: []string{"2 [a, 1.234, 12,5]", "3 [b, 2178, null]"}},
 		{text: "ID;Value\na;1.234\nb;1.23\n", want: []string{"2 !--decimal", "3 [b, 1.23, null]"}},
 		{
 			text: "ID;Value\na;1.234\nb;1,234\nc;1.5", dialect: codec.Dialect{Decimal: ","},
@@ -303,4 +307,10 @@ func TestTheSizeLimitIsExact(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestADecimalCommaPastTheStartIsRejected(t *testing.T) {
+	row := "a|1.234|" + strings.Repeat("x", codec.MaxRecordBytes/2) + "\n"
+	r := read(strings.NewReader("ID|Value|Spare\n"+row+row+"b|12,5|\n"), payment, codec.Dialect{}, 0)
+	r.expect(t, "2 [a, 1.234, null]", "3 [a, 1.234, null]", "4 !has been read with a decimal point")
 }

@@ -40,6 +40,7 @@ func (f form) encode() []byte {
 		b = wire.AppendBytes(b, f.envelope)
 	case payloadForm:
 		b = wire.AppendBool(wire.AppendBytes(wire.AppendBytes(b, f.decimal), l.Delimiter), l.Transcoded)
+		b = wire.AppendBool(b, l.MarkInDoubt)
 		b = wire.AppendLen(wire.AppendLen(b, l.Width), len(l.Header))
 		for _, name := range l.Header {
 			b = wire.AppendBytes(b, name)
@@ -61,7 +62,7 @@ func readForm(stored []byte) (f form, err error) {
 	case wrappedForm:
 		f.envelope = r.Bytes()
 	case payloadForm:
-		f.decimal, l.Delimiter, l.Transcoded, l.Width = r.Str(), r.Str(), r.Bool(), int(r.Uint())
+		f.decimal, l.Delimiter, l.Transcoded, l.MarkInDoubt, l.Width = r.Str(), r.Str(), r.Bool(), r.Bool(), int(r.Uint())
 		for range r.Len() {
 			l.Header = append(l.Header, r.Str())
 		}

@@ -207,6 +207,20 @@ func TestAgain(t *testing.T) {
 	}
 }
 
+func TestAnAmountInDoubtStaysSoWhenItsRowIsReadAlone(t *testing.T) {
+	d := newDecoder(t, definitions)
+	all, err := d.Payloads("Payment", []byte("Amount|Account|ID\n1.234|a|1\n12,5|a|2"), codec.Dialect{}, from)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := all[0]
+	for range 2 {
+		if s, err = d.Again(stored(s), nil); err != nil || !strings.Contains(describe(s), "thousands or decimals") {
+			t.Fatalf("got %s, %v", describe(s), err)
+		}
+	}
+}
+
 func TestAnEventThatWasMadeIsSentAgainFromItsData(t *testing.T) {
 	all, _ := newDecoder(t, definitions).Envelopes([]byte(`{"event":"Payment","source":"Maker",`+data+`}`), from)
 	made := stored(all[0])
