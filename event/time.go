@@ -47,6 +47,9 @@ func (t Time) Add(d time.Duration) Time {
 	return sum
 }
 
+// HasRoom reports whether t - d and t + d both lie between [Beginning] and [End].
+func (t Time) HasRoom(d time.Duration) bool { return t.Add(-d) > Beginning && t.Add(d) < End }
+
 // Sub returns t - u, stopping at the longest durations instead of wrapping.
 func (t Time) Sub(u Time) time.Duration {
 	d := time.Duration(t - u)

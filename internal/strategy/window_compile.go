@@ -128,7 +128,7 @@ func (c *compiler) timed(st *timedStep, def *project.Window, list []window.Aggre
 			every = def.Every
 		}
 		st.grid = window.NewGrid(period(size), period(every), def.Zone, def.Offset.Value)
-		st.timed, st.add = window.NewTimed(list, 0), st.addAligned
+		st.timed, st.length, st.add = window.NewTimed(list, 0), st.grid.Reach(), st.addAligned
 	}
 	st.window = st.timed
 	c.link(st, &st.node)

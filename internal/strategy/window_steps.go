@@ -133,14 +133,20 @@ type timedStep struct {
 	add   func(window.Group) (late bool) // One of the methods below.
 
 	grid    *window.Grid
-	length  time.Duration // The gap, or the size.
+	length  time.Duration // The gap, the size, or the grid's reach.
 	seconds func(*expr.Env) event.Value
 
 	warmed  int // How many more windows can close before the next are warmed.
 	closing []window.Group
 }
 
+var errNoRoom = errors.New("its window could reach past the times that Eddy holds: correct its time, or shorten the window")
+
 func (w *timedStep) push() {
+	if !w.s.env.Time.HasRoom(w.length) {
+		w.fail(errNoRoom)
+		return
+	}
 	w.timed.Mark = window.Mark{Rank: w.s.rank, Live: !w.s.history}
 	if g, ok := w.take(); ok && w.add(g) {
 		w.late()
@@ -166,6 +172,8 @@ func (w *timedStep) addSized(g window.Group) bool {
 	t := w.s.env.Time
 	size, ok := lengthOf(w.seconds(&w.s.env))
 	switch {
+	case ok && !t.HasRoom(size):
+		w.fail(errNoRoom)
 	case size > 0 && ok || w.timed.Holds(g, t):
 		return w.timed.AddFirst(g, t, w.s.watermark, size, w.inputs)
 	case ok:

@@ -45,6 +45,7 @@ func NewGrid(size, every Period, zone *time.Location, offset time.Duration) *Gri
 }
 
 // Covering returns the windows that hold t, latest first. They are good until the next call.
+// There must be room around t for the grid's [Grid.Reach].
 func (g *Grid) Covering(t event.Time) []Bounds {
 	if t >= g.valid.Start && t < g.valid.End {
 		return g.covering
@@ -57,12 +58,17 @@ func (g *Grid) Covering(t event.Time) []Bounds {
 	for ; ; n-- {
 		start := g.edge(n)
 		b := Bounds{g.instant(start), g.instant(g.after(start, g.size))}
-		if b.End <= t || start == event.Beginning && len(g.covering) > 0 {
+		if b.End <= t {
 			g.valid.Start = max(min(b.End, t), g.covering[0].Start)
 			return g.covering
 		}
 		g.covering, g.valid.End = append(g.covering, b), min(g.valid.End, b.End)
 	}
+}
+
+// Reach returns how far from a time the grid may have to look for its windows.
+func (g *Grid) Reach() time.Duration {
+	return g.size.Length + time.Duration(g.size.Months)*31*event.Day + time.Duration(g.origin).Abs() + 2*event.Day
 }
 
 // index numbers the last edge at or before a wall time.
@@ -74,7 +80,12 @@ func (g *Grid) index(wall event.Time) int64 {
 	return floorDiv(int64(year-1970)*12+int64(month-1), int64(g.every.Months))
 }
 
-func floorDiv(a, b int64) int64 { return (a - (a%b+b)%b) / b }
+func floorDiv(a, b int64) int64 {
+	if a%b < 0 {
+		return a/b - 1
+	}
+	return a / b
+}
 
 func (g *Grid) edge(n int64) event.Time {
 	if g.every.Months != 0 {
@@ -90,7 +101,7 @@ func (g *Grid) after(wall event.Time, p Period) event.Time {
 		return wall.Add(p.Length)
 	}
 	// Subtracting the standard library's times saturates, as Add does.
-	moved := (wall - g.origin).UTC().AddDate(0, p.Months, 0)
+	moved := wall.Add(-time.Duration(g.origin)).UTC().AddDate(0, p.Months, 0)
 	return g.origin.Add(moved.Sub(event.Time(0).UTC()))
 }
 
@@ -104,7 +115,7 @@ func (g *Grid) east(t event.Time) event.Time {
 
 // instant returns when the clock first shows wall or later.
 func (g *Grid) instant(wall event.Time) event.Time {
-	if g.zone == nil || !wall.InRange() {
+	if g.zone == nil || !wall.HasRoom(event.Day) {
 		return wall
 	}
 	before, after := g.east(wall.Add(-event.Day)), g.east(wall.Add(event.Day))
