@@ -67,7 +67,7 @@ func (a *Agent) compileAction(def *project.Action, number int, catalog *strategy
 	switch {
 	case def.Publish != nil && catalog.Events[def.Publish.Target.Value] != nil:
 		d := catalog.Events[def.Publish.Target.Value]
-		values := sc.Fill(d.Payload(), def.Publish.Target, def.Publish.Fields)
+		values := sc.Payload(d, def.Publish.Target, def.Publish.Fields)
 		a.Publishes = append(a.Publishes, d)
 		return effect("publish "+d.Name, func(r *run) (bool, error) { return r.publish(d, values) })
 	case def.Upsert != nil && catalog.Tables[def.Upsert.Target.Value] != nil:

@@ -13,7 +13,14 @@ import (
 // Compile returns an empty engine for a project, and the mistakes in its
 // expressions and steps. If there are any, here or from loading, it must not be run.
 func Compile(p *project.Project, sink Sink) (*Engine, project.Diagnostics) {
-	return compile(p, sink, nil)
+	// A field that turns out to be sensitive makes sensitive all that is made from it, so compile until none is new.
+	for secrets := []strategy.Secret(nil); ; {
+		e, diagnostics := compile(p, sink, nil, secrets)
+		if len(e.catalog.Secrets) == len(secrets) {
+			return e, diagnostics
+		}
+		secrets = e.catalog.Secrets
+	}
 }
 
 // Part returns a new engine that has some of the strategies of e, which was
@@ -22,15 +29,15 @@ func (e *Engine) Part(p *project.Project, names []string, sink Sink) *Engine {
 	some := *p
 	some.Tables, some.Agents = nil, nil
 	some.Strategies = slices.DeleteFunc(slices.Clone(p.Strategies), func(s *project.Strategy) bool { return !slices.Contains(names, s.Name.Value) })
-	part, _ := compile(&some, sink, e.catalog.Tables)
+	part, _ := compile(&some, sink, e.catalog.Tables, slices.Clone(e.catalog.Secrets))
 	return part
 }
 
-func compile(p *project.Project, sink Sink, shared map[string]*strategy.Table) (*Engine, project.Diagnostics) {
+func compile(p *project.Project, sink Sink, shared map[string]*strategy.Table, secrets []strategy.Secret) (*Engine, project.Diagnostics) {
 	var diagnostics project.Diagnostics
 	e := &Engine{sink: sink, now: event.Beginning, catalog: &strategy.Catalog{
 		Events: map[string]*event.Definition{}, Incomplete: map[string]bool{}, Tables: map[string]*strategy.Table{},
-		Emitters: map[string][]*strategy.Strategy{}, Diagnostics: &diagnostics,
+		Emitters: map[string][]*strategy.Strategy{}, Diagnostics: &diagnostics, Secrets: secrets,
 	}}
 	for name, t := range shared {
 		e.catalog.Tables[name] = t.Shared()
@@ -87,6 +94,11 @@ func (e *Engine) addEvent(def *project.Event) {
 		IDSlot:        def.Schema.Index(def.ID.Value),
 		TimeSlot:      def.Schema.Index(def.Time.Value),
 		ReferenceSlot: def.Schema.Index(def.Reference.Value),
+	}
+	for slot := range d.Fields {
+		if f := &d.Fields[slot]; slices.Contains(e.catalog.Secrets, strategy.Secret{Event: d.Name, Field: f.Name}) {
+			f.Sensitive = true
+		}
 	}
 	e.catalog.Events[d.Name] = d
 	e.intakes = append(e.intakes, &intake{

@@ -22,7 +22,12 @@ type Catalog struct {
 	// Emitters lists, by event, the strategies compiled so far that emit it.
 	Emitters    map[string][]*Strategy
 	Diagnostics *project.Diagnostics
+	// Secrets are found while compiling, after their events' rules and perhaps their readers have been.
+	Secrets []Secret
 }
+
+// Secret is a declared field of an event that the project fills from a sensitive one.
+type Secret struct{ Event, Field string }
 
 // compiler turns one list of steps into a chain.
 type compiler struct {

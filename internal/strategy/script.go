@@ -137,10 +137,17 @@ func (sc *Script) Named(fields []project.Named) Values {
 // Select compiles those of the row's fields that schema has.
 func (sc *Script) Select(schema event.Schema) Values { return sc.Fill(schema, project.Text{}, nil) }
 
-// Fill compiles fields or, if that is nil, the whole row, as a row of the event or table target.
+// Fill compiles fields or, if that is nil, the whole row, as a row of the table target.
 func (sc *Script) Fill(schema event.Schema, target project.Text, fields []project.Named) Values {
 	outputs, incomplete := sc.c.outputs(fields, target, sc.scope)
-	return Values{schema, sc, sc.c.fill(schema, target, outputs, incomplete || sc.c.Incomplete[target.Value])}
+	return Values{schema, sc, sc.c.fill(schema, target, outputs, incomplete)}
+}
+
+// Payload is [Script.Fill] for the event d.
+func (sc *Script) Payload(d *event.Definition, target project.Text, fields []project.Named) Values {
+	outputs, incomplete := sc.c.outputs(fields, target, sc.scope)
+	sc.c.noteSecrets(d, outputs)
+	return Values{d.Payload(), sc, sc.c.fill(d.Payload(), target, outputs, incomplete || sc.c.Incomplete[d.Name])}
 }
 
 // Key compiles the names of fields.
