@@ -89,6 +89,9 @@ func eventAndPath(arg string, events []takenEvent) (name, path string, err error
 	}
 	name, path, named := strings.Cut(arg, "=")
 	if named && slices.Contains(all, name) {
+		if path == "" {
+			return "", "", usageError("%s: name a file after the =, with no space", arg)
+		}
 		return name, path, nil
 	}
 	if _, err := os.Stat(arg); named && err != nil && !strings.ContainsAny(name, `/\`) { // Otherwise the = is part of a path.

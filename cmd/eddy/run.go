@@ -94,7 +94,7 @@ func (f *runFlags) check() error {
 	}
 	until, err := codec.ParseValue(&event.Field{Type: event.Type{Kind: event.KindTime}}, f.until, time.UTC)
 	if err != nil {
-		return usageError("--until: %w", err)
+		return usageError("--until: %q is not a time in the years 1700 to 2249: write it as 2026-03-04 or 2026-03-04T10:00:00Z", f.until)
 	}
 	if !until.IsNull() {
 		f.options.Until = new(until.Time())

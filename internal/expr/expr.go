@@ -45,6 +45,8 @@ type Scope struct {
 	Vars []Var
 	// NoEvent says that the row is a window's summary, which has only event.time.
 	NoEvent bool
+	// Summarised has the names that rows had before a window summarised them.
+	Summarised []string
 	// Open says that earlier mistakes left the names unknown. An unknown name
 	// reports nothing and makes the expression broken.
 	Open bool

@@ -42,6 +42,10 @@ func (c *compiler) name(n *node) *Expr {
 	if c.scope.Open || len(c.mistakes) == maxMistakes {
 		return broken()
 	}
+	if slices.Contains(c.scope.Summarised, name) {
+		return c.fail(n.token.span, excerpt(name)+" is not known here: this row is a window's summary of many events",
+			"keep it in the window's by, or in its aggregate, as last("+excerpt(name)+")")
+	}
 	known := make([]string, len(c.scope.Vars))
 	for i := range known {
 		known[i] = c.scope.Vars[i].Name

@@ -20,6 +20,9 @@ const (
 // keyAndValue finds where the value of "- key: value" or "- value" begins.
 var keyAndValue = regexp.MustCompile(`^ *(?:(?:- +)*[\pL\d_][\pL\d_:. -]*?: +|(?:- +)+)(\S.*)$`)
 
+// oddSpace finds a space that YAML takes for text, such as a no-break one, where a plain one gives a line its structure.
+var oddSpace = regexp.MustCompile(`^[ -]*(?:[\pL\d_]+:)?([^\PZ ])`)
+
 // syntaxError says in a user's terms why the parser refused a document. The
 // mistake is local if it lies in the value that runs from its Pos to the line's end.
 func (c chunk) syntaxError(err error) (mistake Diagnostic, local bool) {
@@ -31,6 +34,16 @@ func (c chunk) syntaxError(err error) (mistake Diagnostic, local bool) {
 		return c.badCharacter(), false
 	}
 	at, context := c.pos(max(e.Mark.Line, 1), max(e.Mark.Column, 1)), c.pos(e.ContextMark.Line, e.ContextMark.Column)
+	for number := max(at.Line-1, c.first); number <= at.Line; number++ {
+		line := c.file.line(number)
+		if m := oddSpace.FindStringSubmatchIndex(line); m != nil {
+			r, _ := utf8.DecodeRuneInString(line[m[2]:])
+			return Diagnostic{
+				Pos{c.file, number, utf8.RuneCountInString(line[:m[2]]) + 1}, 1,
+				fmt.Sprintf("this is %U, which looks like a space and is text to YAML", r), "type a plain space",
+			}, false
+		}
+	}
 	line := c.file.line(at.Line)
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t-"))]
 	inFlow := strings.HasPrefix(e.ContextMsg, "while parsing a flow") && strings.Contains(e.Message, "','")

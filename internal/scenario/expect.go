@@ -136,8 +136,12 @@ func (c comparison) compare(path string, t event.Type, want project.Data, got ev
 		}
 	case want.Kind == event.KindList && t.Kind == event.KindList:
 		same = same && len(got.Items()) == len(want.Items)
+		items := c
+		if !same {
+			items.differences = nil // The list has the difference, and each item after a missing one would repeat it.
+		}
 		for i, item := range want.Items {
-			c.part(fmt.Sprintf("%s[%d]", path, i+1), t.Item.Type, item, got.Items(), i)
+			items.part(fmt.Sprintf("%s[%d]", path, i+1), t.Item.Type, item, got.Items(), i)
 		}
 	case want.Kind == event.KindString && t.Kind < event.KindList:
 		var err error
@@ -150,8 +154,8 @@ func (c comparison) compare(path string, t event.Type, want project.Data, got ev
 		return
 	}
 	if !same && c.differences != nil {
-		written := want.Text
-		if want.Kind != event.KindString || t.Kind == event.KindString {
+		written := asWritten(want)
+		if t.Kind == event.KindString {
 			written = string(want.JSON())
 		}
 		shown := got.String()
@@ -160,6 +164,25 @@ func (c comparison) compare(path string, t event.Type, want project.Data, got ev
 		}
 		c.differences.Add(want.Pos, len(want.Text), fmt.Sprintf("%s should be %s, and is %s", path, written, shown), "")
 	}
+}
+
+// asWritten returns d on one line, without the quotes that would make its numbers look like text.
+func asWritten(d project.Data) string {
+	parts := make([]string, len(d.Items))
+	for i, item := range d.Items {
+		if parts[i] = asWritten(item); d.Kind == event.KindObject {
+			parts[i] = d.Keys[i].Value + ": " + parts[i]
+		}
+	}
+	switch d.Kind {
+	case event.KindNull:
+		return "null"
+	case event.KindList:
+		return "[" + strings.Join(parts, ", ") + "]"
+	case event.KindObject:
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return d.Text
 }
 
 // part compares one item or field. Where it is missing, its parent has the difference.

@@ -39,7 +39,8 @@ func (c *compiler) split(n node, def *project.Step, scope *expr.Scope) *expr.Sco
 	after := cloneScope(union)
 	if union.Find("Path") != nil {
 		c.Diagnostics.Add(def.Pos, len("split"), "a split adds Path, and the row already has a field of that name",
-			"rename that field; or if an earlier split added it, go on in a second strategy that reads this one's emit.fields")
+			"rename that field; if a split inside this one added it, make its paths this one's; "+
+				"if an earlier one did, go on in a second strategy that reads this one's emit.fields")
 		return after
 	}
 	pathSlot := c.add(after, project.Text{Value: "Path"}, derived(event.Type{Kind: event.KindString}, false), false)

@@ -17,7 +17,10 @@ func (c *compiler) window(n node, def *project.Window, scope *expr.Scope) *expr.
 	after := cloneScope(scope)
 	summarises := kind != "sliding" && kind != "landmark"
 	if summarises {
-		after = &expr.Scope{NoEvent: true}
+		after = &expr.Scope{NoEvent: true, Summarised: slices.Clone(scope.Summarised)}
+		for _, v := range scope.Vars {
+			after.Summarised = append(after.Summarised, v.Name)
+		}
 		w.summarySlot = c.slots
 		for _, part := range c.key {
 			after.Vars = append(after.Vars, expr.Var{Field: part.Field, Slot: c.slots, Broken: part.Broken})
