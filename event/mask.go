@@ -9,10 +9,11 @@ const Mask = "***"
 func (d *Definition) Sensitive(slot int) bool { return slot != NoSlot && d.Fields[slot].Sensitive }
 
 // HasSensitive reports whether any field is sensitive, at any depth.
-func (s Schema) HasSensitive() bool { return slices.ContainsFunc(s, Field.hasSensitive) }
+func (s Schema) HasSensitive() bool { return slices.ContainsFunc(s, Field.HasSensitive) }
 
-func (f Field) hasSensitive() bool {
-	return f.Sensitive || f.Type.Fields.HasSensitive() || f.Type.Item != nil && f.Type.Item.hasSensitive()
+// HasSensitive reports whether f or anything in it is sensitive.
+func (f Field) HasSensitive() bool {
+	return f.Sensitive || f.Type.Fields.HasSensitive() || f.Type.Item != nil && f.Type.Item.HasSensitive()
 }
 
 // Masked returns a copy of row with [Mask], a string, in place of every sensitive value.
@@ -26,7 +27,7 @@ func (s Schema) Masked(row []Value) []Value {
 
 func (f Field) masked(v Value) Value {
 	switch {
-	case v.IsNull() || !f.hasSensitive():
+	case v.IsNull() || !f.HasSensitive():
 		return v
 	case f.Sensitive:
 		return StringValue(Mask)

@@ -54,20 +54,11 @@ func (r *report) leave()        { r.path = r.path[:len(r.path)-1] }
 
 // show quotes the text at a step, unless it or anything around or in it is sensitive.
 func (r *report) show(at step, text string) string {
-	sensitive := holdsSensitive(at.field)
+	sensitive := at.field.HasSensitive()
 	for _, s := range r.path {
 		sensitive = sensitive || s.field.Sensitive
 	}
 	return show(text, sensitive)
-}
-
-func holdsSensitive(f *event.Field) bool {
-	for i := range f.Type.Fields {
-		if holdsSensitive(&f.Type.Fields[i]) {
-			return true
-		}
-	}
-	return f.Sensitive || f.Type.Item != nil && holdsSensitive(f.Type.Item)
 }
 
 func (r *report) add(at step, message string) {

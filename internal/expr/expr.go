@@ -9,7 +9,6 @@ package expr
 
 import (
 	"fmt"
-	"slices"
 
 	"example.com/eddy/event"
 )
@@ -122,12 +121,7 @@ func Read(v Var) *Expr {
 	slot := v.Slot
 	return &Expr{
 		Type: v.Type, Slot: slot, Reads: []int{slot}, source: v.Name,
-		Sensitive: holdsSensitive(&v.Field), allSensitive: v.Sensitive,
+		Sensitive: v.HasSensitive(), allSensitive: v.Sensitive,
 		Eval: func(env *Env) event.Value { return env.Row[slot] },
 	}
-}
-
-func holdsSensitive(f *event.Field) bool {
-	return f.Sensitive || f.Type.Item != nil && holdsSensitive(f.Type.Item) ||
-		slices.ContainsFunc(f.Type.Fields, func(g event.Field) bool { return holdsSensitive(&g) })
 }

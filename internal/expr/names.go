@@ -105,7 +105,7 @@ func (c *compiler) member(n *node) *Expr {
 		return event.Value{}
 	}, object)
 	e.allSensitive = object.allSensitive || field.Sensitive
-	e.Sensitive = e.allSensitive || holdsSensitive(field)
+	e.Sensitive = e.allSensitive || field.HasSensitive()
 	return e
 }
 
