@@ -9,7 +9,6 @@ package expr
 
 import (
 	"fmt"
-	"slices"
 
 	"example.com/eddy/event"
 )
@@ -45,6 +44,8 @@ type Scope struct {
 	Vars []Var
 	// NoEvent says that the row is a window's summary, which has only event.time.
 	NoEvent bool
+	// Summarised has the names that rows had before a window summarised them.
+	Summarised []string
 	// Open says that earlier mistakes left the names unknown. An unknown name
 	// reports nothing and makes the expression broken.
 	Open bool
@@ -120,12 +121,7 @@ func Read(v Var) *Expr {
 	slot := v.Slot
 	return &Expr{
 		Type: v.Type, Slot: slot, Reads: []int{slot}, source: v.Name,
-		Sensitive: holdsSensitive(&v.Field), allSensitive: v.Sensitive,
+		Sensitive: v.HasSensitive(), allSensitive: v.Sensitive,
 		Eval: func(env *Env) event.Value { return env.Row[slot] },
 	}
-}
-
-func holdsSensitive(f *event.Field) bool {
-	return f.Sensitive || f.Type.Item != nil && holdsSensitive(f.Type.Item) ||
-		slices.ContainsFunc(f.Type.Fields, func(g event.Field) bool { return holdsSensitive(&g) })
 }
