@@ -72,8 +72,8 @@ func (t Time) Append(b []byte) []byte {
 	year, month, day := utc.Date()
 	second := (utc.Unix()%86400 + 86400) % 86400
 	hour, minute := second/3600, second/60%60
-	tens := func(n int64) byte { return byte('0' + uint8(n)/10) }
-	ones := func(n int64) byte { return byte('0' + uint8(n)%10) }
+	tens := func(n int64) byte { return '0' + byte(n)/10 }
+	ones := func(n int64) byte { return '0' + byte(n)%10 }
 	century, y, m, d, s := int64(year/100), int64(year%100), int64(month), int64(day), second%60
 	b = append(b, tens(century), ones(century), tens(y), ones(y), '-', tens(m), ones(m), '-', tens(d), ones(d),
 		'T', tens(hour), ones(hour), ':', tens(minute), ones(minute), ':', tens(s), ones(s))

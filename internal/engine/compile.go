@@ -78,7 +78,7 @@ func (e *Engine) addTable(def *project.Table) {
 	for _, name := range def.Key {
 		key = append(key, def.Schema.Index(name.Value))
 	}
-	t := strategy.NewTable(def.Name.Value, def.Schema, key)
+	t := strategy.NewTable(def.Name.Value, e.withSecrets(&def.Document, def.Schema), key)
 	t.Remote = def.Connection.Set()
 	for _, row := range def.Rows {
 		key, _ := t.KeyOf(row) // The loader has refused null keys.
@@ -87,18 +87,23 @@ func (e *Engine) addTable(def *project.Table) {
 	e.catalog.Tables[t.Name] = t
 }
 
+// withSecrets returns a copy of a document's fields in which those that the project fills from sensitive ones are sensitive too.
+func (e *Engine) withSecrets(def *project.Document, declared event.Schema) event.Schema {
+	fields := slices.Clone(declared)
+	for i := range fields {
+		secret := strategy.Secret{Kind: def.Kind, Name: def.Name.Value, Field: fields[i].Name}
+		fields[i].Sensitive = fields[i].Sensitive || slices.Contains(e.catalog.Secrets, secret)
+	}
+	return fields
+}
+
 func (e *Engine) addEvent(def *project.Event) {
 	d := &event.Definition{
 		Name: def.Name.Value, Type: def.Type.Value, Subtype: def.Subtype.Value, Description: def.Description,
-		Index: len(e.intakes), Fields: slices.Clone(def.Schema), Sent: len(def.Schema), Zone: def.Zone,
+		Index: len(e.intakes), Fields: e.withSecrets(&def.Document, def.Schema), Sent: len(def.Schema), Zone: def.Zone,
 		IDSlot:        def.Schema.Index(def.ID.Value),
 		TimeSlot:      def.Schema.Index(def.Time.Value),
 		ReferenceSlot: def.Schema.Index(def.Reference.Value),
-	}
-	for slot := range d.Fields {
-		if f := &d.Fields[slot]; slices.Contains(e.catalog.Secrets, strategy.Secret{Event: d.Name, Field: f.Name}) {
-			f.Sensitive = true
-		}
 	}
 	e.catalog.Events[d.Name] = d
 	e.intakes = append(e.intakes, &intake{

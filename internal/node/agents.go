@@ -166,7 +166,7 @@ func (a *agents) trigger(e *event.Event) {
 // cascade gives agents the events that are pending, and those that come of them.
 func (n *Node) cascade() {
 	a := &n.agents
-	for i := 0; i < len(a.pending); i++ {
+	for i := 0; i < len(a.pending); i++ { //nolint:intrange // It grows on the way.
 		e := a.pending[i]
 		if e.Depth == 0 {
 			a.published = 0

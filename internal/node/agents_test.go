@@ -203,3 +203,16 @@ func TestAnEventInErrorGoesOnOnceWhenItIsSentAgain(t *testing.T) {
 		return true
 	}))
 }
+
+func TestWhatAnAgentWritesOfASensitiveFieldStaysSensitive(t *testing.T) {
+	r := newRig(t, strings.Replace(telling, "Amount: int, At", "Amount: {type: int, sensitive: true}, At", 1)+`
+  - {upsert: Limits, fields: {Card: Card, Limit: Amount}}
+`)
+	r.send("Payment", pay(5))
+	table, err := r.Table("Limits")
+	r.must(err)
+	rows, _, err := r.Rows(table, nil, 1)
+	r.must(err)
+	same(t, "the row", table.Schema.Masked(rows[0]), "[a ***]")
+	same(t, "the event", r.accepted("Told")[1].Masked().Data, "[*** ***]")
+}

@@ -133,10 +133,7 @@ func (s *Store) Close() error {
 	}
 	s.nudge()
 	s.users.Wait()
-	var err error
-		err = s.journal.Flush()
-	}
-	err = errors.Join(err, s.state.Set(appliedKey, s.view.head.mark(), unsynced), s.state.Flush())
+	err := errors.Join(s.journal.Flush(), s.state.Set(appliedKey, s.view.head.mark(), unsynced), s.state.Flush())
 	return s.describe(errors.Join(err, s.release()))
 }
 

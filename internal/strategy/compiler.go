@@ -26,8 +26,8 @@ type Catalog struct {
 	Secrets []Secret
 }
 
-// Secret is a declared field of an event that the project fills from a sensitive one.
-type Secret struct{ Event, Field string }
+// Secret is a declared field of an event or table that the project fills from a sensitive one.
+type Secret struct{ Kind, Name, Field string }
 
 // compiler turns one list of steps into a chain.
 type compiler struct {

@@ -34,7 +34,7 @@ func (c *compiler) emit(def *project.Strategy, scope *expr.Scope) {
 	if d == nil {
 		d = c.infer(def, outputs, incomplete)
 	}
-	c.noteSecrets(d, outputs)
+	c.noteSecrets("event", d.Name, d.Payload(), outputs)
 	e.fields = c.fill(d.Payload(), def.Emit.Event, outputs, incomplete || c.Incomplete[d.Name]).merged()
 	e.header = event.Header{Source: c.s.Name, ReferenceKey: c.s.keys.fields, SensitiveReference: c.s.keys.sensitive}
 	e.event = event.Event{Definition: d, Header: &e.header, Data: make([]event.Value, len(d.Fields))}
@@ -85,11 +85,11 @@ func (c *compiler) infer(def *project.Strategy, outputs []output, incomplete boo
 	return d
 }
 
-// noteSecrets tells the catalog of the fields of d that get a sensitive value without being declared so.
-func (c *compiler) noteSecrets(d *event.Definition, outputs []output) {
+// noteSecrets tells the catalog of the fields that get a sensitive value without being declared so.
+func (c *compiler) noteSecrets(kind, name string, fields event.Schema, outputs []output) {
 	for _, o := range outputs {
-		secret := Secret{d.Name, o.name.Value}
-		if slot := d.Payload().Index(secret.Field); slot >= 0 && o.value.Sensitive && !d.Sensitive(slot) && !slices.Contains(c.Secrets, secret) {
+		secret := Secret{kind, name, o.name.Value}
+		if slot := fields.Index(secret.Field); slot >= 0 && o.value.Sensitive && !fields[slot].Sensitive && !slices.Contains(c.Secrets, secret) {
 			c.Secrets = append(c.Secrets, secret)
 		}
 	}

@@ -140,13 +140,16 @@ func (sc *Script) Select(schema event.Schema) Values { return sc.Fill(schema, pr
 // Fill compiles fields or, if that is nil, the whole row, as a row of the table target.
 func (sc *Script) Fill(schema event.Schema, target project.Text, fields []project.Named) Values {
 	outputs, incomplete := sc.c.outputs(fields, target, sc.scope)
+	if target.Set() {
+		sc.c.noteSecrets("table", target.Value, schema, outputs)
+	}
 	return Values{schema, sc, sc.c.fill(schema, target, outputs, incomplete)}
 }
 
 // Payload is [Script.Fill] for the event d.
 func (sc *Script) Payload(d *event.Definition, target project.Text, fields []project.Named) Values {
 	outputs, incomplete := sc.c.outputs(fields, target, sc.scope)
-	sc.c.noteSecrets(d, outputs)
+	sc.c.noteSecrets("event", d.Name, d.Payload(), outputs)
 	return Values{d.Payload(), sc, sc.c.fill(d.Payload(), target, outputs, incomplete || sc.c.Incomplete[d.Name])}
 }
 
