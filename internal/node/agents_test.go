@@ -50,7 +50,7 @@ func TestAFailingDeliveryHoldsUpOnlyItsReference(t *testing.T) {
 	r.must(err)
 	same(t, "failed", []any{len(failed), failed[0].ID, failed[0].Error}, []any{1, first, errDown})
 
-	r.upsert("Limits", `{"Card":"a","Limit":20}`)
+	r.setLimit(`{"Card":"a","Limit":20}`)
 	r.answer = nil
 	r.crash(telling)
 	_, err = r.Retry("ops", "Tell", node.AllFailed)

@@ -55,7 +55,7 @@ func drawMoves(random *rand.Rand) (moves []move) {
 			moves = append(moves, reach(now))
 		case roll < 91:
 			row := fmt.Sprintf(`{"Card":%s,"Limit":%d}`, card(), random.IntN(150))
-			moves = append(moves, func(r *rig) { r.upsert("Limits", row) })
+			moves = append(moves, func(r *rig) { r.setLimit(row) })
 		case roll < 93:
 			name := strategy()
 			moves = append(moves, func(r *rig) { r.must(r.Stop("test", name)) })

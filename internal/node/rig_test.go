@@ -125,9 +125,9 @@ func (r *rig) send(name string, payloads ...string) *node.Result {
 	return r.submit(node.Request{Wait: true}, name, payloads...)
 }
 
-func (r *rig) upsert(table, payload string) {
+func (r *rig) setLimit(payload string) {
 	r.t.Helper()
-	t, err := r.Table(table)
+	t, err := r.Table("Limits")
 	r.must(err)
 	row := make([]event.Value, len(t.Schema))
 	r.must(codec.NewDecoder(t.Schema, nil).JSON([]byte(payload), row))

@@ -64,7 +64,7 @@ func TestContinueCatchesUpAgainstTablesAsTheyStood(t *testing.T) {
 	r.send("Payment", pay(6))
 	r.must(r.Stop("ops", "Spending"))
 	same(t, "incomplete", r.send("Payment", pay(6)).Incomplete, []string{"Spending"})
-	r.upsert("Limits", `{"Card":"a","Limit":20}`)
+	r.setLimit(`{"Card":"a","Limit":20}`)
 	r.send("Payment", pay(6), pay(6))
 	r.crash(spending)
 	s := r.strategy("Spending")
@@ -98,7 +98,7 @@ func TestRestartEmptiesAndOwnsUpToWhatItLeftOut(t *testing.T) {
 func TestAHeldEventSeesTheRowsWrittenBeforeIt(t *testing.T) {
 	r := newRig(t, strings.Replace(spending, "key: Card\nsteps", "key: Card\nordered: true\nsteps", 1))
 	same(t, "incomplete", r.send("Payment", pay(11)).Incomplete, []string{"Spending"})
-	r.upsert("Limits", `{"Card":"a","Limit":1000}`)
+	r.setLimit(`{"Card":"a","Limit":1000}`)
 	r.wait(10 * time.Second)
 	r.expect("Spending", "Total", "11")
 }
@@ -246,7 +246,7 @@ func TestRetentionSparesWhatAStoppedStrategyNeedsAndRemembersIDs(t *testing.T) {
 func TestTheProjectsRowsChangeOnlyWhereItsFileHas(t *testing.T) {
 	two := strings.Replace(spending, "{Card: a, Limit: 10}", "{Card: a, Limit: 10}, {Card: b, Limit: 1}, {Card: c, Limit: 1}", 1)
 	r := newRig(t, two)
-	r.upsert("Limits", `{"Card":"a","Limit":20}`)
+	r.setLimit(`{"Card":"a","Limit":20}`)
 	r.change(strings.Replace(two, "{Card: b, Limit: 1}, {Card: c, Limit: 1}", "{Card: b, Limit: 2}", 1))
 	table, err := r.Table("Limits")
 	r.must(err)

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/minio/minlz"
 
 	"example.com/eddy/internal/wire"
 )
@@ -15,29 +15,29 @@ import (
 // log, the memtable and their checksums two thirds of the bytes.
 const (
 	plainPage = iota
-	s2Page
+	minLZPage
 )
 
 // minPackBytes is the size below which packing a page gains too little.
 const minPackBytes = 256
 
 func packPage(buffer, page []byte) []byte {
-	if len(page) < minPackBytes {
-		return append(append(buffer[:0], plainPage), page...)
+	if len(page) >= minPackBytes && len(page) <= minlz.MaxBlockSize {
+		buffer, _ = minlz.AppendEncoded(append(buffer[:0], minLZPage), page, minlz.LevelFastest) // It fails only on a larger page.
+		return buffer
 	}
-	buffer = slices.Grow(append(buffer[:0], s2Page), s2.MaxEncodedLen(len(page)))
-	return buffer[:1+len(s2.Encode(buffer[1:cap(buffer)], page))]
+	return append(append(buffer[:0], plainPage), page...)
 }
 
 // unpackPage returns the page in buffer if that has room, and else in new memory.
 func unpackPage(buffer, stored []byte) ([]byte, error) {
 	switch {
-	case len(stored) == 0 || stored[0] > s2Page:
+	case len(stored) == 0 || stored[0] > minLZPage:
 		return nil, wire.ErrDamaged
 	case stored[0] == plainPage:
 		return append(buffer[:0], stored[1:]...), nil
 	}
-	page, err := s2.Decode(buffer[:cap(buffer)], stored[1:])
+	page, err := minlz.Decode(buffer[:cap(buffer)], stored[1:])
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", wire.ErrDamaged, err)
 	}
