@@ -13,7 +13,14 @@ import (
 // Compile returns an empty engine for a project, and the mistakes in its
 // expressions and steps. If there are any, here or from loading, it must not be run.
 func Compile(p *project.Project, sink Sink) (*Engine, project.Diagnostics) {
-	return compile(p, sink, nil)
+	// A field that turns out to be sensitive makes sensitive all that is made from it, so compile until none is new.
+	for secrets := []strategy.Secret(nil); ; {
+		e, diagnostics := compile(p, sink, nil, secrets)
+		if len(e.catalog.Secrets) == len(secrets) {
+			return e, diagnostics
+		}
+		secrets = e.catalog.Secrets
+	}
 }
 
 // Part returns a new engine that has some of the strategies of e, which was
@@ -22,15 +29,15 @@ func (e *Engine) Part(p *project.Project, names []string, sink Sink) *Engine {
 	some := *p
 	some.Tables, some.Agents = nil, nil
 	some.Strategies = slices.DeleteFunc(slices.Clone(p.Strategies), func(s *project.Strategy) bool { return !slices.Contains(names, s.Name.Value) })
-	part, _ := compile(&some, sink, e.catalog.Tables)
+	part, _ := compile(&some, sink, e.catalog.Tables, slices.Clone(e.catalog.Secrets))
 	return part
 }
 
-func compile(p *project.Project, sink Sink, shared map[string]*strategy.Table) (*Engine, project.Diagnostics) {
+func compile(p *project.Project, sink Sink, shared map[string]*strategy.Table, secrets []strategy.Secret) (*Engine, project.Diagnostics) {
 	var diagnostics project.Diagnostics
 	e := &Engine{sink: sink, now: event.Beginning, catalog: &strategy.Catalog{
 		Events: map[string]*event.Definition{}, Incomplete: map[string]bool{}, Tables: map[string]*strategy.Table{},
-		Emitters: map[string][]*strategy.Strategy{}, Diagnostics: &diagnostics,
+		Emitters: map[string][]*strategy.Strategy{}, Diagnostics: &diagnostics, Secrets: secrets,
 	}}
 	for name, t := range shared {
 		e.catalog.Tables[name] = t.Shared()
@@ -71,7 +78,7 @@ func (e *Engine) addTable(def *project.Table) {
 	for _, name := range def.Key {
 		key = append(key, def.Schema.Index(name.Value))
 	}
-	t := strategy.NewTable(def.Name.Value, def.Schema, key)
+	t := strategy.NewTable(def.Name.Value, e.withSecrets(&def.Document, def.Schema), key)
 	t.Remote = def.Connection.Set()
 	for _, row := range def.Rows {
 		key, _ := t.KeyOf(row) // The loader has refused null keys.
@@ -80,10 +87,20 @@ func (e *Engine) addTable(def *project.Table) {
 	e.catalog.Tables[t.Name] = t
 }
 
+// withSecrets returns a copy of a document's fields in which those that the project fills from sensitive ones are sensitive too.
+func (e *Engine) withSecrets(def *project.Document, declared event.Schema) event.Schema {
+	fields := slices.Clone(declared)
+	for i := range fields {
+		secret := strategy.Secret{Kind: def.Kind, Name: def.Name.Value, Field: fields[i].Name}
+		fields[i].Sensitive = fields[i].Sensitive || slices.Contains(e.catalog.Secrets, secret)
+	}
+	return fields
+}
+
 func (e *Engine) addEvent(def *project.Event) {
 	d := &event.Definition{
 		Name: def.Name.Value, Type: def.Type.Value, Subtype: def.Subtype.Value, Description: def.Description,
-		Index: len(e.intakes), Fields: slices.Clone(def.Schema), Sent: len(def.Schema), Zone: def.Zone,
+		Index: len(e.intakes), Fields: e.withSecrets(&def.Document, def.Schema), Sent: len(def.Schema), Zone: def.Zone,
 		IDSlot:        def.Schema.Index(def.ID.Value),
 		TimeSlot:      def.Schema.Index(def.Time.Value),
 		ReferenceSlot: def.Schema.Index(def.Reference.Value),

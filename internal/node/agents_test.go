@@ -50,7 +50,7 @@ func TestAFailingDeliveryHoldsUpOnlyItsReference(t *testing.T) {
 	r.must(err)
 	same(t, "failed", []any{len(failed), failed[0].ID, failed[0].Error}, []any{1, first, errDown})
 
-	r.upsert("Limits", `{"Card":"a","Limit":20}`)
+	r.setLimit(`{"Card":"a","Limit":20}`)
 	r.answer = nil
 	r.crash(telling)
 	_, err = r.Retry("ops", "Tell", node.AllFailed)
@@ -297,4 +297,17 @@ func TestABundleEndsBeforeItIsTooLargeToStore(t *testing.T) {
 		r.submit(node.Request{}, "Payment", fmt.Sprintf(`{"Card":"%s","Amount":1}`, strings.Repeat("a", 2<<10)))
 	}
 	r.expect("Review", "Size", "32")
+}
+
+func TestWhatAnAgentWritesOfASensitiveFieldStaysSensitive(t *testing.T) {
+	r := newRig(t, strings.Replace(telling, "Amount: int, At", "Amount: {type: int, sensitive: true}, At", 1)+`
+  - {upsert: Limits, fields: {Card: Card, Limit: Amount}}
+`)
+	r.send("Payment", pay(5))
+	table, err := r.Table("Limits")
+	r.must(err)
+	rows, _, err := r.Rows(table, nil, 1)
+	r.must(err)
+	same(t, "the row", table.Schema.Masked(rows[0]), "[a ***]")
+	same(t, "the event", r.accepted("Told")[1].Masked().Data, "[*** ***]")
 }
