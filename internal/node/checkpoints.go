@@ -71,11 +71,16 @@ func (n *Node) checkpointDue() bool {
 	return c.work >= limit || n.options.Simulation == nil && c.work > 0 && n.engine.Now().Sub(c.began) >= checkpointAfter
 }
 
-// checkpointStep comes after a commit of that many bytes.
-func (n *Node) checkpointStep(journaled uint64) {
+// checkpointStep comes after a commit of that many bytes. What a round journals
+// itself must not bring on the next, so during one only commits of events count.
+func (n *Node) checkpointStep(journaled uint64, events bool) {
 	c := &n.checkpoints
-	if !c.waiting && !c.writing() {
-		if c.work += journaled; !n.checkpointDue() {
+	idle := !c.waiting && !c.writing()
+	if idle || events {
+		c.work += journaled
+	}
+	if idle {
+		if !n.checkpointDue() {
 			return
 		}
 		*c = checkpoints{round: slices.Clone(n.strategies), began: n.engine.Now()}

@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"example.com/eddy/event"
@@ -153,7 +154,7 @@ func (n *Node) turn(ops []*op) {
 		journaled := uint64(n.store.PendingBytes())
 		n.commit()
 		if active && n.failure == nil {
-			defer n.checkpointStep(journaled)
+			defer n.checkpointStep(journaled, slices.ContainsFunc(ops, func(o *op) bool { return o.events > 0 }))
 		}
 	}
 	for _, o := range ops {

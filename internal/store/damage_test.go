@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -136,6 +137,11 @@ func FuzzPage(f *testing.F) {
 	})
 }
 
+// unlocked takes no file locks: Pebble's MemFS deadlocks if it is cloned in the middle of taking one.
+type unlocked struct{ vfs.FS }
+
+func (unlocked) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
+
 // The power goes before each write of a first start and of a second, with some unsynced data kept.
 func TestPowerLossDuringOpen(t *testing.T) {
 	files := vfs.NewCrashableMem()
@@ -153,7 +159,7 @@ func TestPowerLossDuringOpen(t *testing.T) {
 		return nil
 	}))
 	for range 2 {
-		s := mustOpen(t, small(watched))
+		s := mustOpen(t, small(unlocked{watched}))
 		must(t, add(s, 3))
 		mu.Lock()
 		acknowledged += 3

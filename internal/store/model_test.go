@@ -119,7 +119,7 @@ func (w *workload) open(files *vfs.MemFS) {
 	w.files, w.crashed, w.fuse = files, nil, 1+w.rng.IntN(pick(w.rng, 100, 500, 3000))
 	w.config = vfs.CrashCloneCfg{UnsyncedDataPercent: pick(w.rng, 0, 30, 70, 100), RNG: rand.New(rand.NewPCG(w.rng.Uint64(), 0))}
 	w.mu.Unlock()
-	options := small(errorfs.Wrap(files, errorfs.InjectorFunc(func(op errorfs.Op) error {
+	options := small(unlocked{errorfs.Wrap(files, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		w.mu.Lock()
 		defer w.mu.Unlock()
 		if op.Kind.ReadOrWrite() == errorfs.OpIsWrite {
@@ -128,7 +128,7 @@ func (w *workload) open(files *vfs.MemFS) {
 			}
 		}
 		return nil
-	})))
+	}))})
 	options.FilterBytes = pick(w.rng, 0, 0, 1, 4000)
 	w.store = mustOpen(w.t, options)
 }
