@@ -5,14 +5,18 @@ import "slices"
 // Mask stands in for a sensitive value.
 const Mask = "***"
 
+// Unreadable is the name in an event's context under which a client says why it could not read the row. That may quote a value.
+const Unreadable = "unreadable"
+
 // Sensitive reports whether the field in a slot, which may be [NoSlot], is sensitive.
 func (d *Definition) Sensitive(slot int) bool { return slot != NoSlot && d.Fields[slot].Sensitive }
 
 // HasSensitive reports whether any field is sensitive, at any depth.
-func (s Schema) HasSensitive() bool { return slices.ContainsFunc(s, Field.hasSensitive) }
+func (s Schema) HasSensitive() bool { return slices.ContainsFunc(s, Field.HasSensitive) }
 
-func (f Field) hasSensitive() bool {
-	return f.Sensitive || f.Type.Fields.HasSensitive() || f.Type.Item != nil && f.Type.Item.hasSensitive()
+// HasSensitive reports whether f or anything in it is sensitive.
+func (f Field) HasSensitive() bool {
+	return f.Sensitive || f.Type.Fields.HasSensitive() || f.Type.Item != nil && f.Type.Item.HasSensitive()
 }
 
 // Masked returns a copy of row with [Mask], a string, in place of every sensitive value.
@@ -26,7 +30,7 @@ func (s Schema) Masked(row []Value) []Value {
 
 func (f Field) masked(v Value) Value {
 	switch {
-	case v.IsNull() || !f.hasSensitive():
+	case v.IsNull() || !f.HasSensitive():
 		return v
 	case f.Sensitive:
 		return StringValue(Mask)
@@ -51,6 +55,9 @@ func (e *Event) Masked() *Event {
 	masked.Header, masked.Data = &header, e.Definition.Fields.Masked(e.Data)
 	if e.Definition.Sensitive(e.Definition.IDSlot) && e.ExternalID() != "" {
 		header.ExternalID = Mask
+	}
+	if e.Definition.Sensitive(e.Definition.TimeSlot) { // It was stored before the field became sensitive.
+		masked.Time = e.Arrival
 	}
 	if e.SensitiveReference() && e.ReferenceValue() != "" {
 		header.Reference = StringValue(Mask)

@@ -10,6 +10,8 @@ package agent
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"example.com/eddy/event"
@@ -63,11 +65,15 @@ func (b *Bundle) By() event.Schema { return b.by.Fields }
 
 // Progress is how far a delivery has got.
 type Progress struct {
-	// Done counts the actions with an effect that have had it. After a call that is no question has succeeded, add one.
-	Done int
+	// Done names the effects that it has had, so that a change to the agent's actions
+	// repeats none and skips none. After a call that is no question has succeeded, add its Effect.
+	Done []string
 	// Lookups has the rows that were looked up, as JSON, by their names in the row. A miss is empty.
 	Lookups map[string]string
 }
+
+// Steps returns a number that grows whenever the delivery gets further.
+func (p *Progress) Steps() int { return len(p.Done) + len(p.Lookups) }
 
 // World takes the effects that happen exactly once.
 type World interface {
@@ -78,12 +84,13 @@ type World interface {
 	Now() event.Time
 }
 
-// action is one action. Those with an effect are counted by [Progress.Done].
+// action is one action.
 type action struct {
-	name   string
-	effect bool
-	do     func(*run) (goOn bool, err error)
-	lookup *lookup
+	name string
+	// kind is what it does and to what, and effect adds its place among those of its kind. Both are "" for a step.
+	kind, effect string
+	do           func(*run) (goOn bool, err error)
+	lookup       *lookup
 }
 
 type lookup struct {
@@ -100,7 +107,7 @@ type run struct {
 	world  World
 	events []*event.Event
 	last   *event.Event
-	effect int // The number of the current one.
+	effect string // Of the current action.
 	call   *Call
 }
 
@@ -132,14 +139,14 @@ func (a *Agent) BundleKey(e *event.Event, ends bool) (key []byte) {
 // be made next, or an error, or neither once the delivery has ended; then passed
 // says that no filter stopped it.
 func (a *Agent) Run(events []*event.Event, p *Progress, world World) (call *Call, passed bool, err error) {
+	if err := a.checkDone(p); err != nil {
+		return nil, false, err
+	}
 	r := &run{Agent: a, world: world, events: events, last: events[len(events)-1]}
 	r.load()
 	for i := range a.actions {
 		act := &a.actions[i]
-		if act.effect {
-			r.effect++
-		}
-		if act.effect && r.effect <= p.Done || act.lookup.recall(p, a.script.Row()) {
+		if r.effect = act.effect; slices.Contains(p.Done, act.effect) || act.lookup.recall(p, a.script.Row()) {
 			continue
 		}
 		goOn, err := act.do(r)
@@ -149,6 +156,9 @@ func (a *Agent) Run(events []*event.Event, p *Progress, world World) (call *Call
 		if err != nil || r.call != nil {
 			for _, before := range a.actions[:i] {
 				before.lookup.remember(p, a.script.Row())
+				if before.effect != "" && !slices.Contains(p.Done, before.effect) {
+					p.Done = append(p.Done, before.effect)
+				}
 			}
 			if err != nil {
 				return nil, false, fmt.Errorf("%s%w", act.name, err)
@@ -158,9 +168,19 @@ func (a *Agent) Run(events []*event.Event, p *Progress, world World) (call *Call
 		if !goOn {
 			return nil, false, nil
 		}
-		p.Done = max(p.Done, r.effect)
 	}
 	return nil, true, nil
+}
+
+// checkDone refuses to guess which of several like actions a delivery has had, once their number has changed.
+func (a *Agent) checkDone(p *Progress) error {
+	for _, done := range p.Done {
+		like := slices.IndexFunc(a.actions, func(act action) bool { return strings.HasPrefix(done, act.kind+"\n") })
+		if like >= 0 && !slices.ContainsFunc(a.actions, func(act action) bool { return act.effect == done }) {
+			return fmt.Errorf("%sone like it was added or removed after this delivery had run one: undo that and retry, or dismiss it; %w", a.actions[like].name, ErrFinal)
+		}
+	}
+	return nil
 }
 
 func (r *run) load() {

@@ -23,8 +23,16 @@ func Compile(def *project.Agent, catalog *strategy.Catalog) *Agent {
 	if def.Bundle != nil {
 		a.Bundle = compileBundle(def, sc, catalog)
 	}
+	alike, before := map[string]int{}, map[string]int{}
 	for i := range def.Do {
 		a.actions = append(a.actions, a.compileAction(&def.Do[i], i+1, catalog))
+		alike[a.actions[i].kind]++
+	}
+	for i := range a.actions {
+		if act := &a.actions[i]; act.kind != "" {
+			before[act.kind]++
+			act.effect = fmt.Sprintf("%s\n%d of %d", act.kind, before[act.kind], alike[act.kind])
+		}
 	}
 	sc.Close()
 	return a
@@ -59,16 +67,18 @@ func compileBundle(def *project.Agent, sc *strategy.Script, catalog *strategy.Ca
 func (a *Agent) compileAction(def *project.Action, number int, catalog *strategy.Catalog) action {
 	sc := a.script
 	effect := func(kind string, do func(*run) (bool, error)) action {
-		return action{name: fmt.Sprintf("action %d (%s): ", number, cmp.Or(def.Label, kind)), effect: true, do: do}
+		return action{name: fmt.Sprintf("action %d (%s): ", number, cmp.Or(def.Label, kind)), kind: kind, do: do}
 	}
-	call := func(kind string, values strategy.Values) action {
+	call := func(kind, target string, values strategy.Values) action {
 		a.Calls = true
-		return effect(kind, func(r *run) (bool, error) { return r.ask(def, values) })
+		act := effect(kind, func(r *run) (bool, error) { return r.ask(def, values) })
+		act.kind += " " + target
+		return act
 	}
 	switch {
 	case def.Publish != nil && catalog.Events[def.Publish.Target.Value] != nil:
 		d := catalog.Events[def.Publish.Target.Value]
-		values := sc.Fill(d.Payload(), def.Publish.Target, def.Publish.Fields)
+		values := sc.Payload(d, def.Publish.Target, def.Publish.Fields)
 		a.Publishes = append(a.Publishes, d)
 		return effect("publish "+d.Name, func(r *run) (bool, error) { return r.publish(d, values) })
 	case def.Upsert != nil && catalog.Tables[def.Upsert.Target.Value] != nil:
@@ -82,15 +92,15 @@ func (a *Agent) compileAction(def *project.Action, number int, catalog *strategy
 	case def.Webhook != nil:
 		body := sc.Named(def.Webhook.Body)
 		a.Bodies[def.Webhook] = body.Fields
-		return call("webhook", body)
+		return call("webhook", def.Webhook.Connection.Value+" "+def.Webhook.Path.Value, body)
 	case def.SQL != nil:
 		params := []project.Named{}
 		for i, p := range def.SQL.Params {
 			params = append(params, project.Named{Name: project.Text{Value: fmt.Sprint("$", i+1)}, Value: p})
 		}
-		return call("sql", sc.Named(params))
+		return call("sql", def.SQL.Connection.Value+" "+def.SQL.Query.Value, sc.Named(params))
 	case def.Handler.Set():
-		return call("handler", sc.Named(nil))
+		return call("handler", def.Handler.Value, sc.Named(nil))
 	}
 	step := sc.Step(&def.Step, number)
 	act := action{do: func(*run) (bool, error) { return step() }}

@@ -56,6 +56,7 @@ type agents struct {
 	queues []*queue
 	// triggers and enders are, by the index of an event, the agents that it triggers and whose bundles it ends.
 	triggers, enders [][]*queue
+	spans            []span // Fixed at Open.
 
 	// pending is the accepted events that agents have yet to see.
 	pending   []*event.Event
@@ -166,7 +167,7 @@ func (a *agents) trigger(e *event.Event) {
 // cascade gives agents the events that are pending, and those that come of them.
 func (n *Node) cascade() {
 	a := &n.agents
-	for i := 0; i < len(a.pending); i++ {
+	for i := 0; i < len(a.pending); i++ { //nolint:intrange // It grows on the way.
 		e := a.pending[i]
 		if e.Depth == 0 {
 			a.published = 0

@@ -24,7 +24,9 @@ func (n *Node) recover() error {
 	}
 	n.tx.Set(newKey(formatKey), []byte{format})
 	n.engine.Resume(nil, head, arrival)
-	for _, load := range []func() error{n.loadIdentity, n.loadShapes, n.loadLedger, n.loadTokens, n.loadAgents, n.loadStrategies, n.auditProject} {
+	for _, load := range []func() error{
+		n.loadIdentity, n.loadShapes, n.loadLedger, n.loadTokens, n.loadAgents, n.loadSpans, n.loadStrategies, n.auditProject,
+	} {
 		if err := load(); err != nil {
 			return err
 		}
@@ -48,6 +50,9 @@ func (n *Node) recover() error {
 		return err
 	}
 	if err := n.replay(kept, head, arrival); err != nil {
+		return err
+	}
+	if err := n.recount(fresh); err != nil {
 		return err
 	}
 	for _, s := range n.strategies {
@@ -94,12 +99,17 @@ func (n *Node) loadStrategies() error {
 		} else {
 			n.tx.Delete(k)
 			n.tx.Delete(newKey(pauseKey, nameAt(k)))
+			n.tx.Delete(newKey(restartKey, nameAt(k)))
 			n.log.Info("dropped the state of a strategy that the project no longer has", "strategy", nameAt(k))
 		}
 	})
 	return cmp.Or(err, eachJSON(n, newKey(pauseKey), func(k []byte, p *pause) {
 		if s, err := n.strategy(nameAt(k)); err == nil {
 			s.pause = p
+		}
+	}), eachJSON(n, newKey(restartKey), func(k []byte, restarts *[]restart) {
+		if s, err := n.strategy(nameAt(k)); err == nil {
+			s.restarts = *restarts
 		}
 	}))
 }
@@ -117,8 +127,9 @@ func (n *Node) warmStrategies(fresh []*running, head uint64, arrival event.Time)
 		}
 	}
 	// One that is stopped is warmed only so far, and emits for the rest when it continues.
+	// That holds upstream too, or those that read it would get the rest twice.
 	stopAt := func(position uint64) {
-		for _, s := range fresh {
+		for _, s := range involved {
 			if s.pause != nil && s.Mode() == strategy.Running && position > s.pause.Position {
 				s.Mark(s.pause.Position, n.engine.Now())
 				s.SetMode(strategy.Behind)
@@ -130,8 +141,14 @@ func (n *Node) warmStrategies(fresh []*running, head uint64, arrival event.Time)
 		n.log.Info("warming new and changed strategies from the journal", "strategies", namesOf(fresh))
 		n.engine.Resume(nil, 0, event.Beginning)
 		var damage error
+		stored := make([]uint64, len(fresh))
 		err := n.store.Records(0, func(r *store.Record) bool {
 			stopAt(r.Position)
+			for i, s := range fresh {
+				if s.Mode() == strategy.Running && s.isOffered(r) {
+					stored[i]++
+				}
+			}
 			damage = n.rehearse(r, involved)
 			return damage == nil
 		})
@@ -139,6 +156,9 @@ func (n *Node) warmStrategies(fresh []*running, head uint64, arrival event.Time)
 			return err
 		}
 		n.engine.Rehearse(head, arrival)
+		for i, s := range fresh { // A changed strategy upstream may have given it fewer. It has not missed those.
+			s.Counts.In = max(s.Counts.In, stored[i])
+		}
 		n.log.Info("warmed", "took", time.Since(started).Round(time.Millisecond).String())
 	}
 	stopAt(head + 1)

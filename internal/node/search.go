@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/store"
@@ -45,7 +46,9 @@ func (n *Node) Event(id uint64) (*Stored, error) {
 		return nil, refuse(ErrNotFound, "there is no event %d: it was never stored, or is past its retention", id)
 	}
 	s := new(Stored)
-	return s, n.readEvent(r, s)
+	err = n.readEvent(r, s)
+	s.shadow = slices.Contains(r.Tags, shadowTag)
+	return s, err
 }
 
 // Search visits the events that match, in the order of their arrival, each with the cursor that goes on after it.
@@ -121,4 +124,17 @@ func ignoreMissing(err error) error {
 		return nil
 	}
 	return err
+}
+
+// holderOfID goes back from an event that is being replaced, through rejected
+// corrections, to the one in error that still holds their external id, if any.
+func (n *Node) holderOfID(replaced uint64) uint64 {
+	for replaced != 0 {
+		s, err := n.Event(replaced)
+		if err != nil || s.Status != event.Rejected || s.Replaces == 0 {
+			break
+		}
+		replaced = s.Replaces
+	}
+	return replaced
 }
