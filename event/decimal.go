@@ -191,7 +191,7 @@ func (d Decimal) Int() (n int64, ok bool) {
 
 // Float returns the float nearest to d.
 func (d Decimal) Float() float64 {
-	var buf [40]byte
+	var buf [48]byte
 	f, _ := strconv.ParseFloat(Text(d.Append(buf[:0])), 64) // Every decimal is a float's text.
 	return f
 }

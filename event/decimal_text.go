@@ -19,48 +19,53 @@ func ParseDecimal(s string) (Decimal, error) {
 	if negative || s != "" && s[0] == '+' {
 		s = s[1:]
 	}
-	before, rest := leadingDigits(s)
-	after := ""
+	before, whole, rest := leadingDigits(s)
+	after, fraction := "", uint64(0)
 	if rest != "" && rest[0] == '.' {
-		after, rest = leadingDigits(rest[1:])
+		after, fraction, rest = leadingDigits(rest[1:])
 	}
 	if before == "" && after == "" {
 		return Decimal{}, ErrNotNumber
 	}
-	if rest != "" {
-		exponent, err := strconv.ParseInt(rest[1:], 10, 16)
-		if rest[0]|0x20 != 'e' || err != nil {
-			return Decimal{}, ErrNotNumber
+	if rest != "" || len(before) > 19 || len(after) > DecimalPlaces {
+		var err error
+		if before, after, err = normalise(before, after, rest); err != nil {
+			return Decimal{}, err
 		}
-		before, after = movePoint(before+after, len(before)+int(exponent))
+		_, whole, _ = leadingDigits(before)
+		_, fraction, _ = leadingDigits(after)
 	}
-	if len(before) > 19 {
-		if before = strings.TrimLeft(before, "0"); len(before) > 19 {
-			return Decimal{}, ErrTooLarge
-		}
-	}
-	if len(after) > DecimalPlaces {
-		if after = strings.TrimRight(after, "0"); len(after) > DecimalPlaces {
-			return Decimal{}, ErrTooManyPlaces
-		}
-	}
-	d, _ := fromParts(negative, digitsValue(before), digitsValue(after)*pow10[DecimalPlaces-len(after)])
+	d, _ := fromParts(negative, whole, fraction*pow10[DecimalPlaces-len(after)])
 	return d, nil
 }
 
-func leadingDigits(s string) (digits, rest string) {
-	i := 0
-	for i < len(s) && s[i]-'0' <= 9 {
-		i++
+// leadingDigits returns the digits that start s, and their value unless it overflows.
+func leadingDigits(s string) (digits string, value uint64, rest string) {
+	for i := range len(s) {
+		if s[i]-'0' > 9 {
+			return s[:i], value, s[i:]
+		}
+		value = value*10 + uint64(s[i]-'0')
 	}
-	return s[:i], s[i:]
+	return s, value, ""
 }
 
-func digitsValue(digits string) (n uint64) {
-	for i := range len(digits) {
-		n = n*10 + uint64(digits[i]-'0')
+// normalise applies any exponent to the digits around a point, and drops the zeros at their ends.
+func normalise(before, after, exponent string) (whole, fraction string, err error) {
+	if exponent != "" {
+		shift, err := strconv.ParseInt(exponent[1:], 10, 16)
+		if exponent[0]|0x20 != 'e' || err != nil {
+			return "", "", ErrNotNumber
+		}
+		before, after = movePoint(before+after, len(before)+int(shift))
 	}
-	return n
+	switch whole, fraction = strings.TrimLeft(before, "0"), strings.TrimRight(after, "0"); {
+	case len(whole) > 19:
+		return "", "", ErrTooLarge
+	case len(fraction) > DecimalPlaces:
+		return "", "", ErrTooManyPlaces
+	}
+	return whole, fraction, nil
 }
 
 func movePoint(digits string, point int) (before, after string) {
@@ -82,27 +87,5 @@ func (d Decimal) Append(b []byte) []byte {
 	if negative {
 		b = append(b, '-')
 	}
-	return appendFraction(strconv.AppendUint(b, whole, 10), fraction, unit)
-}
-
-// appendFraction appends a point and the digits of fraction / one, a power of ten; or nothing for zero.
-func appendFraction(b []byte, fraction, one uint64) []byte {
-	if fraction == 0 {
-		return b
-	}
-	// A leading 1 keeps the fraction's leading zeros, and then makes way for the point.
-	fraction += one
-	for fraction%1e8 == 0 {
-		fraction /= 1e8
-	}
-	if fraction%1e4 == 0 {
-		fraction /= 1e4
-	}
-	for fraction%10 == 0 {
-		fraction /= 10
-	}
-	point := len(b)
-	b = strconv.AppendUint(b, fraction, 10)
-	b[point] = '.'
-	return b
+	return appendFraction(appendWhole(b, whole), fraction)
 }

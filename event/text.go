@@ -20,7 +20,10 @@ func (v Value) Append(b []byte) []byte {
 	case KindString:
 		return append(b, v.Str()...)
 	case KindInt:
-		return strconv.AppendInt(b, v.Int(), 10)
+		if v.Int() < 0 {
+			return appendWhole(append(b, '-'), -v.lo)
+		}
+		return appendWhole(b, v.lo)
 	case KindDecimal:
 		return v.Decimal().Append(b)
 	case KindFloat:

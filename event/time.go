@@ -1,6 +1,7 @@
 package event
 
 import (
+	"encoding/binary"
 	"errors"
 	"math"
 	"time"
@@ -67,12 +68,11 @@ func (t Time) Append(b []byte) []byte {
 	// The standard library's layouts take three times as long, and results are mostly times.
 	utc := t.UTC()
 	year, month, day := utc.Date()
-	second := (utc.Unix()%86400 + 86400) % 86400
-	hour, minute := second/3600, second/60%60
-	tens := func(n int64) byte { return byte('0' + uint8(n)/10) }
-	ones := func(n int64) byte { return byte('0' + uint8(n)%10) }
-	century, y, m, d, s := int64(year/100), int64(year%100), int64(month), int64(day), second%60
-	b = append(b, tens(century), ones(century), tens(y), ones(y), '-', tens(m), ones(m), '-', tens(d), ones(d),
-		'T', tens(hour), ones(hour), ':', tens(minute), ones(minute), ':', tens(s), ones(s))
-	return append(appendFraction(b, uint64(utc.Nanosecond()), 1e9), 'Z')
+	second := uint64(utc.Unix()%86400+86400) % 86400
+	date := eightDigits(uint64(year*1e4+int(month)*100+day)) + zeros
+	b = append(binary.LittleEndian.AppendUint32(b, uint32(date)), '-', byte(date>>32), byte(date>>40), '-', byte(date>>48), byte(date>>56), 'T')
+	// The clock is made as 10011012, and its third and sixth digits turn into colons.
+	const colons = (':'-'0')<<16 | (':'-'0')<<40
+	b = binary.LittleEndian.AppendUint64(b, eightDigits(second/3600*1e6+second/60%60*1e3+second%60)+zeros+colons)
+	return append(appendFraction(b, uint64(utc.Nanosecond())*1e9), 'Z')
 }

@@ -37,6 +37,7 @@ type slot struct {
 
 	kind        event.Kind
 	constrained bool
+	verbatim    bool // Any text is its value.
 	field       *event.Field
 	object      *shape // Of an object.
 	item        *slot  // Of a list.
@@ -77,6 +78,8 @@ func newShape(schema event.Schema) *shape {
 func newSlot(f *event.Field) slot {
 	s := slot{field: f, kind: f.Type.Kind, constrained: constrained(f)}
 	switch s.kind {
+	case event.KindString:
+		s.verbatim = !s.constrained
 	case event.KindObject:
 		s.object = newShape(f.Type.Fields)
 	case event.KindList:
@@ -122,7 +125,7 @@ func (d *Decoder) fill(s *shape, row []event.Value) (named int) {
 		switch {
 		case slot.clash:
 			d.add(step{field: slot.field}, "it is given twice, or by a name that fits two fields: give it once, spelled as declared")
-		case slot.kind == event.KindString && slot.form >= formString && slot.form <= formLiteral && !slot.constrained:
+		case slot.verbatim && slot.form >= formString && slot.form <= formLiteral:
 			row[i] = event.StringValue(slot.text)
 		default:
 			row[i] = d.value(slot, 0)

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/go-faster/jx"
@@ -13,15 +14,16 @@ import (
 type Encoder struct {
 	row column
 	// The last event's name, the start of its line, and its time.
-	name, opening string
-	time          timeCache
-	cell          []byte
+	name    string
+	opening []byte
+	time    timeCache
+	cell    []byte
 }
 
 // A column writes the values of one field, or the items of one list.
 type column struct {
 	name   string
-	lead   string // `"Name":`, after a comma unless it is the first.
+	lead   phrase // `"Name":`, after a comma unless it is the first.
 	fields []column
 	item   *column
 	time   timeCache
@@ -30,15 +32,19 @@ type column struct {
 
 // timeCache keeps the text of the last time, as the rows of one window share theirs.
 type timeCache struct {
-	last event.Time
-	text []byte
+	last   event.Time
+	quoted phrase
 }
 
-func (c *timeCache) format(t event.Time) []byte {
-	if t != c.last || len(c.text) == 0 {
-		c.last, c.text = t, t.Append(c.text[:0])
+func (c *timeCache) format(t event.Time) *phrase {
+	if t != c.last || c.quoted.text == nil {
+		c.set(t)
 	}
-	return c.text
+	return &c.quoted
+}
+
+func (c *timeCache) set(t event.Time) {
+	c.last, c.quoted.text = t, append(t.Append(append(slices.Grow(c.quoted.text[:0], phraseBytes), '"')), '"')
 }
 
 // NewEncoder returns an encoder for rows that have at least the schema's slots.
@@ -56,7 +62,7 @@ func (e *Encoder) newColumn(t event.Type) column {
 	}
 	for i, f := range t.Fields {
 		field := e.newColumn(f.Type)
-		field.name, field.lead = f.Name, either(i == 0, "", ",")+string(appendString(nil, f.Name))+":"
+		field.name, field.lead = f.Name, newPhrase(either(i == 0, "", ",")+string(appendString(nil, f.Name))+":")
 		c.fields = append(c.fields, field)
 	}
 	return c
@@ -68,12 +74,11 @@ func (e *Encoder) AppendJSON(b []byte, row []event.Value) []byte { return e.row.
 
 // AppendEvent appends {"eventType":…,"time":…,"data":{…}} and a newline.
 func (e *Encoder) AppendEvent(b []byte, name string, t event.Time, row []event.Value) []byte {
-	if name != e.name || e.opening == "" {
-		e.name, e.opening = name, `{"eventType":`+string(appendString(nil, name))+`,"time":"`
+	if name != e.name || e.opening == nil {
+		e.name, e.opening = name, append(appendString([]byte(`{"eventType":`), name), `,"time":`...)
 	}
-	b = append(b, e.opening...)
-	b = append(b, e.time.format(t)...)
-	b = append(b, `","data":`...)
+	b = e.time.format(t).append(append(b, e.opening...))
+	b = append(b, `,"data":`...)
 	return append(e.row.appendObject(b, row), '}', '\n')
 }
 
@@ -81,7 +86,7 @@ func (c *column) appendObject(b []byte, values []event.Value) []byte {
 	b = append(b, '{')
 	for i := range c.fields {
 		f := &c.fields[i]
-		b = f.appendValue(append(b, f.lead...), values[i])
+		b = f.appendValue(f.lead.append(b), values[i])
 	}
 	return append(b, '}')
 }
@@ -95,7 +100,9 @@ func (c *column) appendValue(b []byte, v event.Value) []byte {
 		if v.Time() == c.event.last {
 			cache = c.event
 		}
-		return append(append(append(b, '"'), cache.format(v.Time())...), '"')
+		return cache.format(v.Time()).append(b)
+	case event.KindDecimal:
+		return v.Decimal().Append(b)
 	case event.KindDuration:
 		return append(v.Append(append(b, '"')), '"')
 	case event.KindObject:
@@ -166,7 +173,8 @@ func (e *Encoder) cellText(c *column, v event.Value) []byte {
 	case event.KindNull:
 		return nil
 	case event.KindTime:
-		return c.time.format(v.Time())
+		quoted := c.time.format(v.Time()).text
+		return quoted[1 : len(quoted)-1]
 	case event.KindList, event.KindObject:
 		e.cell = c.appendValue(e.cell[:0], v)
 	default:

@@ -7,18 +7,19 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
-	"unsafe"
 )
 
 // The scanner walks the members of an object itself, because that lets it pass
 // over a whole expected `,"key":` in one comparison and tell where a mistake is.
-// jx reads what has a grammar of its own: numbers, literals, escapes, and
-// whatever is nested.
+// It finds the end of a plain string or number, and jx reads what has more of a
+// grammar: exponents, literals, escapes, and whatever is nested.
 
 // A key is one member of an object, as it was last seen.
 type key struct {
-	lead []byte // All from the end of the value before, or the object's start, to this value.
-	match
+	lead  lead // All from the end of the value before, or the object's start, to this value.
+	slots []*slot
+	rank  rank
+	torn  bool
 }
 
 // An object is predicted up to this many keys, each with a lead of up to this many bytes.
@@ -58,9 +59,6 @@ func byteAt(text string, i int) byte {
 	return 0
 }
 
-// readOnly returns the bytes of text, which must not be written to.
-func readOnly(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
-
 // clear drops the tokens of a record that will not be filled.
 func (s *shape) clear() {
 	for i := range s.slots {
@@ -71,36 +69,36 @@ func (s *shape) clear() {
 // scanObject leaves the tokens of the object at the start of text in the shape's slots.
 func (d *Decoder) scanObject(s *shape, text string) (end int, err error) {
 	for i, n := 0, 0; ; n++ {
-		var m *match
-		if n < len(s.keys) && s.keys[n].leads(text[i:]) {
-			m = &s.keys[n].match
-			i += len(s.keys[n].lead)
+		var k *key
+		if n < len(s.keys) {
+			k = &s.keys[n]
+		}
+		if k != nil && k.lead.endsAt(text, i) && k.lead.middleAt(text, i) {
+			i += len(k.lead.text)
 		} else if s.members = n; n > 0 && byteAt(text, i) == '}' {
 			return i + 1, nil
-		} else if m, i, err = d.learnKey(s, n, text, i); m == nil {
+		} else if k, i, err = d.learnKey(s, n, text, i); k == nil {
 			return i, err
 		}
 		var t token
-		if t, i, err = d.scanValue(text, i, 1); err != nil {
+		if t, end = plainValue(text, i); end > 0 {
+			i = end
+		} else if t, i, err = d.scanValue(text, i, 1); err != nil {
 			return 0, err
 		}
-		for _, index := range m.slots {
-			if slot := &s.slots[index]; m.rank > slot.rank {
-				slot.token, slot.rank, slot.clash = t, m.rank, m.torn
-			} else if m.rank == slot.rank {
+		for _, slot := range k.slots {
+			if k.rank > slot.rank {
+				slot.token, slot.rank, slot.clash = t, k.rank, k.torn
+			} else if k.rank == slot.rank {
 				slot.clash = true
 			}
 		}
 	}
 }
 
-func (k *key) leads(text string) bool {
-	return len(k.lead) > 0 && len(text) >= len(k.lead) && text[:len(k.lead)] == string(k.lead)
-}
-
 // learnKey reads the key of an object's member n, from 0, and expects it there
-// next time. It gives no match at the object's end.
-func (d *Decoder) learnKey(s *shape, n int, text string, start int) (m *match, end int, err error) {
+// next time. It gives no key at the object's end.
+func (d *Decoder) learnKey(s *shape, n int, text string, start int) (k *key, end int, err error) {
 	name, end, more, err := d.scanKey(text, start, n == 0)
 	if !more {
 		return nil, end, err
@@ -108,11 +106,14 @@ func (d *Decoder) learnKey(s *shape, n int, text string, start int) (m *match, e
 	if n = min(n, maxKeys); n == len(s.keys) {
 		s.keys = append(s.keys, key{})
 	}
-	k := &s.keys[n]
-	if k.lead, k.match = k.lead[:0], s.names.find(name, looseOwnName); end-start <= maxLeadBytes {
-		k.lead = append(k.lead, text[start:end]...)
+	k, end = &s.keys[n], skipSpace(text, end)
+	k.lead.set(either(end-start <= maxLeadBytes, text[start:end], ""))
+	m := s.names.find(name, looseOwnName)
+	k.slots, k.rank, k.torn = k.slots[:0], m.rank, m.torn
+	for _, index := range m.slots {
+		k.slots = append(k.slots, &s.slots[index])
 	}
-	return &k.match, end, nil
+	return k, end, nil
 }
 
 // scanKey reads from the end of a member, or before the first, to past the next colon or the closing brace.
@@ -143,12 +144,9 @@ func (d *Decoder) scanKey(text string, i int, first bool) (name string, end int,
 
 // scanValue reads the first value from text[i] on, which lies inside depth lists and objects.
 func (d *Decoder) scanValue(text string, i, depth int) (t token, end int, err error) {
-	if uint(i) < uint(len(text)) && text[i] == '"' {
-		if end = plainEnd(text, i+1); uint(end) < uint(len(text)) && text[end] == '"' {
-			return token{text[i+1 : end], formString}, end + 1, nil
-		}
-	} else if end = skipSpace(text, i); end > i {
-		return d.scanValue(text, end, depth)
+	i = skipSpace(text, i)
+	if t, end = plainValue(text, i); end > 0 {
+		return t, end, nil
 	}
 	d.jx.ResetBytes(readOnly(text[i:]))
 	raw, err := d.jx.Raw()
@@ -189,28 +187,47 @@ func valueError(text string, i, depth int) error {
 	return syntaxError(text, i, "a string in double quotes, a number such as 12.5, true, false or null")
 }
 
+// plainValue returns the string without escapes, or the number without an exponent, that is at text[i].
+// For anything else, end is 0.
+func plainValue(text string, i int) (t token, end int) {
+	if byteAt(text, i) == '"' {
+		if end = plainEnd(text, i+1); byteAt(text, end) != '"' {
+			return token{}, 0
+		}
+		return token{text[i+1 : end], formString}, end + 1
+	}
+	first := i
+	if byteAt(text, i) == '-' {
+		first++
+	}
+	if end = digitsEnd(text, first); end == first || end > first+1 && text[first] == '0' {
+		return token{}, 0
+	}
+	if byteAt(text, end) == '.' && isDigit(byteAt(text, end+1)) {
+		end = digitsEnd(text, end+2)
+	}
+	if c := byteAt(text, end); c != ',' && c != '}' {
+		return token{}, 0
+	}
+	return token{text[i:end], formLiteral}, end
+}
+
 // plainEnd returns the place of the first quote, backslash or control character
 // from i on, or len(text). It tests eight bytes at a time.
 func plainEnd(text string, i int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	for ; i+8 <= len(text); i += 8 {
-		w := word(text[i : i+8])
-		// Flipping one bit puts the quote just above the control characters.
-		if found := (((w ^ ones*0x02) - ones*0x21) | ((w ^ ones*'\\') - ones)) &^ w & highs; found != 0 {
+	for ; i <= len(text)-8; i += 8 {
+		if found := unplain(wordAt(text, i)); found != 0 {
 			return i + bits.TrailingZeros64(found)/8
 		}
 	}
-	for i < len(text) && text[i] >= ' ' && text[i] != '"' && text[i] != '\\' {
-		i++
-	}
-	return i
+	return i + bits.TrailingZeros64(unplain(lastWord(text, i)))/8
 }
 
-// word returns the first eight bytes of s, the first lowest. It compiles to one load.
-func word(s string) uint64 {
-	_ = s[7]
-	return uint64(s[0]) | uint64(s[1])<<8 | uint64(s[2])<<16 | uint64(s[3])<<24 |
-		uint64(s[4])<<32 | uint64(s[5])<<40 | uint64(s[6])<<48 | uint64(s[7])<<56
+// unplain sets the high bit of the first byte of w that is not plain, and of none before it.
+func unplain(w uint64) uint64 {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	// Flipping one bit puts the quote just above the control characters.
+	return (((w ^ ones*0x02) - ones*0x21) | ((w ^ ones*'\\') - ones)) &^ w & highs
 }
 
 // stringEnd returns the place of the quote that closes the string whose content

@@ -88,9 +88,11 @@ func oneOf(text string, words ...string) bool {
 func isDigit(c byte) bool  { return c-'0' <= 9 }
 func isLetter(c byte) bool { return (c|0x20)-'a' < 26 }
 
-func countDigits(s string) (n int) {
-	for n < len(s) && isDigit(s[n]) {
-		n++
+func countDigits(s string) int { return digitsEnd(s, 0) }
+
+func digitsEnd(s string, i int) int {
+	for uint(i) < uint(len(s)) && isDigit(s[i]) {
+		i++
 	}
-	return n
+	return i
 }

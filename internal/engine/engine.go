@@ -172,6 +172,12 @@ func (e *Engine) Settle() {
 
 // drain hands on emitted events in the order of their emission, so that a cause comes before its effects.
 func (e *Engine) drain() {
+	if len(e.pending) > 0 { // This much is inlined.
+		e.handPending()
+	}
+}
+
+func (e *Engine) handPending() {
 	for i := 0; i < len(e.pending); i++ { //nolint:intrange // It grows on the way.
 		p := e.pending[i]
 		e.intakes[p.event.Definition.Index].hand(p.event, p.live)

@@ -39,15 +39,17 @@ type chain struct {
 	last []byte
 }
 
-// room makes last a buffer to which that many bytes can be appended.
-func (c *chain) room(pool *blocks, size int) {
-	if cap(c.last)-len(c.last) >= size {
-		return
+// extend adds that many bytes, and returns them to be filled.
+func (c *chain) extend(pool *blocks, size int) []byte {
+	if cap(c.last)-len(c.last) < size {
+		if c.last != nil {
+			c.full = append(c.full, c.last)
+		}
+		c.last = pool.get(size)
 	}
-	if c.last != nil {
-		c.full = append(c.full, c.last)
-	}
-	c.last = pool.get(size)
+	start := len(c.last)
+	c.last = c.last[:start+size]
+	return c.last[start:]
 }
 
 // take removes and returns the first block, or nil.

@@ -3,6 +3,7 @@ package filerun
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/codec"
@@ -32,10 +33,13 @@ type epoch struct {
 
 // work is one shard's part of an epoch.
 type work struct {
-	// input is events: each its time, its ID and its origin in 8 bytes, and then its values.
+	// input is events: each its time and its ID in 8 bytes, and then its packed row.
 	input, output   chain
 	events, printed int
 }
+
+// stampBytes is the size of an event's time and ID.
+const stampBytes = 16
 
 // sizeNextEpoch goes by one that has just run.
 func (r *Run) sizeNextEpoch(e *epoch) {
@@ -82,39 +86,39 @@ type dealer struct {
 	*Run
 	refusals printer
 	event    event.Event // Scratch, like the rest.
-	values   []byte
+	row      []byte
 }
 
-func (d *dealer) deal(e *epoch, t event.Time, body []byte) {
-	header := wire.NewReader(body)
-	origin := header.Word()
-	in := d.inputs[origin%MaxInputs]
-	hashes, values := body[header.Offset():][:len(in.parts)], body[header.Offset()+len(in.parts):]
+func (d *dealer) deal(e *epoch, t event.Time, row []byte) {
+	in := d.inputs[binary.LittleEndian.Uint64(row)%MaxInputs]
 	e.rows++
 	id, status := uint64(0), event.Accepted
 	if in.screened {
-		status, values = d.screen(in, t, origin, values)
+		status, row = d.screen(in, t, row)
 		id = d.event.ID
 	} else {
 		id = d.whole.NextID()
 	}
-	size := 3*8 + len(values)
+	size := stampBytes + len(row)
 	if in.Counts[status]++; status != event.Accepted || len(in.parts) == 0 {
 		e.dealt += int64(size)
 		return
 	}
 	for i, p := range in.parts {
-		w := &e.work[p.first+int(hashes[i])&(p.shards-1)]
-		w.input.room(&d.pool, size)
-		w.input.last = append(wire.AppendWord(wire.AppendWord(wire.AppendTime(w.input.last, t), id), origin), values...)
+		w := &e.work[p.first+int(row[originBytes+i])&(p.shards-1)]
 		w.events++
 		e.dealt += int64(size)
+		record := w.input.extend(&d.pool, size)
+		binary.LittleEndian.PutUint64(record, uint64(t))
+		binary.LittleEndian.PutUint64(record[8:], id)
+		copy(record[stampBytes:], row)
 	}
 }
 
-// screen admits an event, and returns its values with those that enrichment has added.
-func (d *dealer) screen(in *input, t event.Time, origin uint64, values []byte) (event.Status, []byte) {
-	ev, packed := &d.event, wire.NewReader(values)
+// screen admits an event, and returns its row with the values that enrichment has added.
+func (d *dealer) screen(in *input, t event.Time, row []byte) (event.Status, []byte) {
+	ev, packed := &d.event, wire.NewReader(row)
+	origin := packed.Word()
 	*ev = event.Event{Definition: in.definition, Time: t, Data: append(ev.Data[:0], make([]event.Value, len(in.definition.Fields))...)}
 	in.unpack(&packed, t, ev.Data)
 	d.whole.Advance(t)
@@ -124,9 +128,9 @@ func (d *dealer) screen(in *input, t event.Time, origin uint64, values []byte) (
 		d.refusals.text = d.appendBadRow(d.refusals.text, origin, verdict.Status, codec.Problems(verdict.Messages))
 		d.refusals.end(reportLine)
 	}
-	d.values = append(d.values[:0], values...)
+	d.row = append(d.row[:0], row...)
 	for _, v := range ev.Data[in.definition.Sent:] {
-		d.values = wire.AppendValue(d.values, v)
+		d.row = wire.AppendValue(d.row, v)
 	}
-	return verdict.Status, d.values
+	return verdict.Status, d.row
 }

@@ -51,8 +51,11 @@ func (r *Run) newInput(from Input) *input {
 	return in
 }
 
-// unpack reads the values of a packed row into data, whose other slots stay as they are.
+const originBytes = 8
+
+// unpack reads what follows the origin of a packed row into data, whose other slots stay as they are.
 func (in *input) unpack(packed *wire.Reader, t event.Time, data []event.Value) {
+	packed.Skip(len(in.parts))
 	for _, slot := range in.slots {
 		data[slot] = packed.Value()
 	}
@@ -98,7 +101,7 @@ var keySeed = maphash.MakeSeed()
 
 func hashOf(v event.Value) uint64 {
 	if v.Kind() == event.KindString {
-		return maphash.String(keySeed, v.Str())
+		return maphash.Comparable(keySeed, v.Str())
 	}
 	var room [32]byte
 	return maphash.Bytes(keySeed, wire.AppendValue(room[:0], v))

@@ -34,6 +34,7 @@ type shard struct {
 	engine      *engine.Engine
 	numbers     []int               // The place of each of its strategies among all.
 	definitions []*event.Definition // Its own, for each input.
+	widest      int                 // The most fields that any of them has.
 	encoders    []lineEncoder       // By the index of their events.
 	left        []strategy.Unfinished
 
@@ -57,6 +58,7 @@ func (r *Run) newShard(p *part) *shard {
 	}
 	for _, in := range r.inputs {
 		s.definitions = append(s.definitions, s.engine.Event(in.Event))
+		s.widest = max(s.widest, len(in.definition.Fields))
 	}
 	s.encoders = make([]lineEncoder, len(s.engine.Events()))
 	return s
@@ -87,7 +89,7 @@ func (r *Run) runShards(e *epoch) {
 // batch is a worker's buffers: events on their way to an engine, and lines on their way out.
 type batch struct {
 	printer
-	events []event.Event
+	events [batchEvents]event.Event
 	values []event.Value // The events' data.
 }
 
@@ -99,10 +101,11 @@ func (s *shard) run(e *epoch, w *work, b *batch) {
 	}
 	for block := w.input.take(); block != nil; block = w.input.take() {
 		for packed := wire.NewReader(block); packed.More(); {
-			if s.unpack(&packed, b); !warm {
-				s.engine.Warm(b.events)
+			events := s.unpack(&packed, b)
+			if !warm {
+				s.engine.Warm(events)
 			}
-			s.hand(b.events)
+			s.hand(events)
 		}
 		if !s.holds() {
 			s.pool.put(block)
@@ -129,22 +132,21 @@ func (s *shard) hand(events []event.Event) {
 // One that feeds no other and is fed by none never waits, as its input is in order.
 func (s *shard) holds() bool { return !s.part.divided && len(s.part.strategies) > 1 }
 
-func (s *shard) unpack(packed *wire.Reader, b *batch) {
-	b.events, b.values = b.events[:0], b.values[:0]
-	for len(b.events) < batchEvents && packed.More() {
-		t, id, origin := packed.Time(), packed.Word(), packed.Word()
-		in := s.inputs[origin%MaxInputs]
-		d := s.definitions[in.number]
-		b.values = append(b.values, make([]event.Value, len(d.Fields))...)
-		data := b.values[len(b.values)-len(d.Fields):]
-		in.unpack(packed, t, data)
-		for slot := d.Sent; slot < len(data); slot++ {
-			data[slot] = packed.Value()
+// unpack reads the next batch of events.
+func (s *shard) unpack(packed *wire.Reader, b *batch) []event.Event {
+	b.values = append(b.values[:0], make([]event.Value, batchEvents*s.widest)...)
+	n := 0
+	for ; n < batchEvents && packed.More(); n++ {
+		ev := &b.events[n]
+		ev.Time, ev.ID, ev.Origin = packed.Time(), packed.Word(), packed.Word()
+		in, d := s.inputs[ev.Origin%MaxInputs], s.definitions[ev.Origin%MaxInputs]
+		ev.Definition, ev.Arrival, ev.Data = d, ev.Time, b.values[n*s.widest:][:len(d.Fields)]
+		in.unpack(packed, ev.Time, ev.Data)
+		for slot := ev.Definition.Sent; slot < len(ev.Data); slot++ {
+			ev.Data[slot] = packed.Value()
 		}
-		b.events = append(b.events, event.Event{})
-		ev := &b.events[len(b.events)-1]
-		ev.Definition, ev.ID, ev.Origin, ev.Time, ev.Arrival, ev.Data = d, id, origin, t, t, data
 	}
+	return b.events[:n]
 }
 
 func (s *shard) place(from *strategy.Strategy, t event.Time) timeline.Place {

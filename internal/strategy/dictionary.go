@@ -24,7 +24,7 @@ func newDictionary() dictionary {
 
 func (d *dictionary) len() int { return len(d.names) - len(d.free) }
 
-func (d *dictionary) hash(name string) uint32 { return uint32(maphash.String(d.seed, name)) }
+func (d *dictionary) hash(name string) uint32 { return uint32(maphash.Comparable(d.seed, name)) }
 
 // probe returns the first place from i on that is empty or has that hash.
 func (d *dictionary) probe(i, hash uint32) uint32 {

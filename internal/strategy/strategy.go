@@ -221,10 +221,14 @@ func (n *node) fail(err error) {
 
 // failed reports whether an expression has just failed. If so, the row goes no further.
 func (n *node) failed() bool {
-	if n.s.env.Err == nil {
-		return false
+	if n.s.env.Err != nil {
+		n.failOnExpression()
+		return true
 	}
+	return false
+}
+
+func (n *node) failOnExpression() {
 	n.fail(n.s.env.Err)
 	n.s.env.Err = nil
-	return true
 }

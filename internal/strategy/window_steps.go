@@ -201,8 +201,8 @@ func (w *timedStep) summariseSpan(b window.Bounds, err error) {
 }
 
 func (w *timedStep) nextDeadline() (event.Time, int32) {
-	end, g, ok := w.timed.Next()
-	if !ok {
+	end, g := w.timed.Next()
+	if end == event.End {
 		return event.End, 0
 	}
 	return end, w.keyOf(g)
@@ -212,7 +212,7 @@ func (w *timedStep) fire() {
 	if w.warmed--; w.warmed < 0 {
 		w.warmClosing()
 	}
-	end, g, _ := w.timed.Next()
+	end, g := w.timed.Next()
 	w.recall(g)
 	w.s.env.Time = end - 1
 	b, mark, err := w.timed.Close(w.results())

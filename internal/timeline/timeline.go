@@ -74,10 +74,14 @@ func (q *Queue[T]) First() *Entry[T] {
 
 // FirstTime returns the time of the first entry, or [event.End].
 func (q *Queue[T]) FirstTime() event.Time {
-	if e := q.First(); e != nil {
-		return e.Time
+	t := event.End
+	if q.head < len(q.line) {
+		t = q.line[q.head].Time
 	}
-	return event.End
+	if len(q.heap) > 0 {
+		t = min(t, q.heap[0].Time)
+	}
+	return t
 }
 
 // Pop removes and returns the first entry, which must exist.

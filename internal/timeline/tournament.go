@@ -28,24 +28,32 @@ func contenderAt(p Place, sequence uint64) contender {
 	return contender{uint64(p.Time) ^ 1<<63, p.Seq, sequence}
 }
 
-// match returns a and b as winner and loser.
-func match(a, b contender) (winner, loser contender) {
-	_, borrow := bits.Sub64(b.seq, a.seq, 0)
-	_, borrow = bits.Sub64(b.time, a.time, borrow)
-	time, seq, sequence := (a.time^b.time)&-borrow, (a.seq^b.seq)&-borrow, (a.sequence^b.sequence)&-borrow
-	return contender{a.time ^ time, a.seq ^ seq, a.sequence ^ sequence}, contender{b.time ^ time, b.seq ^ seq, b.sequence ^ sequence}
+// climb plays c at each node from one up to another, which is left out, and returns the winner.
+func (t *Tournament) climb(c contender, from, to uint) contender {
+	losers := t.losers
+	for node := from; node > to; node /= 2 {
+		other := &losers[node]
+		_, loses := bits.Sub64(other.seq, c.seq, 0)
+		_, loses = bits.Sub64(other.time, c.time, loses)
+		time, seq, sequence := (c.time^other.time)&-loses, (c.seq^other.seq)&-loses, (c.sequence^other.sequence)&-loses
+		c = contender{c.time ^ time, c.seq ^ seq, c.sequence ^ sequence}
+		other.time ^= time
+		other.seq ^= seq
+		other.sequence ^= sequence
+	}
+	return c
 }
 
 // NewTournament returns a tournament of n sequences, given the first place of each.
 func NewTournament(n int, first func(sequence int) Place) *Tournament {
 	t := &Tournament{make([]contender, max(n, 1))}
 	var play func(node int) contender
-	play = func(node int) (winner contender) {
+	play = func(node int) contender {
 		if node >= n {
 			return contenderAt(first(node-n), uint64(node-n))
 		}
-		winner, t.losers[node] = match(play(2*node), play(2*node+1))
-		return winner
+		t.losers[node] = play(2 * node)
+		return t.climb(play(2*node+1), uint(node), uint(node/2))
 	}
 	if t.losers[0] = contenderAt(Never, 0); n > 0 {
 		t.losers[0] = play(1)
@@ -63,9 +71,6 @@ func (t *Tournament) First() int {
 
 // Replace gives the first sequence its next place.
 func (t *Tournament) Replace(next Place) {
-	winner := contenderAt(next, t.losers[0].sequence)
-	for node := (int(winner.sequence) + len(t.losers)) / 2; node > 0; node /= 2 {
-		winner, t.losers[node] = match(winner, t.losers[node])
-	}
-	t.losers[0] = winner
+	sequence := t.losers[0].sequence
+	t.losers[0] = t.climb(contenderAt(next, sequence), (uint(sequence)+uint(len(t.losers)))/2, 0)
 }

@@ -19,7 +19,9 @@ type Sliding struct {
 	groups         []slide
 
 	inputs []event.Value // Scratch: of a row that is leaving.
-	row    []byte        // Scratch: a row that is entering.
+	row    []byte        // Scratch: a straggler that is entering.
+	// rowBytes is what the next row is expected to take.
+	rowBytes int
 }
 
 // slide is one group's rows. It fills one cache line.
@@ -65,20 +67,28 @@ func (w *Sliding) Add(g Group, t, watermark event.Time, inputs, out []event.Valu
 	s := w.group(g)
 	if w.byCount {
 		t = max(s.now, 0) + 1
+		s.now = t
 	} else {
-		w.slideTo(g, s, max(s.now, t, watermark))
+		s.now = max(s.now, t, watermark)
 	}
-	if w.excludeCurrent {
+	horizon := s.now.Add(-w.size)
+	if w.excludeCurrent && w.byCount { // The oldest row makes way for this one, and so counts until it enters.
 		err = w.results(g, out)
 	}
-	if w.byCount {
-		w.slideTo(g, s, t)
+	if s.oldest <= horizon {
+		w.expireTo(g, s, horizon)
 	}
-	if t <= s.now.Add(-w.size) {
+	if w.excludeCurrent && !w.byCount {
+		err = w.results(g, out)
+	}
+	switch {
+	case t <= horizon:
 		late, s.expired = true, max(s.expired, t)
-	} else {
-		late = t < s.now && s.expired > t.Add(-w.size)
-		w.insert(g, s, t, inputs, t < s.now)
+	case t < s.now:
+		late = s.expired > t.Add(-w.size)
+		w.insertStraggler(g, s, t, inputs)
+	default:
+		w.insert(g, s, t, inputs)
 	}
 	if !w.excludeCurrent {
 		err = w.results(g, out)
@@ -86,25 +96,31 @@ func (w *Sliding) Add(g Group, t, watermark event.Time, inputs, out []event.Valu
 	return late, err
 }
 
-func (w *Sliding) insert(g Group, s *slide, t event.Time, inputs []event.Value, straggler bool) {
-	w.add(g, t, inputs)
-	s.oldest = min(s.oldest, t)
-	row := wire.AppendTime(w.row[:0], t)
+func appendRow(b []byte, t event.Time, inputs []event.Value) []byte {
+	b = wire.AppendTime(b, t)
 	for _, v := range inputs {
-		row = wire.AppendValue(row, v)
+		b = wire.AppendValue(b, v)
 	}
-	w.row = row
-	if straggler {
-		if s.stragglers == nil {
-			s.stragglers = new(timeline.Queue[[]byte])
-		}
-		s.stragglers.Push(timeline.Place{Time: t, Seq: w.seq}, slices.Clone(row))
-		return
+	return b
+}
+
+func (w *Sliding) insert(g Group, s *slide, t event.Time, inputs []event.Value) {
+	// The row is written in place, so its size is a guess. If that falls short, append finds the room.
+	if cap(s.rows)-len(s.rows) < w.rowBytes+wire.Surplus {
+		s.makeRoom(w.rowBytes)
 	}
-	if len(s.rows)+len(row) > cap(s.rows) {
-		s.makeRoom(len(row))
+	rows := appendRow(s.rows, t, inputs)
+	s.rows, s.oldest, w.rowBytes = rows, min(s.oldest, t), min(len(rows)-len(s.rows), cacheLine)
+	w.add(g, t, inputs)
+}
+
+func (w *Sliding) insertStraggler(g Group, s *slide, t event.Time, inputs []event.Value) {
+	w.add(g, t, inputs)
+	if s.oldest = min(s.oldest, t); s.stragglers == nil {
+		s.stragglers = new(timeline.Queue[[]byte])
 	}
-	s.rows = append(s.rows, row...)
+	w.row = appendRow(w.row[:0], t, inputs)
+	s.stragglers.Push(timeline.Place{Time: t, Seq: w.seq}, slices.Clone(w.row))
 }
 
 // makeRoom moves the rows to the front of a buffer with a fifth or more to spare,
@@ -112,28 +128,23 @@ func (w *Sliding) insert(g Group, s *slide, t event.Time, inputs []event.Value, 
 func (s *slide) makeRoom(more int) {
 	held := s.rows[s.head:]
 	need := len(held) + more
-	if need+need/5 > cap(s.rows) || need*4 < cap(s.rows) {
-		s.rows = slices.Grow([]byte(nil), need+need/2+more)
+	if need+need/5+wire.Surplus > cap(s.rows) || (need+wire.Surplus)*4 < cap(s.rows) {
+		s.rows = slices.Grow([]byte(nil), need+need/2+max(more, wire.Surplus))
 	}
 	s.rows, s.head = append(s.rows[:0], held...), 0
 }
 
-func (w *Sliding) slideTo(g Group, s *slide, now event.Time) {
-	s.now = now
-	horizon := now.Add(-w.size)
-	if s.oldest > horizon {
-		return
-	}
-	s.oldest = event.End
-	for r := wire.NewReader(s.rows[s.head:]); r.More(); {
-		start := r.Offset()
+// expireTo takes out the rows up to the horizon.
+func (w *Sliding) expireTo(g Group, s *slide, horizon event.Time) {
+	r := wire.NewReader(s.rows)
+	r.Skip(s.head)
+	for s.oldest = event.End; r.More(); s.head = r.Offset() {
 		t := r.Time()
 		if t > horizon {
 			s.oldest = t
 			break
 		}
 		w.expireRow(g, s, t, &r)
-		s.head += r.Offset() - start
 	}
 	if s.stragglers == nil {
 		return
@@ -189,11 +200,11 @@ func (w *Sliding) Save(b []byte, g Group) []byte {
 func (w *Sliding) Load(r *wire.Reader, g Group) {
 	s := w.group(g)
 	s.now, s.expired = r.Time(), r.Time()
-	for _, straggler := range [...]bool{false, true} {
+	for _, insert := range [...]func(Group, *slide, event.Time, []event.Value){w.insert, w.insertStraggler} {
 		rows := wire.NewReader(r.Bytes())
 		for rows.More() {
 			t := rows.Time()
-			w.insert(g, s, t, w.readInputs(&rows), straggler)
+			insert(g, s, t, w.readInputs(&rows))
 		}
 		if rows.Err() != nil {
 			r.Fail()

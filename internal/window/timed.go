@@ -20,6 +20,7 @@ type Timed struct {
 	// has grown since, earlier. Its Seq is the span's opened.
 	deadlines timeline.Queue[cell]
 	opened    uint64
+	next      closing // As [Timed.Next] last found it.
 	// memory is how long the end of a closed window can still make a row late.
 	memory time.Duration
 	// Fired is the latest deadline that has fired. It is the only state that is no group's.
@@ -29,6 +30,13 @@ type Timed struct {
 	Mark Mark
 
 	warmCells []cell
+}
+
+// closing is the window that closes first. It is asked for on every row, and seldom changes.
+type closing struct {
+	end   event.Time
+	group Group
+	known bool
 }
 
 // Mark is what a window remembers of its rows besides their aggregates.
@@ -131,6 +139,7 @@ func (w *Timed) AddSession(g Group, t, watermark event.Time, gap time.Duration, 
 		}
 		s := &w.spans[c]
 		s.Bounds = Bounds{min(s.Start, b.Start), max(s.End, b.End)}
+		w.next.known = false
 	case b.End <= max(watermark, w.Fired):
 		return true
 	default:
@@ -193,6 +202,7 @@ func (w *Timed) open(g Group, b Bounds, opened uint64, later, earlier cell) cell
 	w.link(g, c, earlier)
 	w.opened = max(w.opened, opened)
 	w.deadlines.Push(timeline.Place{Time: b.End, Seq: opened}, c)
+	w.next.known = w.next.known && b.End > w.next.end
 	return c
 }
 
@@ -211,6 +221,7 @@ func (w *Timed) remove(c cell) {
 	s := &w.spans[c]
 	w.link(s.group, s.later, s.earlier)
 	w.release(c)
+	w.next.known = false
 }
 
 // WarmClosing is Warm for the next n windows to close. It appends their groups to groups.
@@ -234,18 +245,26 @@ func (w *Timed) Alone(t event.Time, inputs, out []event.Value) error {
 	return w.results(c, out)
 }
 
-// Next returns the end of the window that closes first, and its group; or [event.End] and false.
-func (w *Timed) Next() (end event.Time, g Group, ok bool) {
+// Next returns the end of the window that closes first, and its group; or [event.End].
+func (w *Timed) Next() (end event.Time, g Group) {
+	if !w.next.known {
+		w.findNext()
+	}
+	return w.next.end, w.next.group
+}
+
+func (w *Timed) findNext() {
 	for first := w.deadlines.First(); first != nil; first = w.deadlines.First() {
 		s := &w.spans[first.Item]
 		if s.opened == first.Seq && s.End == first.Time {
-			return s.End, s.group, true
+			w.next = closing{s.End, s.group, true}
+			return
 		}
 		if stale := w.deadlines.Pop(); s.opened == stale.Seq {
 			w.deadlines.Push(timeline.Place{Time: s.End, Seq: s.opened}, stale.Item)
 		}
 	}
-	return event.End, 0, false
+	w.next = closing{event.End, 0, true}
 }
 
 // Close closes the window that Next has just named, and writes its aggregates to out.

@@ -41,6 +41,9 @@ const (
 	tagShortString = 0x80
 )
 
+// Surplus is how much room past its result an Append function may ask for and write to.
+const Surplus = 15
+
 // AppendUint appends n as a varint.
 func AppendUint(b []byte, n uint64) []byte { return binary.AppendUvarint(b, n) }
 
@@ -67,14 +70,24 @@ func AppendBytes[S string | []byte](b []byte, s S) []byte { return append(Append
 // AppendValue appends v.
 func AppendValue(b []byte, v event.Value) []byte {
 	switch v.Kind() {
+	case event.KindDecimal:
+		hi, lo := v.Decimal().Units()
+		n := signedBytes(hi, lo)
+		// Both words are written whatever n is, and the surplus is cut off.
+		return AppendWord(AppendWord(append(b, tagDecimal+byte(n)), lo), uint64(hi))[:len(b)+1+n]
 	case event.KindString:
 		s := v.Str()
 		if len(s) < tagShortString {
 			return append(append(b, tagShortString+byte(len(s))), s...)
 		}
 		return AppendBytes(append(b, tagString), s)
-	case event.KindDecimal:
-		return appendDecimal(b, v.Decimal())
+	}
+	return appendOther(b, v)
+}
+
+// appendOther is apart so that the commonest kinds pay nothing for the rest.
+func appendOther(b []byte, v event.Value) []byte {
+	switch v.Kind() {
 	case event.KindInt:
 		return binary.AppendVarint(append(b, tagInt), v.Int())
 	case event.KindDuration:
@@ -103,16 +116,13 @@ func AppendRow(b []byte, row []event.Value) []byte {
 	return b
 }
 
-func appendDecimal(b []byte, d event.Decimal) []byte {
-	hi, lo := d.Units()
+// signedBytes returns how many bytes hold hi×2^64 + lo and its sign.
+func signedBytes(hi int64, lo uint64) int {
 	sign := uint64(hi >> 63)
-	significant := bits.Len64(lo ^ sign)
 	if uint64(hi) != sign {
-		significant = 64 + bits.Len64(uint64(hi)^sign)
+		return bits.Len64(uint64(hi)^sign)>>3 + 9
 	}
-	n := significant/8 + 1 // With room for the sign bit.
-	// Both words are written whatever n is, and the surplus is cut off.
-	return AppendWord(AppendWord(append(b, tagDecimal+byte(n)), lo), uint64(hi))[:len(b)+1+n]
+	return bits.Len64(lo^sign)>>3 + 1
 }
 
 // AppendEvent appends all of e but its definition.

@@ -50,14 +50,19 @@ func (r *Reader) Offset() int { return r.at }
 // More reports whether bytes are left.
 func (r *Reader) More() bool { return r.at < len(r.b) }
 
-func (r *Reader) take(n int) []byte {
-	if n > len(r.b)-r.at {
+// take reads n bytes.
+func (r *Reader) take(n uint64) []byte {
+	b, at := r.b, r.at
+	if n > uint64(len(b)-at) {
 		r.Fail()
 		return nil
 	}
-	r.at += n
-	return r.b[r.at-n : r.at]
+	r.at += int(n)
+	return b[at:r.at]
 }
+
+// Skip passes over n bytes.
+func (r *Reader) Skip(n int) { r.take(uint64(n)) }
 
 // Uint reads a varint.
 func (r *Reader) Uint() uint64 {
@@ -90,12 +95,13 @@ func (r *Reader) Index(limit int) int {
 
 // Word reads 8 bytes.
 func (r *Reader) Word() uint64 {
-	if len(r.b)-r.at < 8 {
+	at := r.at
+	if at+8 > len(r.b) {
 		r.Fail()
 		return 0
 	}
 	r.at += 8
-	return binary.LittleEndian.Uint64(r.b[r.at-8:])
+	return binary.LittleEndian.Uint64(r.b[at : at+8])
 }
 
 // Time reads a time.
@@ -112,25 +118,48 @@ func (r *Reader) Bool() bool {
 }
 
 // Bytes reads bytes after their length.
-func (r *Reader) Bytes() []byte { return r.take(r.Len()) }
+func (r *Reader) Bytes() []byte {
+	if at := r.at; uint(at) < uint(len(r.b)) && r.b[at] < 0x80 { // A varint of one byte.
+		r.at++
+		return r.take(uint64(r.b[at]))
+	}
+	return r.take(r.Uint())
+}
 
 // Str reads a string after its length.
 func (r *Reader) Str() string { return event.Text(r.Bytes()) }
 
 // Value reads a value.
 func (r *Reader) Value() event.Value {
-	if !r.More() {
+	b, at := r.b, r.at
+	if uint(at) >= uint(len(b)) {
 		r.Fail()
 		return event.Value{}
 	}
-	tag := r.b[r.at]
-	r.at++
+	tag, at := b[at], at+1
 	switch {
 	case tag >= tagShortString:
-		return event.StringValue(event.Text(r.take(int(tag - tagShortString))))
+		if end := at + int(tag-tagShortString); end <= len(b) {
+			r.at = end
+			return event.StringValue(event.Text(b)[at:end])
+		}
 	case tag > tagDecimal && tag <= tagDecimal+16:
-		return r.decimal(int(tag - tagDecimal))
+		if end := at + int(tag-tagDecimal); end <= len(b) {
+			if d, ok := event.DecimalFromUnits(signedBefore(b, end, end-at)); ok {
+				r.at = end
+				return event.DecimalValue(d)
+			}
+		}
+	default:
+		r.at = at
+		return r.body(tag)
 	}
+	r.Fail()
+	return event.Value{}
+}
+
+// body reads the rest of a value whose tag does not give its length.
+func (r *Reader) body(tag byte) event.Value {
 	switch tag {
 	case tagNull:
 	case tagFalse, tagTrue:
@@ -175,28 +204,20 @@ func (r *Reader) Row() []event.Value {
 	return row
 }
 
-func (r *Reader) decimal(n int) event.Value {
-	// Sixteen bytes are loaded whatever n is, and the surplus is shifted out.
-	body := r.b[r.at:]
-	if len(body) < 16 {
-		var padded [16]byte
-		copy(padded[:], body)
-		body = padded[:]
-	}
-	r.take(n)
-	lo, hi := binary.LittleEndian.Uint64(body), int64(binary.LittleEndian.Uint64(body[8:]))
-	if surplus := uint(-n*8) & 63; n > 8 {
-		hi = hi << surplus >> surplus
+// signedBefore returns the number in the n bytes, 1 to 16, that come before b[end].
+// It loads whole words, and shifts the surplus out.
+func signedBefore(b []byte, end, n int) (hi int64, lo uint64) {
+	if end < 8 {
+		for i := end - n; i < end; i++ {
+			hi = int64(b[i])<<56 | int64(uint64(hi)>>8)
+		}
 	} else {
-		lo = uint64(int64(lo) << surplus >> surplus)
-		hi = int64(lo) >> 63
+		hi = int64(binary.LittleEndian.Uint64(b[end-8 : end]))
 	}
-	d, ok := event.DecimalFromUnits(hi, lo)
-	if !ok {
-		r.Fail()
-		return event.Value{}
+	if hi >>= uint(-n*8) & 63; n <= 8 {
+		return hi >> 63, uint64(hi)
 	}
-	return event.DecimalValue(d)
+	return hi, binary.LittleEndian.Uint64(b[end-n : end-n+8])
 }
 
 // Event reads an event of that definition.
