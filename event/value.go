@@ -45,7 +45,7 @@ func StringValue(s string) Value {
 }
 
 // Text returns b as a string without copying it. The caller must never write to b again.
-func Text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+func Text(b []byte) string { return *(*string)(unsafe.Pointer(&b)) }
 
 // IntValue returns n as a value.
 func IntValue(n int64) Value { return scalar(KindInt, uint64(n)) }

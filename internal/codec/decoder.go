@@ -39,8 +39,9 @@ type slot struct {
 	constrained bool
 	verbatim    bool // Any text is its value.
 	field       *event.Field
-	object      *shape // Of an object.
-	item        *slot  // Of a list.
+	object      *shape   // Of an object.
+	item        *slot    // Of a list.
+	day         *lastDay // Of a time.
 }
 
 // A token is a value's text, before it has a type.
@@ -80,6 +81,8 @@ func newSlot(f *event.Field) slot {
 	switch s.kind {
 	case event.KindString:
 		s.verbatim = !s.constrained
+	case event.KindTime:
+		s.day = new(lastDay)
 	case event.KindObject:
 		s.object = newShape(f.Type.Fields)
 	case event.KindList:
@@ -139,16 +142,27 @@ func (d *Decoder) fill(s *shape, row []event.Value) (named int) {
 func (d *Decoder) value(s *slot, item int) event.Value {
 	var v event.Value
 	var err error
-	at := step{field: s.field, item: item}
 	switch {
 	case s.form == formNull:
 	case s.form == formLiteral && s.kind.IsNumber():
 		v, err = parsePlain(s.kind, s.text)
 	case s.form >= formList || s.form == formCell && s.kind >= event.KindList:
-		v, err = d.composite(s, at)
+		v, err = d.composite(s, step{field: s.field, item: item})
 	default:
-		v, err = parseScalar(s.field, s.text, d.zone, d.notation)
+		if t, ok := s.day.read(s.text); ok {
+			v = event.TimeValue(t)
+		} else {
+			v, err = parseScalar(s.field, s.text, d.zone, d.notation, s.day)
+		}
 	}
+	if err == nil && !v.IsNull() && !s.constrained {
+		return v
+	}
+	return d.settle(s, step{field: s.field, item: item}, v, err)
+}
+
+// settle reports a token that could not be read, or gives its value the field's default and rules.
+func (d *Decoder) settle(s *slot, at step, v event.Value, err error) event.Value {
 	if err != nil {
 		if v = (event.Value{}); s.form != formCell || !meansNull(s.text) {
 			d.add(at, unreadable(s.field, d.show(at, s.text), err).Error())

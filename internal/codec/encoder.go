@@ -1,8 +1,9 @@
 package codec
 
 import (
+	"encoding/binary"
 	"iter"
-	"slices"
+	"math/bits"
 	"strings"
 
 	"github.com/go-faster/jx"
@@ -33,18 +34,18 @@ type column struct {
 // timeCache keeps the text of the last time, as the rows of one window share theirs.
 type timeCache struct {
 	last   event.Time
-	quoted phrase
+	quoted []byte
 }
 
-func (c *timeCache) format(t event.Time) *phrase {
-	if t != c.last || c.quoted.text == nil {
+func (c *timeCache) format(t event.Time) []byte {
+	if t != c.last || c.quoted == nil {
 		c.set(t)
 	}
-	return &c.quoted
+	return c.quoted
 }
 
 func (c *timeCache) set(t event.Time) {
-	c.last, c.quoted.text = t, append(t.Append(append(slices.Grow(c.quoted.text[:0], phraseBytes), '"')), '"')
+	c.last, c.quoted = t, append(t.Append(append(c.quoted[:0], '"')), '"')
 }
 
 // NewEncoder returns an encoder for rows that have at least the schema's slots.
@@ -77,16 +78,24 @@ func (e *Encoder) AppendEvent(b []byte, name string, t event.Time, row []event.V
 	if name != e.name || e.opening == nil {
 		e.name, e.opening = name, append(appendString([]byte(`{"eventType":`), name), `,"time":`...)
 	}
-	b = e.time.format(t).append(append(b, e.opening...))
+	b = append(append(b, e.opening...), e.time.format(t)...)
 	b = append(b, `,"data":`...)
 	return append(e.row.appendObject(b, row), '}', '\n')
 }
 
 func (c *column) appendObject(b []byte, values []event.Value) []byte {
 	b = append(b, '{')
-	for i := range c.fields {
-		f := &c.fields[i]
-		b = f.appendValue(f.lead.append(b), values[i])
+	fields := c.fields
+	for i, v := range values[:len(fields)] {
+		f := &fields[i]
+		switch b = f.lead.append(b); v.Kind() { // The commonest kinds are spared a call.
+		case event.KindString:
+			b = appendString(b, v.Str())
+		case event.KindDecimal:
+			b = v.Decimal().Append(b)
+		default:
+			b = f.appendValue(b, v)
+		}
 	}
 	return append(b, '}')
 }
@@ -100,9 +109,7 @@ func (c *column) appendValue(b []byte, v event.Value) []byte {
 		if v.Time() == c.event.last {
 			cache = c.event
 		}
-		return cache.format(v.Time()).append(b)
-	case event.KindDecimal:
-		return v.Decimal().Append(b)
+		return append(b, cache.format(v.Time())...)
 	case event.KindDuration:
 		return append(v.Append(append(b, '"')), '"')
 	case event.KindObject:
@@ -122,7 +129,12 @@ func (c *column) appendValue(b []byte, v event.Value) []byte {
 }
 
 func appendString(b []byte, s string) []byte {
-	if plainEnd(s, 0) == len(s) {
+	if len(s) < 8 {
+		// The closing quote is the first byte that is not plain.
+		if w := shortWord(s) | '"'<<(8*len(s)); bits.TrailingZeros64(unplain(w))/8 == len(s) {
+			return binary.LittleEndian.AppendUint64(append(b, '"'), w)[:len(b)+len(s)+2]
+		}
+	} else if plainEnd(s, 0) == len(s) {
 		return append(append(append(b, '"'), s...), '"')
 	}
 	w := jx.Writer{Buf: b}
@@ -173,7 +185,7 @@ func (e *Encoder) cellText(c *column, v event.Value) []byte {
 	case event.KindNull:
 		return nil
 	case event.KindTime:
-		quoted := c.time.format(v.Time()).text
+		quoted := c.time.format(v.Time())
 		return quoted[1 : len(quoted)-1]
 	case event.KindList, event.KindObject:
 		e.cell = c.appendValue(e.cell[:0], v)

@@ -70,28 +70,60 @@ func (s *shape) clear() {
 func (d *Decoder) scanObject(s *shape, text string) (end int, err error) {
 	for i, n := 0, 0; ; n++ {
 		var k *key
-		if n < len(s.keys) {
-			k = &s.keys[n]
-		}
-		if k != nil && k.lead.endsAt(text, i) && k.lead.middleAt(text, i) {
-			i += len(k.lead.text)
-		} else if s.members = n; n > 0 && byteAt(text, i) == '}' {
-			return i + 1, nil
-		} else if k, i, err = d.learnKey(s, n, text, i); k == nil {
-			return i, err
+		if k, n, i = s.takePlain(text, n, i); k == nil {
+			if s.members = n; n > 0 && byteAt(text, i) == '}' {
+				return i + 1, nil
+			} else if k, i, err = d.learnKey(s, n, text, i); k == nil {
+				return i, err
+			}
 		}
 		var t token
-		if t, end = plainValue(text, i); end > 0 {
-			i = end
-		} else if t, i, err = d.scanValue(text, i, 1); err != nil {
+		if t, i, err = d.scanValue(text, i, 1); err != nil {
 			return 0, err
 		}
-		for _, slot := range k.slots {
-			if k.rank > slot.rank {
-				slot.token, slot.rank, slot.clash = t, k.rank, k.torn
-			} else if k.rank == slot.rank {
-				slot.clash = true
+		k.give(t)
+	}
+}
+
+// takePlain takes members, from number n at text[i], while each has the expected key and
+// a plain value: a string without escapes, or a number without an exponent. It stops
+// before a member whose key was not expected, or else before the value of the key that it returns.
+func (s *shape) takePlain(text string, n, i int) (_ *key, member, end int) {
+	for keys := s.keys; n < len(keys); n++ {
+		k := &keys[n]
+		if !k.lead.endsAt(text, i) || !k.lead.middleAt(text, i) {
+			break
+		}
+		i += len(k.lead.text)
+		if text[i] != '"' {
+			end := plainNumberEnd(text, i)
+			if end == i {
+				return k, n, i
 			}
+			k.give(token{text[i:end], formLiteral})
+			i = end
+			continue
+		}
+		end, found := i+1, unplain(wordFrom(text, i+1))
+		for ; found == 0; found = unplain(wordFrom(text, end)) {
+			end += 8
+		}
+		if end += bits.TrailingZeros64(found) / 8; end >= len(text) || text[end] != '"' {
+			return k, n, i
+		}
+		k.give(token{text[i+1 : end], formString})
+		i = end + 1
+	}
+	return nil, n, i
+}
+
+// give hands a value to the slots that have none from a better name.
+func (k *key) give(t token) {
+	for _, slot := range k.slots {
+		if k.rank > slot.rank {
+			slot.token, slot.rank, slot.clash = t, k.rank, k.torn
+		} else if k.rank == slot.rank {
+			slot.clash = true
 		}
 	}
 }
@@ -144,9 +176,10 @@ func (d *Decoder) scanKey(text string, i int, first bool) (name string, end int,
 
 // scanValue reads the first value from text[i] on, which lies inside depth lists and objects.
 func (d *Decoder) scanValue(text string, i, depth int) (t token, end int, err error) {
-	i = skipSpace(text, i)
-	if t, end = plainValue(text, i); end > 0 {
-		return t, end, nil
+	if i = skipSpace(text, i); byteAt(text, i) == '"' {
+		if end = plainEnd(text, i+1); byteAt(text, end) == '"' {
+			return token{text[i+1 : end], formString}, end + 1, nil
+		}
 	}
 	d.jx.ResetBytes(readOnly(text[i:]))
 	raw, err := d.jx.Raw()
@@ -187,40 +220,36 @@ func valueError(text string, i, depth int) error {
 	return syntaxError(text, i, "a string in double quotes, a number such as 12.5, true, false or null")
 }
 
-// plainValue returns the string without escapes, or the number without an exponent, that is at text[i].
-// For anything else, end is 0.
-func plainValue(text string, i int) (t token, end int) {
-	if byteAt(text, i) == '"' {
-		if end = plainEnd(text, i+1); byteAt(text, end) != '"' {
-			return token{}, 0
-		}
-		return token{text[i+1 : end], formString}, end + 1
-	}
+// plainNumberEnd returns the end of the number at text[i] if it has no exponent and ends its member, or else i.
+func plainNumberEnd(text string, i int) int {
 	first := i
-	if byteAt(text, i) == '-' {
+	if text[i] == '-' {
 		first++
 	}
-	if end = digitsEnd(text, first); end == first || end > first+1 && text[first] == '0' {
-		return token{}, 0
+	end := digitsEnd(text, first)
+	if end == first || end > first+1 && text[first] == '0' {
+		return i
 	}
 	if byteAt(text, end) == '.' && isDigit(byteAt(text, end+1)) {
 		end = digitsEnd(text, end+2)
 	}
 	if c := byteAt(text, end); c != ',' && c != '}' {
-		return token{}, 0
+		return i
 	}
-	return token{text[i:end], formLiteral}, end
+	return end
 }
 
 // plainEnd returns the place of the first quote, backslash or control character
 // from i on, or len(text). It tests eight bytes at a time.
 func plainEnd(text string, i int) int {
-	for ; i <= len(text)-8; i += 8 {
-		if found := unplain(wordAt(text, i)); found != 0 {
+	if len(text) < 8 {
+		return i + bits.TrailingZeros64(unplain(shortWord(text[i:])))/8
+	}
+	for ; ; i += 8 {
+		if found := unplain(wordFrom(text, i)); found != 0 {
 			return i + bits.TrailingZeros64(found)/8
 		}
 	}
-	return i + bits.TrailingZeros64(unplain(lastWord(text, i)))/8
 }
 
 // unplain sets the high bit of the first byte of w that is not plain, and of none before it.

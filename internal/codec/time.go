@@ -16,14 +16,14 @@ var (
 	errSubNanosecs = errors.New("it is finer than a nanosecond: keep 9 digits after the point")
 )
 
-func parseTime(text, format string, zone *time.Location) (event.Time, error) {
+func parseTime(text, format string, zone *time.Location, last *lastDay) (event.Time, error) {
 	if format == "" {
-		return parseSpelledTime(text, zone)
+		return parseSpelledTime(text, zone, last)
 	}
 	t, err := parseFormatted(text, format, zone)
 	// Programs write ISO 8601 whatever the files of the same event hold, and so does Eddy.
 	if err != nil && len(text) >= len("2026-03-04") && text[4] == '-' && text[7] == '-' && !strings.Contains(format, "%Y-%d") {
-		if t, err := parseSpelledTime(text, zone); err == nil {
+		if t, err := parseSpelledTime(text, zone, nil); err == nil {
 			return t, nil
 		}
 	}
@@ -40,10 +40,12 @@ type timeReader struct {
 	offset                     int // Seconds east of UTC.
 	hasOffset                  bool
 	zoneName                   string
+	// s[clockAt:clockEnd] is the time of day, if it is spelled as 23:11:12 with any fraction.
+	clockAt, clockEnd int
 }
 
-// parseSpelledTime reads every spelling that has one reading.
-func parseSpelledTime(text string, zone *time.Location) (event.Time, error) {
+// parseSpelledTime reads every spelling that has one reading. It leaves the time in last, if that is not nil.
+func parseSpelledTime(text string, zone *time.Location, last *lastDay) (event.Time, error) {
 	r := timeReader{s: text}
 	if !r.yearFirstDate() {
 		r.i = 0
@@ -60,9 +62,13 @@ func parseSpelledTime(text string, zone *time.Location) (event.Time, error) {
 	}
 	wall := epochDays(r.year, r.month, r.day)*secondsPerDay + int64(r.hour*3600+r.minute*60+r.second)
 	if r.hasOffset {
-		return event.TimeOf(time.Unix(wall-int64(r.offset), int64(r.nano)))
+		wall, zone = wall-int64(r.offset), time.UTC
 	}
-	return inZone(wall, r.nano, zone, r.zoneName)
+	t, err := inZone(wall, r.nano, zone, r.zoneName)
+	if last != nil && err == nil && r.clockEnd > 0 && (zone == nil || zone == time.UTC) { // Other zones' clocks can change in a day.
+		last.set(text[:r.clockAt], text[r.clockEnd:], t-sinceMidnight(r.hour, r.minute, r.second, r.nano))
+	}
+	return t, err
 }
 
 func (r *timeReader) peek() byte {
@@ -237,6 +243,22 @@ func (r *timeReader) clockAndZone() error {
 
 var nanosPerDigit = [...]int{1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
+// secondsAt reads two digits and any fraction at s[i]. The second is -1 if it is
+// not there, and nano is -1 if the fraction is finer.
+func secondsAt(s string, i int) (second, nano, end int) {
+	if second, i = pairAt(s, i); i+1 < len(s) && (s[i] == '.' || s[i] == ',') && isDigit(s[i+1]) {
+		place := 0
+		for i++; uint(i) < uint(len(s)) && isDigit(s[i]); i, place = i+1, place+1 {
+			if uint(place) < uint(len(nanosPerDigit)) {
+				nano += int(s[i]-'0') * nanosPerDigit[place]
+			} else if s[i] != '0' {
+				return second, -1, i
+			}
+		}
+	}
+	return second, nano, i
+}
+
 // clock takes 10:11, 10:11:12.345, 101112 or 3 PM. The hour stands alone only if marked by a T.
 func (r *timeReader) clock(marked bool) error {
 	s, complete := r.s, marked
@@ -248,16 +270,10 @@ func (r *timeReader) clock(marked bool) error {
 	if r.hour = hour; colon > 0 || isDigit(byteAt(s, i)) {
 		complete = true
 		if r.minute, i = pairAt(s, i+colon); colon > 0 && byteAt(s, i) == ':' || colon == 0 && isDigit(byteAt(s, i)) {
-			if r.second, i = pairAt(s, i+colon); i+1 < len(s) && (s[i] == '.' || s[i] == ',') && isDigit(s[i+1]) {
-				nano, place := 0, 0
-				for i++; i < len(s) && isDigit(s[i]); i, place = i+1, place+1 {
-					if place < len(nanosPerDigit) {
-						nano += int(s[i]-'0') * nanosPerDigit[place]
-					} else if s[i] != '0' {
-						return errSubNanosecs
-					}
-				}
-				r.nano = nano
+			if r.second, r.nano, i = secondsAt(s, i+colon); r.nano < 0 {
+				return errSubNanosecs
+			} else if byteAt(s, r.i+2) == ':' {
+				r.clockAt, r.clockEnd = r.i, i
 			}
 		}
 	}
@@ -275,7 +291,7 @@ func (r *timeReader) clock(marked bool) error {
 				if r.hour %= 12; half[0] == 'p' {
 					r.hour += 12
 				}
-				r.i += len(half)
+				r.i, r.clockEnd = r.i+len(half), 0
 				return nil
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math"
 	"unsafe"
+
+	"example.com/eddy/event"
 )
 
 // Most texts in a record are a few bytes long. For those, a call that compares
@@ -12,18 +14,24 @@ import (
 // readOnly returns the bytes of text, which must not be written to.
 func readOnly(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
 
-// wordAt returns the eight bytes from text[i] on, the first lowest.
+// wordAt returns the eight bytes from text[i] on, the first lowest. The caller
+// must know that they are there: a second check would cost more than the load.
 func wordAt(text string, i int) uint64 {
-	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Pointer(unsafe.StringData(text[i : i+8])))[:])
+	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), i))[:])
 }
 
-// lastWord is wordAt where fewer than eight bytes are left. Zeros follow them.
-func lastWord(text string, i int) (w uint64) {
-	if n := len(text); n >= 8 {
-		return wordAt(text, n-8) >> (uint(i+8-n) * 8)
+// wordFrom is wordAt for any i, from 0, in a text of eight bytes or more. Zeros follow its end.
+func wordFrom(text string, i int) uint64 {
+	if last := len(text) - 8; i > last {
+		return wordAt(text, last) >> (uint(i-last) * 8)
 	}
-	for n := len(text) - 1; n >= i; n-- {
-		w = w<<8 | uint64(text[n])
+	return wordAt(text, i)
+}
+
+// shortWord returns a text of under eight bytes, and then zeros.
+func shortWord(text string) (w uint64) {
+	for i := len(text) - 1; i >= 0; i-- {
+		w = w<<8 | uint64(text[i])
 	}
 	return w
 }
@@ -43,36 +51,42 @@ func (l *lead) set(text string) {
 	case text == "":
 		l.first, l.mask = 1, 0
 	case len(text) < 8:
-		l.first, l.last, l.mask = lastWord(text, 0), lastWord(text, 0), 1<<(8*len(text))-1
+		l.first, l.last, l.mask = shortWord(text), shortWord(text), 1<<(8*len(text))-1
 	default:
 		l.first, l.last = wordAt(text, 0), wordAt(text, l.lastAt)
 	}
 }
 
-// endsAt reports whether the lead's ends fit from text[i] on, which they do not in less than a word.
+// endsAt reports whether the lead's ends fit from text[i] on, and more follows its last word.
 func (l *lead) endsAt(text string, i int) bool {
-	return i+l.lastAt+8 <= len(text) && wordAt(text, i)&l.mask == l.first && wordAt(text, i+l.lastAt)&l.mask == l.last
+	return i+l.lastAt+8 < len(text) && wordAt(text, i)&l.mask == l.first && wordAt(text, i+l.lastAt)&l.mask == l.last
 }
 
 // middleAt reports whether all fits, where the ends do.
 func (l *lead) middleAt(text string, i int) bool {
-	return l.lastAt <= 8 || text[i:i+len(l.text)] == string(l.text)
+	for j := 8; j < l.lastAt; j += 8 {
+		if wordAt(text, i+j) != wordAt(event.Text(l.text), j) {
+			return false
+		}
+	}
+	return true
 }
 
 // A phrase is a text that is written in every record.
 type phrase struct {
-	text []byte // It has room for phraseBytes.
+	text []byte
+	head [16]byte // Its start again, which one move copies.
 }
 
-const phraseBytes = 32
-
-func newPhrase(text string) phrase { return phrase{append(make([]byte, 0, phraseBytes), text...)} }
+func newPhrase(text string) phrase {
+	p := phrase{text: []byte(text)}
+	copy(p.head[:], text)
+	return p
+}
 
 func (p *phrase) append(b []byte) []byte {
-	if n := len(b); len(p.text) <= phraseBytes && cap(b)-n >= phraseBytes {
-		whole := [phraseBytes]byte(p.text[:phraseBytes])
-		*(*[phraseBytes]byte)(b[n : n+phraseBytes]) = whole
-		return b[:n+len(p.text)]
+	if len(p.text) > len(p.head) {
+		return append(b, p.text...)
 	}
-	return append(b, p.text...)
+	return append(b, p.head[:]...)[:len(b)+len(p.text)]
 }

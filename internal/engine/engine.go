@@ -131,6 +131,9 @@ func (e *Engine) ExpectOrder() {
 // Advance moves the clock on to now. It stops at every moment on the way at
 // which something is released, so one long step does what many short ones would.
 func (e *Engine) Advance(now event.Time) {
+	if e.calm(now) {
+		e.now = max(e.now, now)
+	}
 	for e.now < now {
 		wake := e.Wake()
 		if e.chained {
@@ -140,6 +143,16 @@ func (e *Engine) Advance(now event.Time) {
 		e.now = min(now, wake)
 		e.Settle()
 	}
+}
+
+// calm reports that settling at any time up to now would change nothing.
+func (e *Engine) calm(now event.Time) bool {
+	for _, s := range e.settling {
+		if !s.Calm(now) {
+			return false
+		}
+	}
+	return len(e.pending) == 0
 }
 
 // Wake returns the next time at which the passing of time alone will release something, or [event.End].
@@ -172,12 +185,6 @@ func (e *Engine) Settle() {
 
 // drain hands on emitted events in the order of their emission, so that a cause comes before its effects.
 func (e *Engine) drain() {
-	if len(e.pending) > 0 { // This much is inlined.
-		e.handPending()
-	}
-}
-
-func (e *Engine) handPending() {
 	for i := 0; i < len(e.pending); i++ { //nolint:intrange // It grows on the way.
 		p := e.pending[i]
 		e.intakes[p.event.Definition.Index].hand(p.event, p.live)

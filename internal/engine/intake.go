@@ -104,7 +104,9 @@ func (e *Engine) Admit(ev *event.Event, problems []string, replaces uint64) Verd
 // Hand gives an accepted event to the strategies that listen, and runs everything that follows from it at once.
 func (e *Engine) Hand(ev *event.Event) {
 	e.intakes[ev.Definition.Index].hand(ev, false)
-	e.Settle()
+	if !e.calm(e.now) {
+		e.Settle()
+	}
 }
 
 // admit finds the verdict on an event that has those problems so far.

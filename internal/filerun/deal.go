@@ -128,9 +128,6 @@ func (d *dealer) screen(in *input, t event.Time, row []byte) (event.Status, []by
 		d.refusals.text = d.appendBadRow(d.refusals.text, origin, verdict.Status, codec.Problems(verdict.Messages))
 		d.refusals.end(reportLine)
 	}
-	d.row = append(d.row[:0], row...)
-	for _, v := range ev.Data[in.definition.Sent:] {
-		d.row = wire.AppendValue(d.row, v)
-	}
+	d.row = wire.AppendValues(append(d.row[:0], row...), ev.Data[in.definition.Sent:])
 	return verdict.Status, d.row
 }

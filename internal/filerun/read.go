@@ -23,10 +23,13 @@ type input struct {
 	parts      []*part // Those that read it.
 	keySlots   [][]int // For each of them.
 	screened   bool    // Its events can be refused or enriched.
-	slots      []int
+	slots      []slotRange
 	// timeSlot is a field that always equals the time by which the row is sorted, or event.NoSlot.
 	timeSlot int
 }
+
+// slotRange is neighbouring slots, which are packed in one go.
+type slotRange struct{ from, to int }
 
 func (r *Run) newInput(from Input) *input {
 	d := r.whole.Event(from.Event)
@@ -35,11 +38,13 @@ func (r *Run) newInput(from Input) *input {
 		number:      len(r.inputs), definition: d, screened: r.whole.Screens(d), timeSlot: event.NoSlot,
 	}
 	for slot, read := range r.whole.Reads(d) {
-		switch {
+		switch last := len(in.slots) - 1; {
 		case slot == d.TimeSlot && !d.Fields[slot].Optional:
 			in.timeSlot = slot
+		case read && last >= 0 && in.slots[last].to == slot:
+			in.slots[last].to++
 		case read:
-			in.slots = append(in.slots, slot)
+			in.slots = append(in.slots, slotRange{slot, slot + 1})
 		}
 	}
 	for _, p := range r.parts {
@@ -56,8 +61,8 @@ const originBytes = 8
 // unpack reads what follows the origin of a packed row into data, whose other slots stay as they are.
 func (in *input) unpack(packed *wire.Reader, t event.Time, data []event.Value) {
 	packed.Skip(len(in.parts))
-	for _, slot := range in.slots {
-		data[slot] = packed.Value()
+	for _, slots := range in.slots {
+		packed.Values(data[slots.from:slots.to])
 	}
 	if in.timeSlot != event.NoSlot {
 		data[in.timeSlot] = event.TimeValue(t)
@@ -145,8 +150,8 @@ func (j *decodeJob) Work() {
 			}
 			body = append(body, byte(hash))
 		}
-		for _, slot := range in.slots {
-			body = wire.AppendValue(body, record.Row[slot])
+		for _, slots := range in.slots {
+			body = wire.AppendValues(body, record.Row[slots.from:slots.to])
 		}
 		j.block.Add(in.definition.TimeOf(record.Row, engine.Epoch), body)
 		good++

@@ -141,9 +141,8 @@ func (s *shard) unpack(packed *wire.Reader, b *batch) []event.Event {
 		ev.Time, ev.ID, ev.Origin = packed.Time(), packed.Word(), packed.Word()
 		in, d := s.inputs[ev.Origin%MaxInputs], s.definitions[ev.Origin%MaxInputs]
 		ev.Definition, ev.Arrival, ev.Data = d, ev.Time, b.values[n*s.widest:][:len(d.Fields)]
-		in.unpack(packed, ev.Time, ev.Data)
-		for slot := ev.Definition.Sent; slot < len(ev.Data); slot++ {
-			ev.Data[slot] = packed.Value()
+		if in.unpack(packed, ev.Time, ev.Data); in.screened {
+			packed.Values(ev.Data[d.Sent:])
 		}
 	}
 	return b.events[:n]

@@ -61,6 +61,12 @@ func (s *Strategy) ExpectOrder() {
 	}
 }
 
+// Calm reports that releasing s at the time now would change nothing. It knows
+// that only after [Strategy.ExpectOrder], when no more than a deadline can be waiting.
+func (s *Strategy) Calm(now event.Time) bool {
+	return s.released == event.End-1 && s.due > now && s.held.Len() == 0
+}
+
 // Take gives the strategy an event. An ordered strategy may hold it: call
 // [Strategy.Release] next. The event is lent. fromLive says that a strategy
 // whose input is live has emitted it.

@@ -33,7 +33,7 @@ func (g *groups) group() window.Group {
 
 // member returns the group that has the current values under a key.
 func (g *groups) member(key int32) window.Group {
-	g.name = appendValues(wire.AppendLen(g.name[:0], int(key)), g.values)
+	g.name = wire.AppendValues(wire.AppendLen(g.name[:0], int(key)), g.values)
 	group, added := g.number(event.Text(g.name))
 	if added {
 		members := at(&g.members, key)
@@ -104,7 +104,7 @@ func (g *groups) save(b []byte, key int32) []byte {
 	b = wire.AppendLen(b, len(*at(&g.members, key)))
 	for _, group := range g.members[key] {
 		g.recall(group)
-		b = g.window.Save(appendValues(b, g.values), group)
+		b = g.window.Save(wire.AppendValues(b, g.values), group)
 	}
 	return b
 }

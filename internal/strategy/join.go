@@ -102,8 +102,7 @@ func (j *joinStep) push() {
 }
 
 func (j *joinStep) encode(b []byte, p projection) []byte {
-	p.apply(&j.s.env, j.values)
-	return appendValues(b[:0], j.values[:len(p)])
+	return wire.AppendValues(b[:0], p.values(&j.s.env, j.values))
 }
 
 func (j secondaryEnd) push() {
@@ -127,11 +126,11 @@ func (j secondaryEnd) push() {
 	if p.head > len(p.rows)/2 {
 		p.rows, p.head = slices.Delete(p.rows, 0, p.head), 0
 	}
-	place := len(p.rows)
 	if j.keepFor > 0 && j.s.env.Time < p.now {
-		place = p.after(j.s.env.Time)
+		p.rows = slices.Insert(p.rows, p.after(j.s.env.Time), j.record...)
+	} else {
+		p.rows = append(p.rows, j.record...)
 	}
-	p.rows = slices.Insert(p.rows, place, j.record...)
 	p.count++
 }
 
@@ -184,8 +183,9 @@ func (j primaryEnd) push() {
 		if !bytes.Equal(match, j.match) {
 			continue
 		}
-		for i := range taken {
-			taken[i] = values.Value().Clone() // The bytes will be written over.
+		values.Values(taken)
+		for i, v := range taken {
+			taken[i] = v.Clone() // The bytes will be written over.
 		}
 		paired = true
 		j.onward()

@@ -42,7 +42,7 @@ func (k *keys) current(env *expr.Env) (name string, ok bool) {
 			return name, true
 		}
 	}
-	k.name = appendValues(append(k.name[:0], composite), k.values)
+	k.name = wire.AppendValues(append(k.name[:0], composite), k.values)
 	return event.Text(k.name), !slices.ContainsFunc(k.values, event.Value.IsNull)
 }
 

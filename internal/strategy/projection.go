@@ -36,6 +36,16 @@ func (p projection) merged() (merged projection) {
 	return merged
 }
 
+// values returns the values of a projection that was built by with. A lone
+// field is lent from the frame, and anything else is put in scratch.
+func (p projection) values(env *expr.Env, scratch []event.Value) []event.Value {
+	if len(p) == 1 && p[0].from != event.NoSlot {
+		return env.Row[p[0].from : p[0].from+1]
+	}
+	p.apply(env, scratch)
+	return scratch[:len(p)]
+}
+
 func (p projection) apply(env *expr.Env, out []event.Value) {
 	for i := range p {
 		switch a := &p[i]; {

@@ -91,7 +91,7 @@ const latest = math.MaxUint64
 
 // find returns the row that a key had before a position, as an object; or null.
 func (t *Table) find(key []event.Value, before uint64) (event.Value, error) {
-	t.name = appendValues(t.name[:0], key)
+	t.name = wire.AppendValues(t.name[:0], key)
 	if t.Remote {
 		answer, answered := t.Answers[string(t.name)]
 		if !answered && !slices.ContainsFunc(key, event.Value.IsNull) {
@@ -104,13 +104,6 @@ func (t *Table) find(key []event.Value, before uint64) (event.Value, error) {
 		return t.Past(t.name, before), nil
 	}
 	return v.row, nil
-}
-
-func appendValues(b []byte, values []event.Value) []byte {
-	for _, v := range values {
-		b = wire.AppendValue(b, v)
-	}
-	return b
 }
 
 // tablesAsOf returns the position before which the current turn sees the tables' rows.

@@ -38,7 +38,7 @@ func (c *compiler) window(n node, def *project.Window, scope *expr.Scope) *expr.
 
 	switch {
 	case kind == "sliding":
-		st := &slidingStep{w, window.NewSliding(list, len(w.inputs), def.Size.Count, def.Size.Length, def.ExcludeCurrent)}
+		st := &slidingStep{w, window.NewSliding(list, len(w.read), def.Size.Count, def.Size.Length, def.ExcludeCurrent)}
 		st.window = st.sliding
 		c.link(st, &st.node)
 	case kind == "landmark":
@@ -79,7 +79,7 @@ func (c *compiler) aggregates(w *windowStep, defs []project.Named, scope, after 
 		}
 		list = append(list, one)
 	}
-	w.inputs = make([]event.Value, len(w.read))
+	w.scratch = make([]event.Value, len(w.read))
 	return list
 }
 

@@ -13,8 +13,9 @@ import (
 // windowStep is what the steps of all kinds of window share.
 type windowStep struct {
 	groups
-	read   projection // From the frame to inputs.
-	inputs []event.Value
+	read    projection    // From the frame to inputs.
+	inputs  []event.Value // Of the current row.
+	scratch []event.Value
 	// A summary's slots are, from summarySlot on: the key, the by fields, the
 	// aggregates, and the bounds. Other rows gain only the aggregates.
 	summarySlot             int
@@ -23,7 +24,7 @@ type windowStep struct {
 
 // take reads the row's inputs and finds its group. It reports false if the row has failed.
 func (w *windowStep) take() (window.Group, bool) {
-	if w.read.apply(&w.s.env, w.inputs); w.failed() {
+	if w.inputs = w.read.values(&w.s.env, w.scratch); w.failed() {
 		return 0, false
 	}
 	return w.group(), true
@@ -44,7 +45,12 @@ func (w *windowStep) pass(err error) {
 // summarise passes on the summary of the current key and group, whose results are in the frame.
 func (w *windowStep) summarise(err error) {
 	row := w.s.env.Row[w.summarySlot:]
-	copy(row[copy(row, w.s.keys.values):], w.values)
+	for i, v := range w.s.keys.values { //nolint:staticcheck // A call costs more than the usual one value.
+		row[i] = v
+	}
+	if len(w.values) > 0 {
+		copy(row[len(w.s.keys.values):], w.values)
+	}
 	w.pass(err)
 }
 

@@ -65,25 +65,25 @@ func newAccumulator(a Aggregate, expires bool) accumulator {
 // aggregates is all the aggregates of one window.
 type aggregates struct {
 	columns []column
-	cells   cell   // How many there is room for.
-	seq     uint64 // Of the last row added; it orders rows of equal time.
+	names   []string // Of each.
+	cells   cell     // How many there is room for.
+	seq     uint64   // Of the last row added; it orders rows of equal time.
 }
 
 type column struct {
 	accumulator
 	input int
-	name  string
 }
 
 func newAggregates(list []Aggregate, expires bool) aggregates {
 	var a aggregates
 	for _, one := range list {
-		a.columns = append(a.columns, column{newAccumulator(one, expires), one.Input, one.Name})
+		a.columns, a.names = append(a.columns, column{newAccumulator(one, expires), one.Input}), append(a.names, one.Name)
 	}
 	return a
 }
 
-func (col *column) value(inputs []event.Value) event.Value {
+func (col column) value(inputs []event.Value) event.Value {
 	if col.input == EveryRow {
 		return event.BoolValue(true)
 	}
@@ -101,8 +101,7 @@ func (a *aggregates) extend(c cell) {
 
 func (a *aggregates) add(c cell, t event.Time, inputs []event.Value) {
 	a.seq++
-	for i := range a.columns {
-		col := &a.columns[i]
+	for _, col := range a.columns {
 		if v := col.value(inputs); !v.IsNull() {
 			col.add(c, timeline.Place{Time: t, Seq: a.seq}, v)
 		}
@@ -110,8 +109,7 @@ func (a *aggregates) add(c cell, t event.Time, inputs []event.Value) {
 }
 
 func (a *aggregates) expire(c cell, t event.Time, inputs []event.Value) {
-	for i := range a.columns {
-		col := &a.columns[i]
+	for _, col := range a.columns {
 		if v := col.value(inputs); !v.IsNull() {
 			col.expire(c, t, v)
 		}
@@ -119,10 +117,10 @@ func (a *aggregates) expire(c cell, t event.Time, inputs []event.Value) {
 }
 
 func (a *aggregates) results(c cell, out []event.Value) error {
-	for i := range a.columns {
-		v, ok := a.columns[i].result(c)
+	for i, col := range a.columns {
+		v, ok := col.result(c)
 		if !ok {
-			return fmt.Errorf("%s: %w", a.columns[i].name, event.ErrOverflow)
+			return fmt.Errorf("%s: %w", a.names[i], event.ErrOverflow)
 		}
 		out[i] = v
 	}
@@ -136,8 +134,8 @@ func (a *aggregates) merge(into, from cell) {
 }
 
 func (a *aggregates) clear(c cell) {
-	for i := range a.columns {
-		a.columns[i].clear(c)
+	for _, col := range a.columns {
+		col.clear(c)
 	}
 }
 

@@ -53,7 +53,14 @@ func (f *forest) from(c cell, pivot item) (found item, ok bool) {
 	return found, ok
 }
 
-func (f *forest) add(c cell, at timeline.Place, v event.Value) { f.tree(c).Set(item{v.Clone(), at}) }
+// upTo returns the last item that is not after pivot, or one whose value is null.
+func (f *forest) upTo(c cell, pivot item) (found item) {
+	f.tree(c).Descend(pivot, func(i item) bool { found = i; return false })
+	return found
+}
+
+// add uses Load, which is Set but tries the end of the tree first.
+func (f *forest) add(c cell, at timeline.Place, v event.Value) { f.tree(c).Load(item{v.Clone(), at}) }
 
 // expire serves the trees that are ordered by place.
 func (f *forest) expire(c cell, t event.Time, _ event.Value) {
@@ -125,16 +132,22 @@ type staircase struct {
 
 func (a *staircase) add(c cell, at timeline.Place, v event.Value) {
 	tree, pivot := a.tree(c), item{at: at}
-	if later, ok := a.from(c, pivot); ok && v.Compare(later.value) != a.sign {
-		return
-	}
-	for {
-		var earlier item
-		tree.Descend(pivot, func(i item) bool { earlier = i; return false })
-		if earlier.value.IsNull() || earlier.value.Compare(v) == a.sign {
-			break
+	earlier, _ := tree.Max()
+	straggler := !earlier.value.IsNull() && at.Before(earlier.at)
+	if straggler {
+		if later, _ := a.from(c, pivot); v.Compare(later.value) != a.sign {
+			return
 		}
-		tree.Delete(earlier)
+		earlier = a.upTo(c, pivot)
+	}
+	for !earlier.value.IsNull() && earlier.value.Compare(v) != a.sign {
+		if straggler {
+			tree.Delete(earlier)
+			earlier = a.upTo(c, pivot)
+		} else { // The end of a tree is reached without a search.
+			tree.PopMax()
+			earlier, _ = tree.Max()
+		}
 	}
 	a.forest.add(c, at, v)
 }

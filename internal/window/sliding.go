@@ -54,10 +54,14 @@ func NewSliding(list []Aggregate, inputs, count int, length time.Duration, exclu
 
 func (w *Sliding) group(g Group) *slide {
 	if int(g) >= len(w.groups) {
-		w.groups = extend(w.groups, g, blankSlide)
-		w.extend(g)
+		w.grow(g)
 	}
 	return &w.groups[g]
+}
+
+func (w *Sliding) grow(g Group) {
+	w.groups = extend(w.groups, g, blankSlide)
+	w.extend(g)
 }
 
 // Add takes a row of time t and writes the aggregates to out. The row is late
@@ -97,11 +101,7 @@ func (w *Sliding) Add(g Group, t, watermark event.Time, inputs, out []event.Valu
 }
 
 func appendRow(b []byte, t event.Time, inputs []event.Value) []byte {
-	b = wire.AppendTime(b, t)
-	for _, v := range inputs {
-		b = wire.AppendValue(b, v)
-	}
-	return b
+	return wire.AppendValues(wire.AppendTime(b, t), inputs)
 }
 
 func (w *Sliding) insert(g Group, s *slide, t event.Time, inputs []event.Value) {
@@ -160,14 +160,8 @@ func (w *Sliding) expireTo(g Group, s *slide, horizon event.Time) {
 
 func (w *Sliding) expireRow(g Group, s *slide, t event.Time, r *wire.Reader) {
 	s.expired = max(s.expired, t)
-	w.expire(g, t, w.readInputs(r))
-}
-
-func (w *Sliding) readInputs(r *wire.Reader) []event.Value {
-	for i := range w.inputs {
-		w.inputs[i] = r.Value()
-	}
-	return w.inputs
+	r.Values(w.inputs)
+	w.expire(g, t, w.inputs)
 }
 
 // Idle implements [Window]. For one size after its rows have left, a group must
@@ -204,7 +198,8 @@ func (w *Sliding) Load(r *wire.Reader, g Group) {
 		rows := wire.NewReader(r.Bytes())
 		for rows.More() {
 			t := rows.Time()
-			insert(g, s, t, w.readInputs(&rows))
+			rows.Values(w.inputs)
+			insert(g, s, t, w.inputs)
 		}
 		if rows.Err() != nil {
 			r.Fail()

@@ -41,7 +41,7 @@ func (a *total) merge(into, from cell) {
 }
 
 func (a *total) result(c cell) (event.Value, bool) {
-	s := a.cells[c]
+	s := &a.cells[c]
 	switch {
 	case a.mean && s.count == 0:
 		return event.Value{}, true
@@ -90,7 +90,7 @@ func exact(v event.Value) event.Decimal {
 
 // between returns w, which lies between two values of that kind and so cannot overflow.
 func between(w wide, kind event.Kind) event.Value {
-	d, _ := w.decimal()
+	d, _ := event.DecimalFromUnits(int64(w.hi), w.lo)
 	if kind != event.KindDuration {
 		return event.DecimalValue(d)
 	}

@@ -68,26 +68,34 @@ func AppendBool(b []byte, v bool) []byte {
 func AppendBytes[S string | []byte](b []byte, s S) []byte { return append(AppendLen(b, len(s)), s...) }
 
 // AppendValue appends v.
-func AppendValue(b []byte, v event.Value) []byte {
-	switch v.Kind() {
-	case event.KindDecimal:
-		hi, lo := v.Decimal().Units()
-		n := signedBytes(hi, lo)
-		// Both words are written whatever n is, and the surplus is cut off.
-		return AppendWord(AppendWord(append(b, tagDecimal+byte(n)), lo), uint64(hi))[:len(b)+1+n]
-	case event.KindString:
-		s := v.Str()
-		if len(s) < tagShortString {
-			return append(append(b, tagShortString+byte(len(s))), s...)
+func AppendValue(b []byte, v event.Value) []byte { return AppendValues(b, []event.Value{v}) }
+
+// AppendValues appends the values one after another.
+func AppendValues(b []byte, values []event.Value) []byte {
+	for _, v := range values {
+		if v.Kind() == event.KindDecimal {
+			hi, lo := v.Decimal().Units()
+			n := signedBytes(hi, lo)
+			// Both words are written whatever n is, and the surplus is cut off.
+			b = AppendWord(AppendWord(append(b, tagDecimal+byte(n)), lo), uint64(hi))
+			b = b[:len(b)-16+n]
+		} else if s := v.Str(); s != "" && len(s) < tagShortString {
+			b = append(append(b, tagShortString+byte(len(s))), s...)
+		} else {
+			b = appendOther(b, v)
 		}
-		return AppendBytes(append(b, tagString), s)
 	}
-	return appendOther(b, v)
+	return b
 }
 
 // appendOther is apart so that the commonest kinds pay nothing for the rest.
 func appendOther(b []byte, v event.Value) []byte {
 	switch v.Kind() {
+	case event.KindString:
+		if v.Str() == "" {
+			return append(b, tagShortString)
+		}
+		return AppendBytes(append(b, tagString), v.Str())
 	case event.KindInt:
 		return binary.AppendVarint(append(b, tagInt), v.Int())
 	case event.KindDuration:
@@ -108,13 +116,7 @@ func appendOther(b []byte, v event.Value) []byte {
 }
 
 // AppendRow appends the values after their count.
-func AppendRow(b []byte, row []event.Value) []byte {
-	b = AppendLen(b, len(row))
-	for _, v := range row {
-		b = AppendValue(b, v)
-	}
-	return b
-}
+func AppendRow(b []byte, row []event.Value) []byte { return AppendValues(AppendLen(b, len(row)), row) }
 
 // signedBytes returns how many bytes hold hi×2^64 + lo and its sign.
 func signedBytes(hi int64, lo uint64) int {

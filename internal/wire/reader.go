@@ -131,37 +131,42 @@ func (r *Reader) Str() string { return event.Text(r.Bytes()) }
 
 // Value reads a value.
 func (r *Reader) Value() event.Value {
-	b, at := r.b, r.at
-	if uint(at) >= uint(len(b)) {
-		r.Fail()
-		return event.Value{}
-	}
-	tag, at := b[at], at+1
-	switch {
-	case tag >= tagShortString:
-		if end := at + int(tag-tagShortString); end <= len(b) {
-			r.at = end
-			return event.StringValue(event.Text(b)[at:end])
-		}
-	case tag > tagDecimal && tag <= tagDecimal+16:
-		if end := at + int(tag-tagDecimal); end <= len(b) {
-			if d, ok := event.DecimalFromUnits(signedBefore(b, end, end-at)); ok {
-				r.at = end
-				return event.DecimalValue(d)
-			}
-		}
-	default:
-		r.at = at
-		return r.body(tag)
-	}
-	r.Fail()
-	return event.Value{}
+	var one [1]event.Value
+	r.Values(one[:])
+	return one[0]
 }
 
-// body reads the rest of a value whose tag does not give its length.
-func (r *Reader) body(tag byte) event.Value {
+// Values reads as many values as fill into.
+func (r *Reader) Values(into []event.Value) {
+	for i := range into {
+		b, at := r.b, r.at
+		if uint(at) >= uint(len(b)) {
+			r.Fail()
+			clear(into[i:])
+			return
+		}
+		tag := int(b[at])
+		if end := at + 1 + tag - tagShortString; end > at+1 && end <= len(b) {
+			into[i], r.at = event.StringValue(event.Text(b)[at+1:end]), end
+			continue
+		}
+		if n := tag - tagDecimal; n > 0 && n <= 16 && at+n < len(b) {
+			if d, ok := event.DecimalFromUnits(signedBefore(b, at+1+n, n)); ok {
+				into[i], r.at = event.DecimalValue(d), at+1+n
+				continue
+			}
+		}
+		r.at++
+		into[i] = r.other(byte(tag))
+	}
+}
+
+// other reads the rest of any value but a sound decimal or short string.
+func (r *Reader) other(tag byte) event.Value {
 	switch tag {
 	case tagNull:
+	case tagShortString:
+		return event.StringValue("")
 	case tagFalse, tagTrue:
 		return event.BoolValue(tag == tagTrue)
 	case tagInt:
@@ -197,9 +202,7 @@ func (r *Reader) Row() []event.Value {
 		n = 0
 	}
 	row := make([]event.Value, n)
-	for i := range row {
-		row[i] = r.Value()
-	}
+	r.Values(row)
 	r.depth--
 	return row
 }
