@@ -22,9 +22,10 @@ type Decoder struct {
 // A shape is what reading an object of one schema needs.
 type shape struct {
 	slots []slot
+	spare slot // It takes the values that no field wants.
 	names names
 	// keys are the members of the last JSON object, which the next most likely repeats.
-	keys []key
+	keys []*key
 	// members is how many it had.
 	members int
 }

@@ -16,10 +16,11 @@ import (
 
 // A key is one member of an object, as it was last seen.
 type key struct {
-	lead  lead // All from the end of the value before, or the object's start, to this value.
-	slots []*slot
-	rank  rank
-	torn  bool
+	lead lead // All from the end of the value before, or the object's start, to this value.
+	match
+	number int // Its place among the members, from 0.
+	next   *key
+	only   *slot // Its one slot, or a spare if it has none; nil if it has several.
 }
 
 // An object is predicted up to this many keys, each with a lead of up to this many bytes.
@@ -81,7 +82,9 @@ func (d *Decoder) scanObject(s *shape, text string) (end int, err error) {
 		if t, i, err = d.scanValue(text, i, 1); err != nil {
 			return 0, err
 		}
-		k.give(t)
+		for _, index := range k.slots {
+			s.slots[index].take(t, &k.match)
+		}
 	}
 }
 
@@ -89,42 +92,51 @@ func (d *Decoder) scanObject(s *shape, text string) (end int, err error) {
 // a plain value: a string without escapes, or a number without an exponent. It stops
 // before a member whose key was not expected, or else before the value of the key that it returns.
 func (s *shape) takePlain(text string, n, i int) (_ *key, member, end int) {
-	for keys := s.keys; n < len(keys); n++ {
-		k := &keys[n]
+	for k := s.keyAt(n); k != nil; k = k.next {
 		if !k.lead.endsAt(text, i) || !k.lead.middleAt(text, i) {
-			break
+			return nil, k.number, i
 		}
-		i += len(k.lead.text)
+		if i += len(k.lead.text); k.only == nil {
+			return k, k.number, i
+		}
 		if text[i] != '"' {
 			end := plainNumberEnd(text, i)
 			if end == i {
-				return k, n, i
+				return k, k.number, i
 			}
-			k.give(token{text[i:end], formLiteral})
+			k.only.take(token{text[i:end], formLiteral}, &k.match)
 			i = end
 			continue
 		}
-		end, found := i+1, unplain(wordFrom(text, i+1))
-		for ; found == 0; found = unplain(wordFrom(text, end)) {
-			end += 8
+		end := i + 1
+		for ; ; end += 8 {
+			if found := unplain(wordFrom(text, end)); found != 0 {
+				end += bits.TrailingZeros64(found) / 8
+				break
+			}
 		}
-		if end += bits.TrailingZeros64(found) / 8; end >= len(text) || text[end] != '"' {
-			return k, n, i
+		if uint(end) >= uint(len(text)) || text[end] != '"' {
+			return k, k.number, i
 		}
-		k.give(token{text[i+1 : end], formString})
+		k.only.take(token{text[i+1 : end], formString}, &k.match)
 		i = end + 1
 	}
-	return nil, n, i
+	return nil, max(n, len(s.keys)), i
 }
 
-// give hands a value to the slots that have none from a better name.
-func (k *key) give(t token) {
-	for _, slot := range k.slots {
-		if k.rank > slot.rank {
-			slot.token, slot.rank, slot.clash = t, k.rank, k.torn
-		} else if k.rank == slot.rank {
-			slot.clash = true
-		}
+func (s *shape) keyAt(n int) *key {
+	if n < len(s.keys) {
+		return s.keys[n]
+	}
+	return nil
+}
+
+// take keeps a token, unless the slot has one from a name that fits as well or better.
+func (s *slot) take(t token, from *match) {
+	if from.rank > s.rank {
+		s.token, s.rank, s.clash = t, from.rank, from.torn
+	} else if from.rank == s.rank {
+		s.clash = true
 	}
 }
 
@@ -136,14 +148,19 @@ func (d *Decoder) learnKey(s *shape, n int, text string, start int) (k *key, end
 		return nil, end, err
 	}
 	if n = min(n, maxKeys); n == len(s.keys) {
-		s.keys = append(s.keys, key{})
+		if s.keys = append(s.keys, &key{number: n}); n > 0 {
+			s.keys[n-1].next = s.keys[n]
+		}
 	}
-	k, end = &s.keys[n], skipSpace(text, end)
+	k, end = s.keys[n], skipSpace(text, end)
 	k.lead.set(either(end-start <= maxLeadBytes, text[start:end], ""))
-	m := s.names.find(name, looseOwnName)
-	k.slots, k.rank, k.torn = k.slots[:0], m.rank, m.torn
-	for _, index := range m.slots {
-		k.slots = append(k.slots, &s.slots[index])
+	switch k.match = s.names.find(name, looseOwnName); len(k.slots) {
+	case 0:
+		k.only = &s.spare
+	case 1:
+		k.only = &s.slots[k.slots[0]]
+	default:
+		k.only = nil
 	}
 	return k, end, nil
 }

@@ -82,18 +82,24 @@ func unary(source string, t event.Type, a *Expr, op unaryOp) *Expr {
 }
 
 func binary(source string, t event.Type, a, b *Expr, op binaryOp) *Expr {
-	right := b.known()
+	// A closure loads all that it captures on every call, so this one captures a pointer.
+	o := &struct {
+		a, b   *Expr
+		right  event.Value // Null unless b is constant.
+		op     binaryOp
+		source string
+	}{a, b, b.known(), op, source}
 	return derive(source, t, func(env *Env) event.Value {
-		x, y := a.value(env), right
+		x, y := o.a.value(env), o.right
 		if y.IsNull() {
-			y = b.value(env)
+			y = o.b.value(env)
 		}
 		if x.IsNull() || y.IsNull() {
 			return event.Value{}
 		}
-		v, err := op(x, y)
+		v, err := o.op(x, y)
 		if err != nil {
-			return env.fail(source, err)
+			return env.fail(o.source, err)
 		}
 		return v
 	}, a, b)

@@ -27,6 +27,10 @@ func (g *groups) group() window.Group {
 	if len(g.by) == 0 {
 		return g.s.key
 	}
+	return g.divide()
+}
+
+func (g *groups) divide() window.Group {
 	g.by.apply(&g.s.env, g.values)
 	return g.member(g.s.key)
 }
@@ -60,6 +64,10 @@ func (g *groups) keyOf(group window.Group) int32 {
 	if len(g.by) == 0 {
 		return group
 	}
+	return g.ownerOf(group)
+}
+
+func (g *groups) ownerOf(group window.Group) int32 {
 	r := wire.NewStringReader(g.names[group])
 	return int32(r.Uint())
 }

@@ -101,15 +101,10 @@ func (j *joinStep) push() {
 	j.unsound = false
 }
 
-func (j *joinStep) encode(b []byte, p projection) []byte {
-	return wire.AppendValues(b[:0], p.values(&j.s.env, j.values))
-}
-
 func (j secondaryEnd) push() {
-	j.match = j.encode(j.match, j.partnerMatch)
-	j.record = wire.AppendBytes(wire.AppendTime(j.record[:0], j.s.env.Time), j.match)
-	j.match = j.encode(j.match, j.take)
-	j.record = wire.AppendBytes(j.record, j.match)
+	env := &j.s.env
+	record := wire.AppendSized(wire.AppendTime(j.record[:0], env.Time), j.partnerMatch.values(env, j.values))
+	j.record = wire.AppendSized(record, j.take.values(env, j.values))
 	if j.failed() {
 		return
 	}
@@ -176,14 +171,16 @@ func (j primaryEnd) push() {
 	if j.keepFor > 0 {
 		j.expire(p)
 	}
-	j.match = j.encode(j.match, j.ownMatch)
+	j.match = wire.AppendValues(j.match[:0], j.ownMatch.values(&j.s.env, j.values))
 	taken, paired := j.s.env.Row[j.takeSlot:][:len(j.take)], false
-	for r := wire.NewReader(p.rows[p.head:]); r.More(); {
-		_, match, values := r.Time(), r.Bytes(), wire.NewReader(r.Bytes())
-		if !bytes.Equal(match, j.match) {
+	r := wire.NewReader(p.rows)
+	for r.Skip(p.head); r.More(); {
+		if _, match := r.Time(), r.Bytes(); !bytes.Equal(match, j.match) {
+			r.Bytes()
 			continue
 		}
-		values.Values(taken)
+		r.Uint() // The length of the values.
+		r.Values(taken)
 		for i, v := range taken {
 			taken[i] = v.Clone() // The bytes will be written over.
 		}

@@ -72,8 +72,8 @@ func AppendValue(b []byte, v event.Value) []byte { return AppendValues(b, []even
 
 // AppendValues appends the values one after another.
 func AppendValues(b []byte, values []event.Value) []byte {
-	for _, v := range values {
-		if v.Kind() == event.KindDecimal {
+	for i := range values {
+		if v := &values[i]; v.Kind() == event.KindDecimal {
 			hi, lo := v.Decimal().Units()
 			n := signedBytes(hi, lo)
 			// Both words are written whatever n is, and the surplus is cut off.
@@ -82,10 +82,23 @@ func AppendValues(b []byte, values []event.Value) []byte {
 		} else if s := v.Str(); s != "" && len(s) < tagShortString {
 			b = append(append(b, tagShortString+byte(len(s))), s...)
 		} else {
-			b = appendOther(b, v)
+			b = appendOther(b, *v)
 		}
 	}
 	return b
+}
+
+// AppendSized appends the values after their length in bytes, as [AppendBytes] would.
+func AppendSized(b []byte, values []event.Value) []byte {
+	start := len(b)
+	b = AppendValues(append(b, 0), values)
+	size := len(b) - start - 1
+	if size < 0x80 { // A varint of one byte.
+		b[start] = byte(size)
+		return b
+	}
+	var room [binary.MaxVarintLen64]byte
+	return slices.Replace(b, start, start+1, AppendLen(room[:0], size)...)
 }
 
 // appendOther is apart so that the commonest kinds pay nothing for the rest.
