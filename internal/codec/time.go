@@ -243,20 +243,20 @@ func (r *timeReader) clockAndZone() error {
 
 var nanosPerDigit = [...]int{1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
-// secondsAt reads two digits and any fraction at s[i]. The second is -1 if it is
-// not there, and nano is -1 if the fraction is finer.
-func secondsAt(s string, i int) (second, nano, end int) {
-	if second, i = pairAt(s, i); i+1 < len(s) && (s[i] == '.' || s[i] == ',') && isDigit(s[i+1]) {
-		place := 0
-		for i++; uint(i) < uint(len(s)) && isDigit(s[i]); i, place = i+1, place+1 {
-			if uint(place) < uint(len(nanosPerDigit)) {
-				nano += int(s[i]-'0') * nanosPerDigit[place]
-			} else if s[i] != '0' {
-				return second, -1, i
-			}
+// fractionAt reads any fraction of a second at s[i]. It gives -1 for one that is finer than a nanosecond.
+func fractionAt(s string, i int) (nano, end int) {
+	if i+1 >= len(s) || s[i] != '.' && s[i] != ',' || !isDigit(s[i+1]) {
+		return 0, i
+	}
+	places := 0
+	for i++; uint(i) < uint(len(s)) && isDigit(s[i]); i++ {
+		if places < len(nanosPerDigit) {
+			nano, places = nano*10+int(s[i]-'0'), places+1
+		} else if s[i] != '0' {
+			return -1, i
 		}
 	}
-	return second, nano, i
+	return nano * nanosPerDigit[places-1], i
 }
 
 // clock takes 10:11, 10:11:12.345, 101112 or 3 PM. The hour stands alone only if marked by a T.
@@ -270,7 +270,8 @@ func (r *timeReader) clock(marked bool) error {
 	if r.hour = hour; colon > 0 || isDigit(byteAt(s, i)) {
 		complete = true
 		if r.minute, i = pairAt(s, i+colon); colon > 0 && byteAt(s, i) == ':' || colon == 0 && isDigit(byteAt(s, i)) {
-			if r.second, r.nano, i = secondsAt(s, i+colon); r.nano < 0 {
+			r.second, i = pairAt(s, i+colon)
+			if r.nano, i = fractionAt(s, i); r.nano < 0 {
 				return errSubNanosecs
 			} else if byteAt(s, r.i+2) == ':' {
 				r.clockAt, r.clockEnd = r.i, i

@@ -39,17 +39,18 @@ type chain struct {
 	last []byte
 }
 
-// extend adds that many bytes, and returns them to be filled.
-func (c *chain) extend(pool *blocks, size int) []byte {
+// room makes last a buffer to which that many bytes can be appended.
+func (c *chain) room(pool *blocks, size int) {
 	if cap(c.last)-len(c.last) < size {
-		if c.last != nil {
-			c.full = append(c.full, c.last)
-		}
-		c.last = pool.get(size)
+		c.addBlock(pool, size)
 	}
-	start := len(c.last)
-	c.last = c.last[:start+size]
-	return c.last[start:]
+}
+
+func (c *chain) addBlock(pool *blocks, size int) {
+	if c.last != nil {
+		c.full = append(c.full, c.last)
+	}
+	c.last = pool.get(size)
 }
 
 // take removes and returns the first block, or nil.

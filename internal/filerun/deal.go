@@ -108,10 +108,8 @@ func (d *dealer) deal(e *epoch, t event.Time, row []byte) {
 		w := &e.work[p.first+int(row[originBytes+i])&(p.shards-1)]
 		w.events++
 		e.dealt += int64(size)
-		record := w.input.extend(&d.pool, size)
-		binary.LittleEndian.PutUint64(record, uint64(t))
-		binary.LittleEndian.PutUint64(record[8:], id)
-		copy(record[stampBytes:], row)
+		w.input.room(&d.pool, size)
+		w.input.last = append(wire.AppendWord(wire.AppendTime(w.input.last, t), id), row...)
 	}
 }
 
@@ -119,6 +117,7 @@ func (d *dealer) deal(e *epoch, t event.Time, row []byte) {
 func (d *dealer) screen(in *input, t event.Time, row []byte) (event.Status, []byte) {
 	ev, packed := &d.event, wire.NewReader(row)
 	origin := packed.Word()
+	packed.Skip(len(in.parts))
 	*ev = event.Event{Definition: in.definition, Time: t, Data: append(ev.Data[:0], make([]event.Value, len(in.definition.Fields))...)}
 	in.unpack(&packed, t, ev.Data)
 	d.whole.Advance(t)

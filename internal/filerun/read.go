@@ -58,9 +58,8 @@ func (r *Run) newInput(from Input) *input {
 
 const originBytes = 8
 
-// unpack reads what follows the origin of a packed row into data, whose other slots stay as they are.
+// unpack reads the values of a packed row into data, whose other slots stay as they are.
 func (in *input) unpack(packed *wire.Reader, t event.Time, data []event.Value) {
-	packed.Skip(len(in.parts))
 	for _, slots := range in.slots {
 		packed.Values(data[slots.from:slots.to])
 	}

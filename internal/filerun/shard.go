@@ -138,10 +138,11 @@ func (s *shard) unpack(packed *wire.Reader, b *batch) []event.Event {
 	n := 0
 	for ; n < batchEvents && packed.More(); n++ {
 		ev := &b.events[n]
-		ev.Time, ev.ID, ev.Origin = packed.Time(), packed.Word(), packed.Word()
-		in, d := s.inputs[ev.Origin%MaxInputs], s.definitions[ev.Origin%MaxInputs]
-		ev.Definition, ev.Arrival, ev.Data = d, ev.Time, b.values[n*s.widest:][:len(d.Fields)]
-		if in.unpack(packed, ev.Time, ev.Data); in.screened {
+		t, id, origin := packed.Time(), packed.Word(), packed.Word()
+		in, d := s.inputs[origin%MaxInputs], s.definitions[origin%MaxInputs]
+		ev.Definition, ev.ID, ev.Origin, ev.Time, ev.Arrival, ev.Data = d, id, origin, t, t, b.values[n*s.widest:][:len(d.Fields)]
+		packed.Skip(len(in.parts))
+		if in.unpack(packed, t, ev.Data); in.screened {
 			packed.Values(ev.Data[d.Sent:])
 		}
 	}

@@ -41,7 +41,9 @@ func (p *printer) flush() { p.move(len(p.text)) }
 
 func (p *printer) move(size int) {
 	if size > 0 {
-		copy(p.to.output.extend(p.pool, size), p.text)
+		out := &p.to.output
+		out.room(p.pool, size)
+		out.last = append(out.last, p.text[:size]...)
 		p.text, p.to.printed = append(p.text[:0], p.text[size:]...), p.to.printed+size
 	}
 }

@@ -33,6 +33,9 @@ func Compile(def *project.Strategy, catalog *Catalog, out Output) *Strategy {
 	c.shape = shape
 	c.close()
 	s.env.Row = make([]event.Value, c.slots)
+	for _, g := range c.gatherings {
+		g.bind(s.env.Row)
+	}
 	for _, in := range s.inputs {
 		c.load(in, scope, keySlots)
 	}

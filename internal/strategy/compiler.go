@@ -35,6 +35,7 @@ type compiler struct {
 	key       []expr.Var // As a summary holds it.
 	keyNames  []string   // As it was written.
 
+	gatherings []*gathering // They wait for the frame.
 	read       map[int]bool // The slots that something reads.
 	readsEvent bool
 	// shape gathers the types of all that the steps have read so far.

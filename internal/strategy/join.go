@@ -21,14 +21,13 @@ type joinStep struct {
 	keepRows int
 	keepFor  time.Duration
 
-	ownMatch, partnerMatch, take projection
+	ownMatch, partnerMatch, take *gathering
 	takeSlot                     int // The first of them.
 	keys                         []partners
 	// unsound says that the secondary has failed on the current row, so that its partner is missing.
 	unsound bool
 
-	values        []event.Value // Scratch, like the rest.
-	match, record []byte
+	match, record []byte // Scratch.
 }
 
 // partners is the secondary's last rows for one key, oldest first. Each is its
@@ -55,17 +54,18 @@ func (c *compiler) join(n node, def *project.Join, scope *expr.Scope) *expr.Scop
 	own := c.chain(def.Primary, scope)
 	*c.tail, c.tail, c.tailCount = primaryEnd{j}, &j.next, &j.out
 
+	var ownMatch, partnerMatch, take projection
 	for _, name := range def.Match {
 		ours, theirs := c.matchField(name, own, partner)
-		j.ownMatch, j.partnerMatch = j.ownMatch.with(ours), j.partnerMatch.with(theirs)
+		ownMatch, partnerMatch = ownMatch.with(ours), partnerMatch.with(theirs)
 	}
 	j.takeSlot = c.slots
 	for _, taken := range def.Take {
 		e := c.value(taken.Value, partner)
 		c.add(own, taken.Name, fieldOf(e), e.Broken)
-		j.take = j.take.with(e)
+		take = take.with(e)
 	}
-	j.values = make([]event.Value, max(len(def.Match), len(def.Take)))
+	j.ownMatch, j.partnerMatch, j.take = c.gather(ownMatch), c.gather(partnerMatch), c.gather(take)
 	return own
 }
 
@@ -102,10 +102,8 @@ func (j *joinStep) push() {
 }
 
 func (j secondaryEnd) push() {
-	env := &j.s.env
-	record := wire.AppendSized(wire.AppendTime(j.record[:0], env.Time), j.partnerMatch.values(env, j.values))
-	j.record = wire.AppendSized(record, j.take.values(env, j.values))
-	if j.failed() {
+	j.partnerMatch.update(&j.s.env)
+	if j.take.update(&j.s.env); j.failed() {
 		return
 	}
 	p := at(&j.keys, j.s.key)
@@ -121,6 +119,7 @@ func (j secondaryEnd) push() {
 	if p.head > len(p.rows)/2 {
 		p.rows, p.head = slices.Delete(p.rows, 0, p.head), 0
 	}
+	j.record = wire.AppendSized(wire.AppendSized(wire.AppendTime(j.record[:0], j.s.env.Time), j.partnerMatch.values), j.take.values)
 	if j.keepFor > 0 && j.s.env.Time < p.now {
 		p.rows = slices.Insert(p.rows, p.after(j.s.env.Time), j.record...)
 	} else {
@@ -171,8 +170,9 @@ func (j primaryEnd) push() {
 	if j.keepFor > 0 {
 		j.expire(p)
 	}
-	j.match = wire.AppendValues(j.match[:0], j.ownMatch.values(&j.s.env, j.values))
-	taken, paired := j.s.env.Row[j.takeSlot:][:len(j.take)], false
+	j.ownMatch.update(&j.s.env)
+	j.match = wire.AppendValues(j.match[:0], j.ownMatch.values)
+	taken, paired := j.s.env.Row[j.takeSlot:][:len(j.take.values)], false
 	r := wire.NewReader(p.rows)
 	for r.Skip(p.head); r.More(); {
 		if _, match := r.Time(), r.Bytes(); !bytes.Equal(match, j.match) {

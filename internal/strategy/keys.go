@@ -37,7 +37,12 @@ const composite = 0xff
 
 // current takes the key from the frame, and returns its name, which is lent; or false if any part is null.
 func (k *keys) current(env *expr.Env) (name string, ok bool) {
-	if k.read.apply(env, k.values); len(k.values) == 1 {
+	if len(k.read) == 1 && k.read[0].from != event.NoSlot { // The usual key is spared a call.
+		k.values[0] = env.Row[k.read[0].from]
+	} else {
+		k.read.apply(env, k.values)
+	}
+	if len(k.values) == 1 {
 		if name := k.values[0].Str(); name != "" && name[0] != composite {
 			return name, true
 		}

@@ -36,14 +36,31 @@ func (p projection) merged() (merged projection) {
 	return merged
 }
 
-// values returns the values of a projection that was built by with. A lone
-// field is lent from the frame, and anything else is put in scratch.
-func (p projection) values(env *expr.Env, scratch []event.Value) []event.Value {
-	if len(p) == 1 && p[0].from != event.NoSlot {
-		return env.Row[p[0].from : p[0].from+1]
+// gathering is a projection that was built by with, and the values that it gives.
+type gathering struct {
+	projection // Nil once the values are a part of the frame.
+	values     []event.Value
+}
+
+// gather returns the gathering of p, which can be read once the strategy is compiled.
+func (c *compiler) gather(p projection) *gathering {
+	g := &gathering{p, make([]event.Value, len(p))}
+	c.gatherings = append(c.gatherings, g)
+	return g
+}
+
+// bind spares the copying of fields that lie side by side in the frame.
+func (g *gathering) bind(frame []event.Value) {
+	if runs := g.merged(); len(runs) == 1 && runs[0].from != event.NoSlot {
+		g.projection, g.values = nil, frame[runs[0].from:][:len(g.values)]
 	}
-	p.apply(env, scratch)
-	return scratch[:len(p)]
+}
+
+// update makes the values those of the current row.
+func (g *gathering) update(env *expr.Env) {
+	if g.projection != nil {
+		g.apply(env, g.values)
+	}
 }
 
 func (p projection) apply(env *expr.Env, out []event.Value) {

@@ -38,7 +38,7 @@ func (c *compiler) window(n node, def *project.Window, scope *expr.Scope) *expr.
 
 	switch {
 	case kind == "sliding":
-		st := &slidingStep{w, window.NewSliding(list, len(w.read), def.Size.Count, def.Size.Length, def.ExcludeCurrent)}
+		st := &slidingStep{w, window.NewSliding(list, len(w.inputs.values), def.Size.Count, def.Size.Length, def.ExcludeCurrent)}
 		st.window = st.sliding
 		c.link(st, &st.node)
 	case kind == "landmark":
@@ -59,6 +59,7 @@ func (c *compiler) window(n node, def *project.Window, scope *expr.Scope) *expr.
 
 // aggregates compiles a window's aggregates. Those of one plain field share an input.
 func (c *compiler) aggregates(w *windowStep, defs []project.Named, scope, after *expr.Scope) (list []window.Aggregate) {
+	var inputs projection
 	w.resultSlot, w.resultCount = c.slots, len(defs)
 	for _, def := range defs {
 		a, mistakes := expr.CompileAggregate(def.Value.Value, scope)
@@ -72,14 +73,14 @@ func (c *compiler) aggregates(w *windowStep, defs []project.Named, scope, after 
 			one.Kind = a.Arg.Type.Kind
 		}
 		if e := c.input(a); e != nil {
-			one.Input = slices.IndexFunc(w.read, func(in assignment) bool { return in.from == e.Slot && e.Slot != event.NoSlot })
+			one.Input = slices.IndexFunc(inputs, func(in assignment) bool { return in.from == e.Slot && e.Slot != event.NoSlot })
 			if one.Input < 0 {
-				one.Input, w.read = len(w.read), w.read.with(e)
+				one.Input, inputs = len(inputs), inputs.with(e)
 			}
 		}
 		list = append(list, one)
 	}
-	w.scratch = make([]event.Value, len(w.read))
+	w.inputs = c.gather(inputs)
 	return list
 }
 

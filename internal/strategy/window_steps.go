@@ -13,9 +13,7 @@ import (
 // windowStep is what the steps of all kinds of window share.
 type windowStep struct {
 	groups
-	read    projection    // From the frame to inputs.
-	inputs  []event.Value // Of the current row.
-	scratch []event.Value
+	inputs *gathering // Of the aggregates.
 	// A summary's slots are, from summarySlot on: the key, the by fields, the
 	// aggregates, and the bounds. Other rows gain only the aggregates.
 	summarySlot             int
@@ -24,7 +22,7 @@ type windowStep struct {
 
 // take reads the row's inputs and finds its group. It reports false if the row has failed.
 func (w *windowStep) take() (window.Group, bool) {
-	if w.inputs = w.read.values(&w.s.env, w.scratch); w.failed() {
+	if w.inputs.update(&w.s.env); w.failed() {
 		return 0, false
 	}
 	return w.group(), true
@@ -64,7 +62,7 @@ func (w *slidingStep) push() {
 	if !ok {
 		return
 	}
-	late, err := w.sliding.Add(g, w.s.env.Time, w.s.watermark, w.inputs, w.results())
+	late, err := w.sliding.Add(g, w.s.env.Time, w.s.watermark, w.inputs.values, w.results())
 	if late {
 		w.late()
 	}
@@ -91,7 +89,7 @@ func (w *landmarkStep) push() {
 	if w.excludeCurrent {
 		err = w.running.Results(g, w.results())
 	}
-	if w.running.Add(g, w.place(), w.inputs); !w.excludeCurrent {
+	if w.running.Add(g, w.place(), w.inputs.values); !w.excludeCurrent {
 		err = w.running.Results(g, w.results())
 	}
 	w.pass(err)
@@ -105,7 +103,7 @@ type countStep struct {
 }
 
 func (w *countStep) push() {
-	if g, ok := w.take(); ok && w.running.Add(g, w.place(), w.inputs) == w.size {
+	if g, ok := w.take(); ok && w.running.Add(g, w.place(), w.inputs.values) == w.size {
 		w.close(g)
 	}
 }
@@ -155,15 +153,15 @@ func (w *timedStep) push() {
 
 func (w *timedStep) addAligned(g window.Group) bool {
 	t := w.s.env.Time
-	return w.timed.AddAligned(g, t, w.s.watermark, w.grid.Covering(t), w.inputs)
+	return w.timed.AddAligned(g, t, w.s.watermark, w.grid.Covering(t), w.inputs.values)
 }
 
 func (w *timedStep) addSession(g window.Group) bool {
-	return w.timed.AddSession(g, w.s.env.Time, w.s.watermark, w.length, w.inputs)
+	return w.timed.AddSession(g, w.s.env.Time, w.s.watermark, w.length, w.inputs.values)
 }
 
 func (w *timedStep) addFirst(g window.Group) bool {
-	return w.timed.AddFirst(g, w.s.env.Time, w.s.watermark, w.length, w.inputs)
+	return w.timed.AddFirst(g, w.s.env.Time, w.s.watermark, w.length, w.inputs.values)
 }
 
 var errSize = errors.New("the size of a window must be from 0 seconds to 100 years")
@@ -173,9 +171,9 @@ func (w *timedStep) addSized(g window.Group) bool {
 	size, ok := lengthOf(w.seconds(&w.s.env))
 	switch {
 	case size > 0 && ok || w.timed.Holds(g, t):
-		return w.timed.AddFirst(g, t, w.s.watermark, size, w.inputs)
+		return w.timed.AddFirst(g, t, w.s.watermark, size, w.inputs.values)
 	case ok:
-		w.summariseSpan(window.Bounds{Start: t, End: t}, w.timed.Alone(t, w.inputs, w.results()))
+		w.summariseSpan(window.Bounds{Start: t, End: t}, w.timed.Alone(t, w.inputs.values, w.results()))
 	default:
 		w.fail(errSize)
 	}

@@ -43,13 +43,12 @@ func (s *Sorter) Merge(yield func(t event.Time, body []byte) bool) error {
 			rival = other.Place
 		}
 		for r := current.Item; ; {
-			if len(r.unread) == 0 && r.offset == r.end {
-				r.buffer, r.unread = nil, nil
-				break
-			}
-			record := wire.NewReader(r.unread)
-			t, body := record.Time(), record.Bytes()
-			if record.Err() != nil {
+			t, size := firstRecord(r.unread)
+			if size == 0 {
+				if len(r.unread) == 0 && r.offset == r.end {
+					r.buffer, r.unread = nil, nil
+					break
+				}
 				if err := s.readMore(r); err != nil {
 					return err
 				}
@@ -59,7 +58,8 @@ func (s *Sorter) Merge(yield func(t event.Time, body []byte) bool) error {
 				next.Push(current.Place, r)
 				break
 			}
-			if r.unread = r.unread[record.Offset():]; !yield(t, body) {
+			body := r.unread[headerBytes:size]
+			if r.unread = r.unread[size:]; !yield(t, body) {
 				return nil
 			}
 		}

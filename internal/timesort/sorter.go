@@ -4,7 +4,7 @@
 // Records gather into runs. A full run is sorted, unless it came in order, and
 // written to a temporary file. The merge opens a run only when its first record
 // is due, so input that is in order is read back one run at a time. A record is
-// its time in 8 bytes, its length as a varint, and its body.
+// its time in 8 bytes, its length in 4, and its body.
 //
 // Guessing that a file is sorted would save the round trip, but a row out of
 // order at its end would undo results that have been printed.
@@ -13,6 +13,7 @@ package timesort
 import (
 	"bufio"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
@@ -42,7 +43,20 @@ type Block struct {
 // Add appends a record.
 func (b *Block) Add(t event.Time, body []byte) {
 	b.cover(t, t)
-	b.data = wire.AppendBytes(wire.AppendTime(b.data, t), body)
+	b.data = append(binary.LittleEndian.AppendUint32(wire.AppendTime(b.data, t), uint32(len(body))), body...)
+}
+
+const headerBytes = 12
+
+// firstRecord returns the time and the size of the record that starts data. The size is 0 if it is not all there.
+func firstRecord(data []byte) (t event.Time, size int) {
+	if len(data) < headerBytes {
+		return 0, 0
+	}
+	if size = headerBytes + int(binary.LittleEndian.Uint32(data[8:headerBytes])); size > len(data) {
+		return 0, 0
+	}
+	return event.Time(binary.LittleEndian.Uint64(data)), size
 }
 
 func (b *Block) cover(first, last event.Time) {
@@ -75,9 +89,10 @@ func (b *buffer) writeTo(w io.Writer) error {
 		return err
 	}
 	b.index = b.index[:0]
-	for r := wire.NewReader(b.data); r.More(); {
-		start, t, _ := r.Offset(), r.Time(), r.Bytes()
-		b.index = append(b.index, position{t, uint32(start), uint32(r.Offset())})
+	for start := 0; start < len(b.data); {
+		t, size := firstRecord(b.data[start:])
+		b.index = append(b.index, position{t, uint32(start), uint32(start + size)})
+		start += size
 	}
 	slices.SortFunc(b.index, func(p, q position) int {
 		if p.time != q.time {

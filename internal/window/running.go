@@ -25,10 +25,14 @@ func NewRunning(list []Aggregate) *Running { return &Running{aggregates: newAggr
 
 func (w *Running) group(g Group) *run {
 	if int(g) >= len(w.groups) {
-		w.groups = extend(w.groups, g, run{})
-		w.extend(g)
+		w.grow(g)
 	}
 	return &w.groups[g]
+}
+
+func (w *Running) grow(g Group) {
+	w.groups = extend(w.groups, g, run{})
+	w.extend(g)
 }
 
 // Add takes a row at a place of the caller's choosing, and returns how many rows the window now covers.

@@ -62,7 +62,11 @@ func (r *Reader) take(n uint64) []byte {
 }
 
 // Skip passes over n bytes.
-func (r *Reader) Skip(n int) { r.take(uint64(n)) }
+func (r *Reader) Skip(n int) {
+	if r.at += n; r.at > len(r.b) {
+		r.Fail()
+	}
+}
 
 // Uint reads a varint.
 func (r *Reader) Uint() uint64 {
