@@ -12,8 +12,9 @@ const zeros = 0x3030303030303030
 // eightDigits returns the digits of n, which is below 1e8, the first in the lowest byte.
 // Each step halves every group of digits, and divides by multiplying.
 func eightDigits(n uint64) uint64 {
-	fours := n/1e4 | n%1e4<<32
-	high := fours * 10486 >> 20 & 0x0000007f0000007f
+	high := n * 109951163 >> 40
+	fours := high | (n-high*1e4)<<32
+	high = fours * 10486 >> 20 & 0x0000007f0000007f
 	pairs := high | (fours-high*100)<<16
 	high = pairs * 103 >> 10 & 0x000f000f000f000f
 	return high | (pairs-high*10)<<8

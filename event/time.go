@@ -38,26 +38,24 @@ func (t Time) UTC() time.Time { return time.Unix(0, int64(t)).UTC() }
 
 // Add returns t + d, stopping at [Beginning] and [End] instead of wrapping.
 func (t Time) Add(d time.Duration) Time {
-	sum := t + Time(d)
-	switch {
-	case d > 0 && sum < t:
+	switch sum := t + Time(d); {
+	case (sum^t)&(sum^Time(d)) >= 0: // It has the sign of either, and so has not wrapped.
+		return sum
+	case d > 0:
 		return End
-	case d < 0 && sum > t:
-		return Beginning
 	}
-	return sum
+	return Beginning
 }
 
 // Sub returns t - u, stopping at the longest durations instead of wrapping.
 func (t Time) Sub(u Time) time.Duration {
-	d := time.Duration(t - u)
-	switch {
-	case t > u && d < 0:
+	switch d := t - u; {
+	case (t^u)&(t^d) >= 0: // They are of one sign, or it has that of t.
+		return time.Duration(d)
+	case t > u:
 		return math.MaxInt64
-	case t < u && d >= 0:
-		return math.MinInt64
 	}
-	return d
+	return math.MinInt64
 }
 
 // String returns t as [Time.Append] writes it.

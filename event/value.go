@@ -101,7 +101,7 @@ func (v Value) IsNull() bool { return v.p == nil }
 
 // Str returns the text of a string, and "" for any other kind.
 func (v Value) Str() string {
-	if v.Kind() != KindString {
+	if v.hi != uint64(KindString) || v.p == decimalMark() {
 		return ""
 	}
 	return unsafe.String((*byte)(v.p), v.lo)

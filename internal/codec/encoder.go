@@ -38,7 +38,7 @@ type timeCache struct {
 }
 
 func (c *timeCache) format(t event.Time) []byte {
-	if t != c.last || c.quoted == nil {
+	if t != c.last {
 		c.set(t)
 	}
 	return c.quoted
@@ -51,12 +51,14 @@ func (c *timeCache) set(t event.Time) {
 // NewEncoder returns an encoder for rows that have at least the schema's slots.
 func NewEncoder(schema event.Schema) *Encoder {
 	e := &Encoder{}
+	e.time.set(0)
 	e.row = e.newColumn(event.ObjectOf(schema))
 	return e
 }
 
 func (e *Encoder) newColumn(t event.Type) column {
 	c := column{event: &e.time}
+	c.time.set(0)
 	if t.Item != nil {
 		item := e.newColumn(t.Item.Type)
 		c.item = &item
@@ -93,6 +95,8 @@ func (c *column) appendObject(b []byte, values []event.Value) []byte {
 			b = appendString(b, v.Str())
 		case event.KindDecimal:
 			b = v.Decimal().Append(b)
+		case event.KindTime:
+			b = append(b, f.quoted(v.Time())...)
 		default:
 			b = f.appendValue(b, v)
 		}
@@ -105,11 +109,7 @@ func (c *column) appendValue(b []byte, v event.Value) []byte {
 	case event.KindString:
 		return appendString(b, v.Str())
 	case event.KindTime:
-		cache := &c.time
-		if v.Time() == c.event.last {
-			cache = c.event
-		}
-		return append(b, cache.format(v.Time())...)
+		return append(b, c.quoted(v.Time())...)
 	case event.KindDuration:
 		return append(v.Append(append(b, '"')), '"')
 	case event.KindObject:
@@ -126,6 +126,13 @@ func (c *column) appendValue(b []byte, v event.Value) []byte {
 	default:
 		return v.Append(b)
 	}
+}
+
+func (c *column) quoted(t event.Time) []byte {
+	if t == c.event.last {
+		return c.event.quoted
+	}
+	return c.time.format(t)
 }
 
 func appendString(b []byte, s string) []byte {

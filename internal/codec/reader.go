@@ -71,9 +71,10 @@ func (r *Reader) Records(c *Chunk) iter.Seq[*Record] {
 				} else if !yield(record) {
 					return
 				}
-				if raw = raw[next:]; len(raw) == 0 {
+				if next == len(raw) {
 					break
 				}
+				raw = raw[next:]
 			}
 		}
 	}

@@ -147,8 +147,8 @@ func (e *Engine) Advance(now event.Time) {
 
 // calm reports that settling at any time up to now would change nothing.
 func (e *Engine) calm(now event.Time) bool {
-	for _, s := range e.settling {
-		if !s.Calm(now) {
+	for i := range e.settling {
+		if !e.settling[i].Calm(now) {
 			return false
 		}
 	}

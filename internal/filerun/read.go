@@ -103,12 +103,16 @@ func (c countingReader) Read(b []byte) (int, error) {
 // keySeed decides which shard gets which key, and so nothing that is printed.
 var keySeed = maphash.MakeSeed()
 
-func hashOf(v event.Value) uint64 {
-	if v.Kind() == event.KindString {
-		return maphash.Comparable(keySeed, v.Str())
+func hashOf(row []event.Value, slots []int) (hash byte) {
+	for _, slot := range slots {
+		if text := row[slot].Str(); text != "" {
+			hash = hash*31 + byte(maphash.Comparable(keySeed, text))
+		} else {
+			var room [32]byte
+			hash = hash*31 + byte(maphash.Bytes(keySeed, wire.AppendValue(room[:0], row[slot])))
+		}
 	}
-	var room [32]byte
-	return maphash.Bytes(keySeed, wire.AppendValue(room[:0], v))
+	return hash
 }
 
 type decodeJob struct {
@@ -129,33 +133,35 @@ func (j *decodeJob) Take() error { return j.source.Next(&j.chunk) }
 
 func (j *decodeJob) Work() {
 	j.block.Reset()
-	j.reports = j.reports[:0]
-	in, body, good, rejected := j.in, j.body, 0, 0
+	j.reports, j.good, j.rejected = j.reports[:0], 0, 0
 	for record := range j.reader.Records(&j.chunk) {
-		origin := uint64(record.Line)<<inputBits | uint64(in.number)
-		if record.Err != nil {
-			j.reports = j.run.appendBadRow(j.reports, origin, event.Rejected, record.Err)
-			rejected++
-			continue
-		}
-		body = wire.AppendWord(body[:0], origin)
-		for _, slots := range in.keySlots {
-			hash := uint64(0)
-			for _, slot := range slots {
-				hash = hash*31 + hashOf(record.Row[slot])
-			}
-			if slots == nil {
-				hash = uint64(good) // Without a key, rows are dealt out in turn.
-			}
-			body = append(body, byte(hash))
-		}
-		for _, slots := range in.slots {
-			body = wire.AppendValues(body, record.Row[slots.from:slots.to])
-		}
-		j.block.Add(in.definition.TimeOf(record.Row, engine.Epoch), body)
-		good++
+		j.pack(record)
 	}
-	j.body, j.good, j.rejected = body, good, rejected
+}
+
+func (j *decodeJob) pack(record *codec.Record) {
+	in := j.in
+	origin := uint64(record.Line)<<inputBits | uint64(in.number)
+	if record.Err != nil {
+		j.reports = j.run.appendBadRow(j.reports, origin, event.Rejected, record.Err)
+		j.rejected++
+		return
+	}
+	j.body = wire.AppendWord(j.body[:0], origin)
+	for _, slots := range in.keySlots {
+		hash := byte(j.good) // Without a key, rows are dealt out in turn.
+		if slots != nil {
+			hash = hashOf(record.Row, slots)
+		}
+		j.body = append(j.body, hash)
+	}
+	body := j.body
+	for _, slots := range in.slots {
+		body = wire.AppendValues(body, record.Row[slots.from:slots.to])
+	}
+	j.body = body
+	j.block.Add(in.definition.TimeOf(record.Row, engine.Epoch), body)
+	j.good++
 }
 
 func (j *decodeJob) Commit() error {

@@ -134,7 +134,11 @@ func (s *shard) holds() bool { return !s.part.divided && len(s.part.strategies) 
 
 // unpack reads the next batch of events.
 func (s *shard) unpack(packed *wire.Reader, b *batch) []event.Event {
-	b.values = append(b.values[:0], make([]event.Value, batchEvents*s.widest)...)
+	if b.values == nil {
+		b.values = make([]event.Value, batchEvents*s.widest)
+	} else if len(s.inputs) > 1 { // The rows of one input all fill the same slots.
+		clear(b.values)
+	}
 	n := 0
 	for ; n < batchEvents && packed.More(); n++ {
 		ev := &b.events[n]

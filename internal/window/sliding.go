@@ -90,9 +90,11 @@ func (w *Sliding) Add(g Group, t, watermark event.Time, inputs, out []event.Valu
 		late, s.expired = true, max(s.expired, t)
 	case t < s.now:
 		late = s.expired > t.Add(-w.size)
-		w.insertStraggler(g, s, t, inputs)
+		w.add(g, t, inputs)
+		w.insertStraggler(s, t, inputs)
 	default:
-		w.insert(g, s, t, inputs)
+		w.add(g, t, inputs)
+		w.insert(s, t, inputs)
 	}
 	if !w.excludeCurrent {
 		err = w.results(g, out)
@@ -104,18 +106,18 @@ func appendRow(b []byte, t event.Time, inputs []event.Value) []byte {
 	return wire.AppendValues(wire.AppendTime(b, t), inputs)
 }
 
-func (w *Sliding) insert(g Group, s *slide, t event.Time, inputs []event.Value) {
+func (w *Sliding) insert(s *slide, t event.Time, inputs []event.Value) {
 	// The row is written in place, so its size is a guess. If that falls short, append finds the room.
 	if cap(s.rows)-len(s.rows) < w.rowBytes+wire.Surplus {
 		s.makeRoom(w.rowBytes)
 	}
+	s.oldest = min(s.oldest, t)
 	rows := appendRow(s.rows, t, inputs)
-	s.rows, s.oldest, w.rowBytes = rows, min(s.oldest, t), min(len(rows)-len(s.rows), cacheLine)
-	w.add(g, t, inputs)
+	w.rowBytes = min(len(rows)-len(s.rows), cacheLine)
+	s.rows = rows
 }
 
-func (w *Sliding) insertStraggler(g Group, s *slide, t event.Time, inputs []event.Value) {
-	w.add(g, t, inputs)
+func (w *Sliding) insertStraggler(s *slide, t event.Time, inputs []event.Value) {
 	if s.oldest = min(s.oldest, t); s.stragglers == nil {
 		s.stragglers = new(timeline.Queue[[]byte])
 	}
@@ -194,12 +196,13 @@ func (w *Sliding) Save(b []byte, g Group) []byte {
 func (w *Sliding) Load(r *wire.Reader, g Group) {
 	s := w.group(g)
 	s.now, s.expired = r.Time(), r.Time()
-	for _, insert := range [...]func(Group, *slide, event.Time, []event.Value){w.insert, w.insertStraggler} {
+	for _, insert := range [...]func(*slide, event.Time, []event.Value){w.insert, w.insertStraggler} {
 		rows := wire.NewReader(r.Bytes())
 		for rows.More() {
 			t := rows.Time()
 			rows.Values(w.inputs)
-			insert(g, s, t, w.inputs)
+			w.add(g, t, w.inputs)
+			insert(s, t, w.inputs)
 		}
 		if rows.Err() != nil {
 			r.Fail()
