@@ -88,8 +88,8 @@ func (d *Decoder) scanObject(s *shape, text string) (end int, err error) {
 	}
 }
 
-// takePlain takes members, from number n at text[i], while each has the expected key and
-// a plain value: a string without escapes, or a number without an exponent. It stops
+// takePlain takes members, from number n at text[i], while each has the expected key, one
+// slot and a plain value: a string without escapes, or a number without an exponent. It stops
 // before a member whose key was not expected, or else before the value of the key that it returns.
 func (s *shape) takePlain(text string, n, i int) (_ *key, member, end int) {
 	for k := s.keyAt(n); k != nil; k = k.next {
@@ -108,7 +108,7 @@ func (s *shape) takePlain(text string, n, i int) (_ *key, member, end int) {
 			i = end
 			continue
 		}
-		end := i + 1
+		end := i + 1 // This is plainEnd, whose call would cost as much as most strings.
 		for ; ; end += 8 {
 			if found := unplain(wordFrom(text, end)); found != 0 {
 				end += bits.TrailingZeros64(found) / 8

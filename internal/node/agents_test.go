@@ -50,7 +50,7 @@ func TestAFailingDeliveryHoldsUpOnlyItsReference(t *testing.T) {
 	r.must(err)
 	same(t, "failed", []any{len(failed), failed[0].ID, failed[0].Error}, []any{1, first, errDown})
 
-	r.upsert("Limits", `{"Card":"a","Limit":20}`)
+	r.setLimit(`{"Card":"a","Limit":20}`)
 	r.answer = nil
 	r.crash(telling)
 	_, err = r.Retry("ops", "Tell", node.AllFailed)
@@ -202,4 +202,17 @@ func TestAnEventInErrorGoesOnOnceWhenItIsSentAgain(t *testing.T) {
 		same(t, "tally", []any{tally.Counts, tally.Resolved}, "[[1 1 0 1] 1]")
 		return true
 	}))
+}
+
+func TestWhatAnAgentWritesOfASensitiveFieldStaysSensitive(t *testing.T) {
+	r := newRig(t, strings.Replace(telling, "Amount: int, At", "Amount: {type: int, sensitive: true}, At", 1)+`
+  - {upsert: Limits, fields: {Card: Card, Limit: Amount}}
+`)
+	r.send("Payment", pay(5))
+	table, err := r.Table("Limits")
+	r.must(err)
+	rows, _, err := r.Rows(table, nil, 1)
+	r.must(err)
+	same(t, "the row", table.Schema.Masked(rows[0]), "[a ***]")
+	same(t, "the event", r.accepted("Told")[1].Masked().Data, "[*** ***]")
 }

@@ -17,7 +17,10 @@ func (c *compiler) window(n node, def *project.Window, scope *expr.Scope) *expr.
 	after := cloneScope(scope)
 	summarises := kind != "sliding" && kind != "landmark"
 	if summarises {
-		after = &expr.Scope{NoEvent: true}
+		after = &expr.Scope{NoEvent: true, Summarised: slices.Clone(scope.Summarised)}
+		for _, v := range scope.Vars {
+			after.Summarised = append(after.Summarised, v.Name)
+		}
 		w.summarySlot = c.slots
 		for _, part := range c.key {
 			after.Vars = append(after.Vars, expr.Var{Field: part.Field, Slot: c.slots, Broken: part.Broken})
@@ -129,7 +132,7 @@ func (c *compiler) timed(st *timedStep, def *project.Window, list []window.Aggre
 			every = def.Every
 		}
 		st.grid = window.NewGrid(period(size), period(every), def.Zone, def.Offset.Value)
-		st.timed, st.add = window.NewTimed(list, 0), st.addAligned
+		st.timed, st.length, st.add = window.NewTimed(list, 0), st.grid.Reach(), st.addAligned
 	}
 	st.window = st.timed
 	c.link(st, &st.node)
