@@ -28,12 +28,20 @@ func ParseDecimal(s string) (Decimal, error) {
 		return Decimal{}, ErrNotNumber
 	}
 	if rest != "" || len(before) > 19 || len(after) > DecimalPlaces {
-		var err error
-		if before, after, err = normalise(before, after, rest); err != nil {
-			return Decimal{}, err
+		if rest != "" {
+			exponent, err := strconv.ParseInt(rest[1:], 10, 16)
+			if rest[0]|0x20 != 'e' || err != nil {
+				return Decimal{}, ErrNotNumber
+			}
+			before, after = movePoint(before+after, len(before)+int(exponent))
 		}
-		_, whole, _ = leadingDigits(before)
-		_, fraction, _ = leadingDigits(after)
+		before, whole, _ = leadingDigits(strings.TrimLeft(before, "0"))
+		after, fraction, _ = leadingDigits(strings.TrimRight(after, "0"))
+		if len(before) > 19 {
+			return Decimal{}, ErrTooLarge
+		} else if len(after) > DecimalPlaces {
+			return Decimal{}, ErrTooManyPlaces
+		}
 	}
 	d, _ := fromParts(negative, whole, fraction*pow10[DecimalPlaces-len(after)])
 	return d, nil
@@ -48,24 +56,6 @@ func leadingDigits(s string) (digits string, value uint64, rest string) {
 		value = value*10 + uint64(s[i]-'0')
 	}
 	return s, value, ""
-}
-
-// normalise applies any exponent to the digits around a point, and drops the zeros at their ends.
-func normalise(before, after, exponent string) (whole, fraction string, err error) {
-	if exponent != "" {
-		shift, err := strconv.ParseInt(exponent[1:], 10, 16)
-		if exponent[0]|0x20 != 'e' || err != nil {
-			return "", "", ErrNotNumber
-		}
-		before, after = movePoint(before+after, len(before)+int(shift))
-	}
-	switch whole, fraction = strings.TrimLeft(before, "0"), strings.TrimRight(after, "0"); {
-	case len(whole) > 19:
-		return "", "", ErrTooLarge
-	case len(fraction) > DecimalPlaces:
-		return "", "", ErrTooManyPlaces
-	}
-	return whole, fraction, nil
 }
 
 func movePoint(digits string, point int) (before, after string) {
