@@ -47,10 +47,10 @@ func (f *forest) each(c cell, visit func(item)) {
 	}
 }
 
-// from returns the first item that is not before pivot.
-func (f *forest) from(c cell, pivot item) (found item, ok bool) {
-	f.tree(c).Ascend(pivot, func(i item) bool { found, ok = i, true; return false })
-	return found, ok
+// from returns the first item that is not before pivot, which must exist.
+func (f *forest) from(c cell, pivot item) (found item) {
+	f.tree(c).Ascend(pivot, func(i item) bool { found = i; return false })
+	return found
 }
 
 // upTo returns the last item that is not after pivot, or one whose value is null.
@@ -135,7 +135,7 @@ func (a *staircase) add(c cell, at timeline.Place, v event.Value) {
 	earlier, _ := tree.Max()
 	straggler := !earlier.value.IsNull() && at.Before(earlier.at)
 	if straggler {
-		if later, _ := a.from(c, pivot); v.Compare(later.value) != a.sign {
+		if v.Compare(a.from(c, pivot).value) != a.sign {
 			return
 		}
 		earlier = a.upTo(c, pivot)
@@ -186,7 +186,7 @@ type percentile struct {
 }
 
 func (a *percentile) expire(c cell, _ event.Time, v event.Value) {
-	equal, _ := a.from(c, item{value: v}) // Any item of that value will do.
+	equal := a.from(c, item{value: v}) // Any item of that value will do.
 	a.trees[c].Delete(equal)
 }
 
