@@ -22,8 +22,16 @@ func Compile(def *project.Agent, catalog *strategy.Catalog) *Agent {
 	if def.Bundle != nil {
 		a.Bundle = compileBundle(def, sc, catalog)
 	}
+	alike, before := map[string]int{}, map[string]int{}
 	for i := range def.Do {
 		a.actions = append(a.actions, a.compileAction(&def.Do[i], i+1, catalog))
+		alike[a.actions[i].kind]++
+	}
+	for i := range a.actions {
+		if act := &a.actions[i]; act.kind != "" {
+			before[act.kind]++
+			act.effect = fmt.Sprintf("%s\n%d of %d", act.kind, before[act.kind], alike[act.kind])
+		}
 	}
 	sc.Close()
 	return a
@@ -58,11 +66,13 @@ func compileBundle(def *project.Agent, sc *strategy.Script, catalog *strategy.Ca
 func (a *Agent) compileAction(def *project.Action, number int, catalog *strategy.Catalog) action {
 	sc := a.script
 	effect := func(kind string, do func(*run) (bool, error)) action {
-		return action{name: fmt.Sprintf("action %d (%s): ", number, cmp.Or(def.Label, kind)), effect: true, do: do}
+		return action{name: fmt.Sprintf("action %d (%s): ", number, cmp.Or(def.Label, kind)), kind: kind, do: do}
 	}
-	call := func(kind string, values strategy.Values) action {
+	call := func(kind, target string, values strategy.Values) action {
 		a.Calls = true
-		return effect(kind, func(r *run) (bool, error) { return r.ask(def, values) })
+		act := effect(kind, func(r *run) (bool, error) { return r.ask(def, values) })
+		act.kind += " " + target
+		return act
 	}
 	switch {
 	case def.Publish != nil && catalog.Events[def.Publish.Target.Value] != nil:
@@ -79,15 +89,15 @@ func (a *Agent) compileAction(def *project.Action, number int, catalog *strategy
 		values := sc.TableKey(t, def.Delete.Key)
 		return effect("delete "+t.Name, func(r *run) (bool, error) { return r.delete(t, values) })
 	case def.Webhook != nil:
-		return call("webhook", sc.Named(def.Webhook.Body))
+		return call("webhook", def.Webhook.Connection.Value+" "+def.Webhook.Path.Value, sc.Named(def.Webhook.Body))
 	case def.SQL != nil:
 		params := []project.Named{}
 		for i, p := range def.SQL.Params {
 			params = append(params, project.Named{Name: project.Text{Value: fmt.Sprint("$", i+1)}, Value: p})
 		}
-		return call("sql", sc.Named(params))
+		return call("sql", def.SQL.Connection.Value+" "+def.SQL.Query.Value, sc.Named(params))
 	case def.Handler.Set():
-		return call("handler", sc.Named(nil))
+		return call("handler", def.Handler.Value, sc.Named(nil))
 	}
 	step := sc.Step(&def.Step, number)
 	act := action{do: func(*run) (bool, error) { return step() }}

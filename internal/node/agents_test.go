@@ -204,6 +204,101 @@ func TestAnEventInErrorGoesOnOnceWhenItIsSentAgain(t *testing.T) {
 	}))
 }
 
+func TestAnEventIsNoDuplicateOfOneThatItHasReplaced(t *testing.T) {
+	r := newRig(t, remote)
+	r.answer = func(*agent.Call) (node.Answer, error) { return node.Answer{}, errDown }
+	const payment = `{"ID":"1","Card":"a"}`
+	last := r.send("Payment", payment).Receipts[0]
+	r.answer = func(call *agent.Call) (node.Answer, error) {
+		return node.Answer{Row: []event.Value{call.Question.Values[0], event.StringValue("b")}}, nil
+	}
+	var statuses []event.Status
+	for _, correction := range []string{`{"ID":"1"}`, `{"ID":"1","Card":[]}`, payment} {
+		s := r.submission("Payment", correction)
+		s.Replaces = last.ID
+		last = r.submit(node.Request{Submissions: []node.Submission{s}}, "Payment").Receipts[0]
+		statuses = append(statuses, last.Status)
+	}
+	same(t, "statuses", statuses, "[rejected rejected accepted]")
+}
+
+func TestALookupThatKeepsMissingRunsOutOfRetries(t *testing.T) {
+	plain, _, _ := strings.Cut(remote, "enrich:")
+	r := newRig(t, plain+`---
+kind: agent
+name: Tell
+trigger: Payment
+retry: [5s, 1m]
+do: [{lookup: Owners, key: Card, as: Own, required: true}, {handler: Tell}]
+`)
+	r.send("Payment", `{"ID":"1","Card":"a"}`)
+	r.wait(time.Hour)
+	same(t, "counts", r.agent("Tell"), node.AgentCounts{In: 1, Failed: 1, Retries: 3})
+}
+
+func TestARetryUnderChangedActionsRepeatsNoneAndSkipsNone(t *testing.T) {
+	const publish, handler = "  - {publish: Told, fields: {Amount: Amount}}\n", "  - handler: Tell\n"
+	head, _, _ := strings.Cut(telling, "  - {lookup")
+	for actions, want := range map[string]string{
+		handler: "[Tell]", "  - handler: New\n" + publish + handler: "[New Tell]", publish + publish + handler: "[]",
+	} {
+		r := newRig(t, head+publish+handler)
+		r.answer = failFor("a")
+		r.send("Payment", pay(1))
+		id := r.calls[0].ID
+		r.answer, r.calls = nil, nil
+		r.change(head + actions)
+		r.wait(time.Hour)
+		r.expect("Told", "Amount", "1")
+		var called []string
+		for _, call := range r.calls {
+			called = append(called, call.Action.Handler.Value)
+			same(t, "it has the first id", call.ID == id, call.Action.Handler.Value == "Tell")
+		}
+		same(t, "calls", called, want)
+		same(t, "failed", r.agent("Tell").Failed == 1, called == nil)
+	}
+}
+
+func TestWhatAHandlerPublishesInVainFailsItsDelivery(t *testing.T) {
+	r := newRig(t, strings.Replace(telling, "name: Told\n", "name: Told\nvalidate: [{check: Amount != 0, message: It is zero}]\n", 1))
+	r.answer = func(*agent.Call) (node.Answer, error) {
+		return node.Answer{Publish: []node.Submission{r.submission("Told", `{"Amount":0}`), r.submission("Told", `{"Amount":7}`)}}, nil
+	}
+	r.send("Payment", pay(1))
+	r.wait(time.Hour)
+	failed, err := r.Deliveries("Tell", true, 0, 10)
+	r.must(err)
+	if len(failed) != 1 || !strings.Contains(failed[0].Error, "It is zero") {
+		t.Fatalf("failed: %+v", failed)
+	}
+	_, err = r.Retry("ops", "Tell", node.AllFailed)
+	r.must(err)
+	r.expect("Told", "Amount", "-1", "7", "1")
+	same(t, "calls, done", []any{len(r.calls), r.agent("Tell").Done}, "[1 1]")
+}
+
+func TestAnAgentThatNoLongerBundlesPassesOverNoEvent(t *testing.T) {
+	bundling := strings.Replace(telling, "retry:", "bundle: {by: Card, max: 3}\nretry:", 1)
+	r := newRig(t, bundling)
+	r.answer = failFor("b")
+	const other = `{"Card":"b","Amount":9}`
+	r.send("Payment", other, other, other, pay(1), pay(2))
+	r.answer = nil
+	r.change(telling)
+	r.wait(time.Hour)
+	r.expect("Told", "Amount", "-9", "-1", "1", "-2", "2")
+	same(t, "counts", r.agent("Tell"), node.AgentCounts{In: 5, Done: 2, Failed: 3, Retries: 2})
+}
+
+func TestABundleEndsBeforeItIsTooLargeToStore(t *testing.T) {
+	r := newRig(t, strings.Replace(gathering, "max: 3, ", "", 1), func(o *node.Options) { o.Simulation.CheckpointBytes = 1 << 20 })
+	for range 40 {
+		r.submit(node.Request{}, "Payment", fmt.Sprintf(`{"Card":"%s","Amount":1}`, strings.Repeat("a", 2<<10)))
+	}
+	r.expect("Review", "Size", "32")
+}
+
 func TestWhatAnAgentWritesOfASensitiveFieldStaysSensitive(t *testing.T) {
 	r := newRig(t, strings.Replace(telling, "Amount: int, At", "Amount: {type: int, sensitive: true}, At", 1)+`
   - {upsert: Limits, fields: {Card: Card, Limit: Amount}}

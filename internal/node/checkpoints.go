@@ -26,7 +26,8 @@ const (
 type manifest struct {
 	Format         int
 	Shape, Version uint64
-	Position       uint64 // The last record that it reflects.
+	Position       uint64          // The last record that it reflects.
+	Counts         strategy.Counts // Up to there. They outlive a change that makes the rest useless.
 	// Header is nil if it is the first chunk of the first blob. Otherwise that chunk is a placeholder.
 	Header []byte
 	// Blobs hold its keys, newest first, down to a whole checkpoint.
@@ -70,11 +71,16 @@ func (n *Node) checkpointDue() bool {
 	return c.work >= limit || n.options.Simulation == nil && c.work > 0 && n.engine.Now().Sub(c.began) >= checkpointAfter
 }
 
-// checkpointStep comes after a commit of that many bytes.
-func (n *Node) checkpointStep(journaled uint64) {
+// checkpointStep comes after a commit of that many bytes. What a round journals
+// itself must not bring on the next, so during one only commits of events count.
+func (n *Node) checkpointStep(journaled uint64, events bool) {
 	c := &n.checkpoints
-	if !c.waiting && !c.writing() {
-		if c.work += journaled; !n.checkpointDue() {
+	idle := !c.waiting && !c.writing()
+	if idle || events {
+		c.work += journaled
+	}
+	if idle {
+		if !n.checkpointDue() {
 			return
 		}
 		*c = checkpoints{round: slices.Clone(n.strategies), began: n.engine.Now()}
@@ -105,7 +111,7 @@ func (n *Node) beginCheckpoint(s *running) *checkpoint {
 		head, _ := n.store.Head()
 		s.Mark(head, n.engine.Now())
 	}
-	c := &checkpoint{strategy: s, manifest: manifest{Position: s.Position()}}
+	c := &checkpoint{strategy: s, manifest: manifest{Position: s.Position(), Counts: s.Counts}}
 	old := s.manifest
 	whole := len(old.Blobs) > maxIncrements || old.Bytes > 2*s.SavedBytes() || !s.Tracking()
 	if !whole {

@@ -57,9 +57,11 @@ type Result struct {
 	Receipts []Receipt // One for each submission.
 	// With Wait: all that the events have caused, in order, and the listening
 	// strategies that hold one, have failed on one, or are stopped or behind.
-	// For a duplicate, these are its original's.
+	// Inline agents that have not finished are incomplete too. Notes are what the
+	// strategies have noted on the way. For a duplicate, all are its original's.
 	Emitted    []*Stored
 	Incomplete []string
+	Notes      []Note
 }
 
 // Submit stores and processes events. It returns once they are synced to disk and
@@ -150,7 +152,7 @@ func (n *Node) receive(s *Submission, maker Maker) Receipt {
 	if e.Time == NoTime {
 		e.Time = n.engine.Now()
 	}
-	v := n.engine.Admit(e, s.Problems, s.Replaces)
+	v := n.engine.Admit(e, s.Problems, n.holderOfID(s.Replaces))
 	n.appendEvent(store.Event, &Stored{
 		Event: *e, Status: v.Status, Messages: v.Messages, Original: v.Original, Replaces: s.Replaces,
 		Maker: maker, Raw: s.Raw, Form: s.Form,

@@ -256,3 +256,99 @@ func TestTheProjectsRowsChangeOnlyWhereItsFileHas(t *testing.T) {
 	r.send("Payment", pay(15), `{"Card":"c","Amount":5}`, `{"Card":"b","Amount":3}`)
 	r.expect("Spending", "Card", "b")
 }
+
+const repeats = `---
+kind: strategy
+name: Repeats
+from: Spending
+key: Card
+steps:
+  - {window: landmark, aggregate: {Alerts: count()}}
+`
+
+func TestWarmingLeavesOutWhatAStoppedStrategyHasYetToEmit(t *testing.T) {
+	r := newRig(t, spending)
+	r.send("Payment", pay(11))
+	r.must(r.Stop("ops", "Spending"))
+	r.send("Payment", pay(1))
+	r.change(spending + repeats)
+	r.must(r.Continue("ops", "Spending"))
+	r.wait(0)
+	r.expect("Repeats", "Alerts", "2")
+}
+
+func TestANewFieldOfATableUndoesNoWrite(t *testing.T) {
+	r := newRig(t, spending)
+	r.setLimit(`{"Card":"a","Limit":20}`)
+	r.change(strings.Replace(spending, "Limit: int}", `Limit: int, Note: "string?", Tier: {type: string, default: plain}}`, 1))
+	table, err := r.Table("Limits")
+	r.must(err)
+	rows, _, err := r.Rows(table, nil, 10)
+	r.must(err)
+	same(t, "rows", rows, "[[a 20 null plain]]")
+}
+
+func TestRetentionSparesTheRowsThatAStoppedStrategyWillSee(t *testing.T) {
+	text := strings.Replace(perMinute, "id: ID", "id: ID\nretention: 1h", 1) + `---
+kind: strategy
+name: Over
+from: PerMinute
+steps:
+  - {lookup: Limits, key: Card, as: Own}
+  - filter: Total > Own.Limit
+`
+	r := newRig(t, text)
+	r.send("Payment", pay(11))
+	r.must(r.Stop("ops", "Over"))
+	r.wait(2 * time.Hour)
+	r.setLimit(`{"Card":"a","Limit":20}`)
+	r.change(text)
+	r.must(r.Expire(context.Background()))
+	r.expect("Payment", "Amount")
+	r.must(r.Continue("ops", "Over"))
+	r.wait(0)
+	r.expect("Over", "Total", "11")
+}
+
+func TestCountsGoOnThroughEveryKindOfChange(t *testing.T) {
+	text := spending + "emit: {once: 1m}\n" + repeats
+	for name, change := range map[string]func(*rig){
+		"threshold": func(r *rig) { r.crash(strings.Replace(text, "Total > Own.Limit", "Total > 1000", 1)) },
+		"window":    func(r *rig) { r.crash(strings.Replace(text, "1h", "2h", 1)) },
+		"rebuild":   func(r *rig) { r.options.Rebuild = true; r.change(text) },
+		"upstream": func(r *rig) {
+			r.change(strings.NewReplacer("Total > Own.Limit", "Total > 1000", "landmark", "sliding, size: 9").Replace(text))
+		},
+	} {
+		r := newRig(t, text)
+		for range 2 {
+			r.change(text)
+			r.send("Payment", pay(11), pay(1))
+			r.wait(time.Minute)
+		}
+		change(r)
+		r.crash(text)
+		s, down := r.strategy("Spending"), r.strategy("Repeats")
+		same(t, name, []uint64{s.In, s.Emitted, s.Outcomes[strategy.Suppressed], down.Emitted, down.Done, down.Missed}, "[4 2 2 2 2 0]")
+	}
+}
+
+func TestAStoppedStrategyThatReadsOtherEventsKnowsItsLag(t *testing.T) {
+	text := spending + "---\nkind: event\nname: Refund\nfields: {Card: string, Amount: int}\n"
+	r := newRig(t, text)
+	r.send("Payment", pay(1), pay(1), pay(1))
+	r.send("Refund", pay(1))
+	r.must(r.Stop("ops", "Spending"))
+	r.send("Refund", pay(1))
+	r.change(strings.Replace(text, "from: Payment", "from: Refund", 1))
+	s := r.strategy("Spending")
+	same(t, "offered, done, lag", []uint64{s.Offered, s.Done, s.Lag}, "[2 1 1]")
+}
+
+func TestAShadowsCountGoesOnThroughAChange(t *testing.T) {
+	text := spending + "shadow: true\n"
+	r := newRig(t, text)
+	r.send("Payment", pay(11), pay(1))
+	r.crash(strings.Replace(text, "1h", "2h", 1))
+	same(t, "emitted", r.strategy("Spending").Emitted, 2)
+}

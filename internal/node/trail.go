@@ -20,7 +20,7 @@ type Trail struct {
 	ReplacedBy uint64
 	// Strategies has each one that listens to it, or has left a note on it.
 	Strategies []Handling
-	// Attempts are the steps of its deliveries, in order. An agent whose `when` turned it away has none.
+	// Attempts are the steps of its deliveries, in order. One that `when` turned away is Skipped, and has no id.
 	Attempts []Attempt
 	// Caused is what strategies emitted and agents published for it directly.
 	Caused []*Stored
@@ -31,7 +31,8 @@ type Trail struct {
 // Handling is what one strategy has done with an event.
 type Handling struct {
 	Strategy string
-	// State is "done", "held" (it waits for the watermark) or "pending" (the strategy is stopped or behind).
+	// State is "done", "held" (it waits for the watermark), "pending" (the strategy
+	// is stopped or behind) or "missed" (a restart left it out).
 	State string
 	Notes []Note
 }
@@ -44,21 +45,32 @@ type standing struct {
 	timing   strategy.Timing
 	paused   bool
 	position uint64
+	restarts []restart
 }
 
 func (n *Node) standings() standings {
 	all := make(standings, len(n.strategies))
 	for i, s := range n.strategies {
-		all[i] = standing{s.Strategy, s.Timing(), s.pause != nil, s.Position()}
+		all[i] = standing{s.Strategy, s.Timing(), s.pause != nil, s.Position(), s.restarts}
 	}
 	return all
 }
 
-func (s *standing) listens(name string) bool {
-	return slices.ContainsFunc(s.strategy.Inputs(), func(in *strategy.Input) bool { return in.Event.Name == name })
+func (s *standing) listens(name string) bool { return reads(s.strategy, name) }
+
+func reads(s *strategy.Strategy, name string) bool {
+	return slices.ContainsFunc(s.Inputs(), func(in *strategy.Input) bool { return in.Event.Name == name })
 }
 
 func (s *standing) state(e *Stored) string {
+	if i := slices.IndexFunc(s.restarts, func(r restart) bool { return r.Position > e.ID }); i >= 0 {
+		then := s.timing
+		then.Ordered, then.Released = s.restarts[i].Held, s.restarts[i].Released
+		if s.restarts[i].Taken < e.ID || then.Holds(&e.Event) {
+			return "missed"
+		}
+		return "done"
+	}
 	switch {
 	case s.paused && s.position < e.ID:
 		return "pending"
@@ -82,6 +94,9 @@ func (n *Node) Trail(ctx context.Context, id uint64) (*Trail, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.Status == event.Accepted && !s.History && !s.shadow {
+		n.addSkipped(t)
+	}
 	if t.ReplacedBy, err = n.ReplacedBy(id); err != nil || s.Maker != Strategy {
 		return t, err
 	}
@@ -96,7 +111,7 @@ func (n *Node) Trail(ctx context.Context, id uint64) (*Trail, error) {
 func (n *Node) follow(s *Stored, standings standings) (*Trail, error) {
 	t := &Trail{Stored: s}
 	for i := range standings {
-		if one := &standings[i]; s.Status == event.Accepted && one.listens(s.Definition.Name) {
+		if one := &standings[i]; s.Status == event.Accepted && !s.shadow && one.listens(s.Definition.Name) {
 			t.Strategies = append(t.Strategies, Handling{Strategy: one.strategy.Name, State: one.state(s)})
 		}
 	}
@@ -152,6 +167,7 @@ func (n *Node) addConsequences(result *Result, standings standings) error {
 			return err
 		}
 		result.addIncomplete(t, standings)
+		result.addUnfinished(t, n.agents.queues)
 		for _, caused := range t.Caused {
 			if caused.Status == event.Accepted {
 				result.Emitted, next = append(result.Emitted, caused), append(next, caused)
@@ -165,8 +181,32 @@ func (n *Node) addConsequences(result *Result, standings standings) error {
 func (r *Result) addIncomplete(t *Trail, standings standings) {
 	for i := range standings {
 		s := &standings[i]
-		if name := s.strategy.Name; s.listens(t.Definition.Name) && !s.strategy.Shadow && !t.settled(name) && !slices.Contains(r.Incomplete, name) {
+		if s.strategy.Shadow || !s.listens(t.Definition.Name) {
+			continue
+		}
+		name := s.strategy.Name
+		if !t.settled(name) && !slices.Contains(r.Incomplete, name) {
 			r.Incomplete = append(r.Incomplete, name)
+		}
+		for _, h := range t.Strategies {
+			if h.Strategy == name {
+				r.Notes = append(r.Notes, h.Notes...)
+			}
+		}
+	}
+}
+
+// addUnfinished adds the inline agents that may yet publish, so that their silence does not pass for an answer.
+func (r *Result) addUnfinished(t *Trail, queues []*queue) {
+	for _, q := range queues {
+		state := Done
+		for _, a := range t.Attempts {
+			if a.Agent == q.name {
+				state = a.State
+			}
+		}
+		if state != Done && state != Skipped && state != Bundled && q.agent != nil && q.agent.Inline && !slices.Contains(r.Incomplete, q.name) {
+			r.Incomplete = append(r.Incomplete, q.name)
 		}
 	}
 }
