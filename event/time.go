@@ -1,6 +1,7 @@
 package event
 
 import (
+	"encoding/binary"
 	"errors"
 	"math"
 	"time"
@@ -37,14 +38,13 @@ func (t Time) UTC() time.Time { return time.Unix(0, int64(t)).UTC() }
 
 // Add returns t + d, stopping at [Beginning] and [End] instead of wrapping.
 func (t Time) Add(d time.Duration) Time {
-	sum := t + Time(d)
-	switch {
-	case d > 0 && sum < t:
+	switch sum := t + Time(d); {
+	case (sum^t)&(sum^Time(d)) >= 0: // It has the sign of either, and so has not wrapped.
+		return sum
+	case d > 0:
 		return End
-	case d < 0 && sum > t:
-		return Beginning
 	}
-	return sum
+	return Beginning
 }
 
 // HasRoom reports whether t - d and t + d both lie between [Beginning] and [End].
@@ -52,14 +52,13 @@ func (t Time) HasRoom(d time.Duration) bool { return t.Add(-d) > Beginning && t.
 
 // Sub returns t - u, stopping at the longest durations instead of wrapping.
 func (t Time) Sub(u Time) time.Duration {
-	d := time.Duration(t - u)
-	switch {
-	case t > u && d < 0:
+	switch d := t - u; {
+	case (t^u)&(t^d) >= 0: // They are of one sign, or it has that of t.
+		return time.Duration(d)
+	case t > u:
 		return math.MaxInt64
-	case t < u && d >= 0:
-		return math.MinInt64
 	}
-	return d
+	return math.MinInt64
 }
 
 // String returns t as [Time.Append] writes it.
@@ -70,12 +69,11 @@ func (t Time) Append(b []byte) []byte {
 	// The standard library's layouts take three times as long, and results are mostly times.
 	utc := t.UTC()
 	year, month, day := utc.Date()
-	second := (utc.Unix()%86400 + 86400) % 86400
-	hour, minute := second/3600, second/60%60
-	tens := func(n int64) byte { return '0' + byte(n)/10 }
-	ones := func(n int64) byte { return '0' + byte(n)%10 }
-	century, y, m, d, s := int64(year/100), int64(year%100), int64(month), int64(day), second%60
-	b = append(b, tens(century), ones(century), tens(y), ones(y), '-', tens(m), ones(m), '-', tens(d), ones(d),
-		'T', tens(hour), ones(hour), ':', tens(minute), ones(minute), ':', tens(s), ones(s))
-	return append(appendFraction(b, uint64(utc.Nanosecond()), 1e9), 'Z')
+	second := uint64(utc.Unix()%86400+86400) % 86400
+	date := eightDigits(uint64(year*1e4+int(month)*100+day)) + zeros
+	b = append(binary.LittleEndian.AppendUint32(b, uint32(date)), '-', byte(date>>32), byte(date>>40), '-', byte(date>>48), byte(date>>56), 'T')
+	// The clock is made as 10011012, and its third and sixth digits turn into colons.
+	const colons = (':'-'0')<<16 | (':'-'0')<<40
+	b = binary.LittleEndian.AppendUint64(b, eightDigits(second/3600*1e6+second/60%60*1e3+second%60)+zeros+colons)
+	return append(appendFraction(b, uint64(utc.Nanosecond())*1e9), 'Z')
 }

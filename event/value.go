@@ -45,7 +45,7 @@ func StringValue(s string) Value {
 }
 
 // Text returns b as a string without copying it. The caller must never write to b again.
-func Text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+func Text(b []byte) string { return *(*string)(unsafe.Pointer(&b)) }
 
 // IntValue returns n as a value.
 func IntValue(n int64) Value { return scalar(KindInt, uint64(n)) }
@@ -101,7 +101,7 @@ func (v Value) IsNull() bool { return v.p == nil }
 
 // Str returns the text of a string, and "" for any other kind.
 func (v Value) Str() string {
-	if v.Kind() != KindString {
+	if v.hi != uint64(KindString) || v.p == decimalMark() {
 		return ""
 	}
 	return unsafe.String((*byte)(v.p), v.lo)

@@ -22,9 +22,10 @@ type Decoder struct {
 // A shape is what reading an object of one schema needs.
 type shape struct {
 	slots []slot
+	spare slot // It takes the values that no field wants.
 	names names
 	// keys are the members of the last JSON object, which the next most likely repeats.
-	keys []key
+	keys []*key
 	// members is how many it had.
 	members int
 }
@@ -37,9 +38,11 @@ type slot struct {
 
 	kind        event.Kind
 	constrained bool
+	verbatim    bool // Any text is its value.
 	field       *event.Field
-	object      *shape // Of an object.
-	item        *slot  // Of a list.
+	object      *shape   // Of an object.
+	item        *slot    // Of a list.
+	day         *lastDay // Of a time.
 }
 
 // A token is a value's text, before it has a type.
@@ -77,6 +80,10 @@ func newShape(schema event.Schema) *shape {
 func newSlot(f *event.Field) slot {
 	s := slot{field: f, kind: f.Type.Kind, constrained: constrained(f)}
 	switch s.kind {
+	case event.KindString:
+		s.verbatim = !s.constrained
+	case event.KindTime:
+		s.day = new(lastDay)
 	case event.KindObject:
 		s.object = newShape(f.Type.Fields)
 	case event.KindList:
@@ -122,7 +129,7 @@ func (d *Decoder) fill(s *shape, row []event.Value) (named int) {
 		switch {
 		case slot.clash:
 			d.add(step{field: slot.field}, "it is given twice, or by a name that fits two fields: give it once, spelled as declared")
-		case slot.kind == event.KindString && slot.form >= formString && slot.form <= formLiteral && !slot.constrained:
+		case slot.verbatim && slot.form >= formString && slot.form <= formLiteral:
 			row[i] = event.StringValue(slot.text)
 		default:
 			row[i] = d.value(slot, 0)
@@ -136,16 +143,27 @@ func (d *Decoder) fill(s *shape, row []event.Value) (named int) {
 func (d *Decoder) value(s *slot, item int) event.Value {
 	var v event.Value
 	var err error
-	at := step{field: s.field, item: item}
 	switch {
 	case s.form == formNull:
 	case s.form == formLiteral && s.kind.IsNumber():
 		v, err = parsePlain(s.kind, s.text)
 	case s.form >= formList || s.form == formCell && s.kind >= event.KindList:
-		v, err = d.composite(s, at)
+		v, err = d.composite(s, step{field: s.field, item: item})
 	default:
-		v, err = parseScalar(s.field, s.text, d.zone, d.notation)
+		if t, ok := s.day.read(s.text); ok {
+			v = event.TimeValue(t)
+		} else {
+			v, err = parseScalar(s.field, s.text, d.zone, d.notation, s.day)
+		}
 	}
+	if err == nil && !v.IsNull() && !s.constrained {
+		return v
+	}
+	return d.settle(s, step{field: s.field, item: item}, v, err)
+}
+
+// settle reports a token that could not be read, or gives its value the field's default and rules.
+func (d *Decoder) settle(s *slot, at step, v event.Value, err error) event.Value {
 	if err != nil {
 		if v = (event.Value{}); s.form != formCell || !meansNull(s.text) {
 			d.add(at, unreadable(s.field, d.show(at, s.text), err).Error())

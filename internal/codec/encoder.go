@@ -1,7 +1,9 @@
 package codec
 
 import (
+	"encoding/binary"
 	"iter"
+	"math/bits"
 	"strings"
 
 	"github.com/go-faster/jx"
@@ -13,15 +15,16 @@ import (
 type Encoder struct {
 	row column
 	// The last event's name, the start of its line, and its time.
-	name, opening string
-	time          timeCache
-	cell          []byte
+	name    string
+	opening []byte
+	time    timeCache
+	cell    []byte
 }
 
 // A column writes the values of one field, or the items of one list.
 type column struct {
 	name   string
-	lead   string // `"Name":`, after a comma unless it is the first.
+	lead   phrase // `"Name":`, after a comma unless it is the first.
 	fields []column
 	item   *column
 	time   timeCache
@@ -30,33 +33,39 @@ type column struct {
 
 // timeCache keeps the text of the last time, as the rows of one window share theirs.
 type timeCache struct {
-	last event.Time
-	text []byte
+	last   event.Time
+	quoted []byte
 }
 
 func (c *timeCache) format(t event.Time) []byte {
-	if t != c.last || len(c.text) == 0 {
-		c.last, c.text = t, t.Append(c.text[:0])
+	if t != c.last {
+		c.set(t)
 	}
-	return c.text
+	return c.quoted
+}
+
+func (c *timeCache) set(t event.Time) {
+	c.last, c.quoted = t, append(t.Append(append(c.quoted[:0], '"')), '"')
 }
 
 // NewEncoder returns an encoder for rows that have at least the schema's slots.
 func NewEncoder(schema event.Schema) *Encoder {
 	e := &Encoder{}
+	e.time.set(0)
 	e.row = e.newColumn(event.ObjectOf(schema))
 	return e
 }
 
 func (e *Encoder) newColumn(t event.Type) column {
 	c := column{event: &e.time}
+	c.time.set(0)
 	if t.Item != nil {
 		item := e.newColumn(t.Item.Type)
 		c.item = &item
 	}
 	for i, f := range t.Fields {
 		field := e.newColumn(f.Type)
-		field.name, field.lead = f.Name, either(i == 0, "", ",")+string(appendString(nil, f.Name))+":"
+		field.name, field.lead = f.Name, newPhrase(either(i == 0, "", ",")+string(appendString(nil, f.Name))+":")
 		c.fields = append(c.fields, field)
 	}
 	return c
@@ -74,20 +83,29 @@ func AppendValue(b []byte, t event.Type, v event.Value) []byte {
 
 // AppendEvent appends {"eventType":…,"time":…,"data":{…}} and a newline.
 func (e *Encoder) AppendEvent(b []byte, name string, t event.Time, row []event.Value) []byte {
-	if name != e.name || e.opening == "" {
-		e.name, e.opening = name, `{"eventType":`+string(appendString(nil, name))+`,"time":"`
+	if name != e.name || e.opening == nil {
+		e.name, e.opening = name, append(appendString([]byte(`{"eventType":`), name), `,"time":`...)
 	}
-	b = append(b, e.opening...)
-	b = append(b, e.time.format(t)...)
-	b = append(b, `","data":`...)
+	b = append(append(b, e.opening...), e.time.format(t)...)
+	b = append(b, `,"data":`...)
 	return append(e.row.appendObject(b, row), '}', '\n')
 }
 
 func (c *column) appendObject(b []byte, values []event.Value) []byte {
 	b = append(b, '{')
-	for i := range c.fields {
-		f := &c.fields[i]
-		b = f.appendValue(append(b, f.lead...), values[i])
+	fields := c.fields
+	for i, v := range values[:len(fields)] {
+		f := &fields[i]
+		switch b = f.lead.append(b); v.Kind() { // The commonest kinds are spared a call.
+		case event.KindString:
+			b = appendString(b, v.Str())
+		case event.KindDecimal:
+			b = v.Decimal().Append(b)
+		case event.KindTime:
+			b = append(b, f.quoted(v.Time())...)
+		default:
+			b = f.appendValue(b, v)
+		}
 	}
 	return append(b, '}')
 }
@@ -97,11 +115,7 @@ func (c *column) appendValue(b []byte, v event.Value) []byte {
 	case event.KindString:
 		return appendString(b, v.Str())
 	case event.KindTime:
-		cache := &c.time
-		if v.Time() == c.event.last {
-			cache = c.event
-		}
-		return append(append(append(b, '"'), cache.format(v.Time())...), '"')
+		return append(b, c.quoted(v.Time())...)
 	case event.KindDuration:
 		return append(v.Append(append(b, '"')), '"')
 	case event.KindObject:
@@ -120,8 +134,20 @@ func (c *column) appendValue(b []byte, v event.Value) []byte {
 	}
 }
 
+func (c *column) quoted(t event.Time) []byte {
+	if t == c.event.last {
+		return c.event.quoted
+	}
+	return c.time.format(t)
+}
+
 func appendString(b []byte, s string) []byte {
-	if plainEnd(s, 0) == len(s) {
+	if len(s) < 8 {
+		// The closing quote is the first byte that is not plain.
+		if w := shortWord(s) | '"'<<(8*len(s)); bits.TrailingZeros64(unplain(w))/8 == len(s) {
+			return binary.LittleEndian.AppendUint64(append(b, '"'), w)[:len(b)+len(s)+2]
+		}
+	} else if plainEnd(s, 0) == len(s) {
 		return append(append(append(b, '"'), s...), '"')
 	}
 	w := jx.Writer{Buf: b}
@@ -172,7 +198,8 @@ func (e *Encoder) cellText(c *column, v event.Value) []byte {
 	case event.KindNull:
 		return nil
 	case event.KindTime:
-		return c.time.format(v.Time())
+		quoted := c.time.format(v.Time())
+		return quoted[1 : len(quoted)-1]
 	case event.KindList, event.KindObject:
 		e.cell = c.appendValue(e.cell[:0], v)
 	default:

@@ -131,6 +131,9 @@ func (e *Engine) ExpectOrder() {
 // Advance moves the clock on to now. It stops at every moment on the way at
 // which something is released, so one long step does what many short ones would.
 func (e *Engine) Advance(now event.Time) {
+	if e.calm(now) {
+		e.now = max(e.now, now)
+	}
 	for e.now < now {
 		wake := e.Wake()
 		if e.chained {
@@ -140,6 +143,16 @@ func (e *Engine) Advance(now event.Time) {
 		e.now = min(now, wake)
 		e.Settle()
 	}
+}
+
+// calm reports that settling at any time up to now would change nothing.
+func (e *Engine) calm(now event.Time) bool {
+	for i := range e.settling {
+		if !e.settling[i].Calm(now) {
+			return false
+		}
+	}
+	return len(e.pending) == 0
 }
 
 // Wake returns the next time at which the passing of time alone will release something, or [event.End].

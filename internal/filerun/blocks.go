@@ -41,9 +41,12 @@ type chain struct {
 
 // room makes last a buffer to which that many bytes can be appended.
 func (c *chain) room(pool *blocks, size int) {
-	if cap(c.last)-len(c.last) >= size {
-		return
+	if cap(c.last)-len(c.last) < size {
+		c.addBlock(pool, size)
 	}
+}
+
+func (c *chain) addBlock(pool *blocks, size int) {
 	if c.last != nil {
 		c.full = append(c.full, c.last)
 	}

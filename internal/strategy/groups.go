@@ -27,13 +27,17 @@ func (g *groups) group() window.Group {
 	if len(g.by) == 0 {
 		return g.s.key
 	}
+	return g.divide()
+}
+
+func (g *groups) divide() window.Group {
 	g.by.apply(&g.s.env, g.values)
 	return g.member(g.s.key)
 }
 
 // member returns the group that has the current values under a key.
 func (g *groups) member(key int32) window.Group {
-	g.name = appendValues(wire.AppendLen(g.name[:0], int(key)), g.values)
+	g.name = wire.AppendValues(wire.AppendLen(g.name[:0], int(key)), g.values)
 	group, added := g.number(event.Text(g.name))
 	if added {
 		members := at(&g.members, key)
@@ -60,6 +64,10 @@ func (g *groups) keyOf(group window.Group) int32 {
 	if len(g.by) == 0 {
 		return group
 	}
+	return g.ownerOf(group)
+}
+
+func (g *groups) ownerOf(group window.Group) int32 {
 	r := wire.NewStringReader(g.names[group])
 	return int32(r.Uint())
 }
@@ -104,7 +112,7 @@ func (g *groups) save(b []byte, key int32) []byte {
 	b = wire.AppendLen(b, len(*at(&g.members, key)))
 	for _, group := range g.members[key] {
 		g.recall(group)
-		b = g.window.Save(appendValues(b, g.values), group)
+		b = g.window.Save(wire.AppendValues(b, g.values), group)
 	}
 	return b
 }

@@ -41,6 +41,9 @@ const (
 	tagShortString = 0x80
 )
 
+// Surplus is how much room past its result an Append function may ask for and write to.
+const Surplus = 15
+
 // AppendUint appends n as a varint.
 func AppendUint(b []byte, n uint64) []byte { return binary.AppendUvarint(b, n) }
 
@@ -65,16 +68,47 @@ func AppendBool(b []byte, v bool) []byte {
 func AppendBytes[S string | []byte](b []byte, s S) []byte { return append(AppendLen(b, len(s)), s...) }
 
 // AppendValue appends v.
-func AppendValue(b []byte, v event.Value) []byte {
+func AppendValue(b []byte, v event.Value) []byte { return AppendValues(b, []event.Value{v}) }
+
+// AppendValues appends the values one after another.
+func AppendValues(b []byte, values []event.Value) []byte {
+	for i := range values {
+		if v := &values[i]; v.Kind() == event.KindDecimal {
+			hi, lo := v.Decimal().Units()
+			n := signedBytes(hi, lo)
+			// Both words are written whatever n is, and the surplus is cut off.
+			b = AppendWord(AppendWord(append(b, tagDecimal+byte(n)), lo), uint64(hi))
+			b = b[:len(b)-16+n]
+		} else if s := v.Str(); s != "" && len(s) < tagShortString {
+			b = append(append(b, tagShortString+byte(len(s))), s...)
+		} else {
+			b = appendOther(b, *v)
+		}
+	}
+	return b
+}
+
+// AppendSized appends the values after their length in bytes, as [AppendBytes] would.
+func AppendSized(b []byte, values []event.Value) []byte {
+	start := len(b)
+	b = AppendValues(append(b, 0), values)
+	size := len(b) - start - 1
+	if size < 0x80 { // A varint of one byte.
+		b[start] = byte(size)
+		return b
+	}
+	var room [binary.MaxVarintLen64]byte
+	return slices.Replace(b, start, start+1, AppendLen(room[:0], size)...)
+}
+
+// appendOther is apart so that the commonest kinds pay nothing for the rest.
+func appendOther(b []byte, v event.Value) []byte {
 	switch v.Kind() {
 	case event.KindString:
-		s := v.Str()
-		if len(s) < tagShortString {
-			return append(append(b, tagShortString+byte(len(s))), s...)
+		if v.Str() == "" {
+			return append(b, tagShortString)
 		}
-		return AppendBytes(append(b, tagString), s)
-	case event.KindDecimal:
-		return appendDecimal(b, v.Decimal())
+		return AppendBytes(append(b, tagString), v.Str())
 	case event.KindInt:
 		return binary.AppendVarint(append(b, tagInt), v.Int())
 	case event.KindDuration:
@@ -95,24 +129,15 @@ func AppendValue(b []byte, v event.Value) []byte {
 }
 
 // AppendRow appends the values after their count.
-func AppendRow(b []byte, row []event.Value) []byte {
-	b = AppendLen(b, len(row))
-	for _, v := range row {
-		b = AppendValue(b, v)
-	}
-	return b
-}
+func AppendRow(b []byte, row []event.Value) []byte { return AppendValues(AppendLen(b, len(row)), row) }
 
-func appendDecimal(b []byte, d event.Decimal) []byte {
-	hi, lo := d.Units()
+// signedBytes returns how many bytes hold hi×2^64 + lo and its sign.
+func signedBytes(hi int64, lo uint64) int {
 	sign := uint64(hi >> 63)
-	significant := bits.Len64(lo ^ sign)
 	if uint64(hi) != sign {
-		significant = 64 + bits.Len64(uint64(hi)^sign)
+		return bits.Len64(uint64(hi)^sign)>>3 + 9
 	}
-	n := significant/8 + 1 // With room for the sign bit.
-	// Both words are written whatever n is, and the surplus is cut off.
-	return AppendWord(AppendWord(append(b, tagDecimal+byte(n)), lo), uint64(hi))[:len(b)+1+n]
+	return bits.Len64(lo^sign)>>3 + 1
 }
 
 // AppendEvent appends all of e but its definition.
