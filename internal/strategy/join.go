@@ -47,12 +47,18 @@ type (
 
 func (c *compiler) join(n node, def *project.Join, scope *expr.Scope) *expr.Scope {
 	j := &joinStep{node: n, optional: def.Optional, keepRows: max(def.Keep.Count, 1), keepFor: def.Keep.Length}
-	c.link(j, &j.node)
+	var secondary, primary step = secondaryEnd{j}, primaryEnd{j}
+	if def.Keep == (project.Size{}) && inStep(def.Secondary, true) && inStep(def.Primary, false) {
+		secondary, primary = ownSecondaryEnd{j}, ownPrimaryEnd{j}
+		c.link(stateless{j}, &j.node)
+	} else {
+		c.link(j, &j.node)
+	}
 	c.tail, c.tailCount = &j.secondary, j.in
 	partner := c.chain(def.Secondary, scope)
-	*c.tail, c.tail, c.tailCount = secondaryEnd{j}, &j.primary, j.in
+	*c.tail, c.tail, c.tailCount = secondary, &j.primary, j.in
 	own := c.chain(def.Primary, scope)
-	*c.tail, c.tail, c.tailCount = primaryEnd{j}, &j.next, &j.out
+	*c.tail, c.tail, c.tailCount = primary, &j.next, &j.out
 
 	var ownMatch, partnerMatch, take projection
 	for _, name := range def.Match {
