@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/pprof"
 
 	"github.com/spf13/cobra"
 )
@@ -49,6 +50,25 @@ func needs(least, most int) cobra.PositionalArgs {
 	}
 }
 
+// startProfile writes a processor profile to path, if that is not "".
+func startProfile(path string) (stop func()) {
+	if path == "" {
+		return func() {}
+	}
+	file, err := os.Create(path)
+	if err == nil {
+		err = pprof.StartCPUProfile(file)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "eddy: EDDY_CPU_PROFILE:", err)
+		os.Exit(exitFailure)
+	}
+	return func() {
+		pprof.StopCPUProfile()
+		file.Close()
+	}
+}
+
 func main() {
 	root := &cobra.Command{
 		Use:           "eddy",
@@ -58,7 +78,9 @@ func main() {
 	}
 	root.AddCommand(checkCommand(), testCommand(), runCommand(), schemaCommand(), catalogCommand(),
 		serveCommand(), sendCommand(), tailCommand(), tokenCommand(), backupCommand())
+	stopProfile := startProfile(os.Getenv("EDDY_CPU_PROFILE"))
 	cmd, err := root.ExecuteC()
+	stopProfile()
 	if err == nil {
 		return
 	}

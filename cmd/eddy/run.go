@@ -127,6 +127,6 @@ func progressLine(p *filerun.Progress, size int64, doing string) string {
 // of pointers, so collecting more often costs less than fresh memory would.
 func collectEagerly() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(40)
+		debug.SetGCPercent(60)
 	}
 }

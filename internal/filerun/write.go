@@ -1,9 +1,12 @@
 package filerun
 
 import (
+	"context"
 	"encoding/binary"
 	"fmt"
 	"io"
+
+	"golang.org/x/sync/errgroup"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/timeline"
@@ -80,28 +83,47 @@ func (w *writer) place(c *cursor) timeline.Place {
 // pageBytes is how much is written at once. A table is aligned a page at a time.
 const pageBytes = 256 << 10
 
+// pagesInFlight lets merging go on while the system takes a page, which can be the slower of the two.
+const pagesInFlight = 4
+
+// page is lines on their way out.
+type page struct{ results, reports []byte }
+
 // writer merges the shards' lines.
 type writer struct {
 	*Run
-	out              io.Writer
-	results, reports []byte
-	warmth           byte
+	page        page
+	full, spare chan page
+	failed      context.Context
+	warmth      byte
 }
 
-func (r *Run) write(out io.Writer, ran <-chan *epoch) (err error) {
-	w := &writer{Run: r, out: out, results: r.layout.header()}
-	for e := range ran {
-		if err = w.merge(e); err != nil {
-			break
+func (r *Run) write(out io.Writer, ran <-chan *epoch) error {
+	group, failed := errgroup.WithContext(context.Background())
+	w := &writer{Run: r, page: page{results: r.layout.header()}, full: make(chan page, pagesInFlight), spare: make(chan page, pagesInFlight), failed: failed}
+	for range pagesInFlight - 1 {
+		w.spare <- page{}
+	}
+	group.Go(func() error {
+		for p := range w.full {
+			r.report(p.reports)
+			if _, err := out.Write(r.layout.page(p.results)); err != nil {
+				return fmt.Errorf("cannot write the results: %w", err)
+			}
+			w.spare <- page{p.results[:0], p.reports[:0]}
 		}
-	}
-	if err == nil {
-		err = w.flush()
-	}
-	if err != nil {
-		return fmt.Errorf("cannot write the results: %w", err)
-	}
-	return nil
+		return nil
+	})
+	group.Go(func() error {
+		defer close(w.full)
+		for e := range ran {
+			if err := w.merge(e); err != nil {
+				return err
+			}
+		}
+		return w.flush()
+	})
+	return group.Wait()
 }
 
 func (w *writer) merge(e *epoch) error {
@@ -117,11 +139,11 @@ func (w *writer) merge(e *epoch) error {
 		size := binary.LittleEndian.Uint64(c.block[c.at+headerBytes-8:])
 		text := c.block[c.at+headerBytes:][:size>>1]
 		if c.at += headerBytes + len(text); size&1 == reportLine {
-			w.reports = append(w.reports, text...)
+			w.page.reports = append(w.page.reports, text...)
 		} else {
-			w.results = append(w.results, text...)
+			w.page.results = append(w.page.results, text...)
 		}
-		if next.Replace(w.place(c)); len(w.results)+len(w.reports) >= pageBytes {
+		if next.Replace(w.place(c)); len(w.page.results)+len(w.page.reports) >= pageBytes {
 			if err := w.flush(); err != nil {
 				return err
 			}
@@ -131,8 +153,11 @@ func (w *writer) merge(e *epoch) error {
 }
 
 func (w *writer) flush() error {
-	w.report(w.reports)
-	_, err := w.out.Write(w.layout.page(w.results))
-	w.results, w.reports = w.results[:0], w.reports[:0]
-	return err
+	w.full <- w.page
+	select {
+	case w.page = <-w.spare:
+		return nil
+	case <-w.failed.Done():
+		return w.failed.Err()
+	}
 }
