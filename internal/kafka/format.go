@@ -3,11 +3,14 @@ package kafka
 import (
 	"bytes"
 	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
 	"encoding/hex"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cespare/xxhash/v2"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"example.com/eddy/event"
@@ -36,7 +39,7 @@ func (s *source) decode(p *partition, records []*kgo.Record, at time.Time) chunk
 	s.reader.Begin(len(records))
 	for _, r := range records {
 		c.bytes += len(r.Key) + len(r.Value) + recordOverhead
-		if r.Attrs.IsControl() || string(header(r, originHeader)) == identity {
+		if r.Attrs.IsControl() || wroteIt(identity, r) {
 			continue
 		}
 		sub := s.read(r)
@@ -84,6 +87,27 @@ func header(r *kgo.Record, name string) []byte {
 	return nil
 }
 
+// appendOrigin appends an identity and a hash of the record. The identity alone would not
+// do: Kafka Streams and others copy a record's headers to the records that they make of it.
+func appendOrigin(b []byte, identity string, r *kgo.Record) []byte {
+	var hash xxhash.Digest
+	hash.Reset()
+	_, _ = hash.WriteString(r.Topic) // It cannot fail.
+	for _, part := range [...][]byte{r.Key, header(r, attributePrefix+"type"), header(r, attributePrefix+"id"), r.Value} {
+		_, _ = hash.WriteString("\x00")
+		_, _ = hash.Write(part)
+	}
+	var sum [8]byte
+	binary.BigEndian.PutUint64(sum[:], hash.Sum64())
+	return base64.RawURLEncoding.AppendEncode(append(append(b, identity...), ' '), sum[:])
+}
+
+func wroteIt(identity string, r *kgo.Record) bool {
+	var own [64]byte
+	origin := header(r, originHeader)
+	return strings.HasPrefix(event.Text(origin), identity) && bytes.Equal(origin, appendOrigin(own[:0], identity, r))
+}
+
 // published is an event that a sink writes.
 type published struct {
 	*project.Event
@@ -93,7 +117,7 @@ type published struct {
 // An encoder makes the records of one transaction after another, in memory that it uses again.
 type encoder struct {
 	*sink
-	origin   []kgo.RecordHeader
+	identity string
 	encoders map[*event.Definition]*codec.Encoder // An event is written with the fields that it was stored with.
 	records  []kgo.Record
 	headers  []kgo.RecordHeader
@@ -101,10 +125,7 @@ type encoder struct {
 }
 
 func newEncoder(s *sink) *encoder {
-	return &encoder{
-		sink: s, encoders: map[*event.Definition]*codec.Encoder{},
-		origin: []kgo.RecordHeader{{Key: originHeader, Value: []byte(s.node.Identity())}},
-	}
+	return &encoder{sink: s, identity: s.node.Identity(), encoders: map[*event.Definition]*codec.Encoder{}}
 }
 
 func (enc *encoder) reset() {
@@ -131,25 +152,26 @@ func (enc *encoder) add(e *event.Event) {
 		}
 		enc.encoders[d] = rows
 	}
-	key, value, headers := e.ReferenceValue(), []byte(nil), enc.origin
+	key, value, start := e.ReferenceValue(), []byte(nil), len(enc.headers)
 	switch format {
 	case envelopeFormat:
 		value = enc.keep(append(rows.AppendEnvelope(append(enc.text, '{'), e), '}'))
 	case workbenchFormat:
 		key, value = d.Name, enc.keep(enc.appendFlat(enc.text, rows, e))
 	case cloudEventsFormat:
-		start := len(enc.headers)
 		for name, text := range codec.CloudEventAttributes(e) {
 			name := event.Text(enc.keep(append(append(enc.text, attributePrefix...), name...)))
 			enc.headers = append(enc.headers, kgo.RecordHeader{Key: name, Value: enc.keep(append(enc.text, text...))})
 		}
-		enc.headers = append(enc.headers, kgo.RecordHeader{Key: contentTypeHeader, Value: jsonType}, enc.origin[0])
-		headers = slices.Clip(enc.headers[start:])
+		enc.headers = append(enc.headers, kgo.RecordHeader{Key: contentTypeHeader, Value: jsonType})
 		fallthrough
 	default:
 		value = enc.keep(rows.AppendJSON(enc.text, e.Data))
 	}
-	enc.records = append(enc.records, kgo.Record{Topic: enc.name, Key: enc.keep(append(enc.text, key...)), Value: value, Headers: headers})
+	enc.records = append(enc.records, kgo.Record{Topic: enc.name, Key: enc.keep(append(enc.text, key...)), Value: value, Headers: enc.headers[start:]})
+	r := &enc.records[len(enc.records)-1]
+	enc.headers = append(enc.headers, kgo.RecordHeader{Key: originHeader, Value: enc.keep(appendOrigin(enc.text, enc.identity, r))})
+	r.Headers = slices.Clip(enc.headers[start:])
 }
 
 // appendFlat appends the value of the workbench format. Names hold nothing that JSON escapes.
@@ -172,7 +194,7 @@ func (enc *encoder) appendFlat(b []byte, rows *codec.Encoder, e *event.Event) []
 // appendUUID appends one that is the same at each attempt, so that a consumer that also reads aborted records can tell repeats.
 func (enc *encoder) appendUUID(b []byte, e *event.Event) []byte {
 	var seed [64]byte
-	id := sha256.Sum256(wire.AppendTime(wire.AppendUint(append(seed[:0], enc.origin[0].Value...), e.ID), e.Arrival))
+	id := sha256.Sum256(wire.AppendTime(wire.AppendUint(append(seed[:0], enc.identity...), e.ID), e.Arrival))
 	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
 	b = hex.AppendEncode(b, id[:4])
 	for _, group := range [...][]byte{id[4:6], id[6:8], id[8:10], id[10:16]} {

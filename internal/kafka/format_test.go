@@ -7,6 +7,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"example.com/eddy/internal/httpapi"
 )
 
 const payment = `{"Customer":"c1","Amount":1234567890123456789.123456789012345678,"Type":null,"Count":9007199254740993}`
@@ -91,4 +93,33 @@ func TestCloudEventsInBothModes(t *testing.T) {
 		}
 	}
 	r.wantIn(fmt.Sprint(len(got), r.events("status=rejected")[0].Messages), "2 [Other is not consumed from the topic pay")
+}
+
+// Kafka Streams gives the headers of a record to those that it makes of it.
+func TestARecordWithCopiedHeadersIsTaken(t *testing.T) {
+	r := newRig(t, kfake.SeedTopics(1, "notes", "pay"))
+	r.start(note("format: json", "publish", "consume") + "---" + payments("json", "consume"))
+	r.send("Note", numbered(0))
+	own := r.committed("notes")[0]
+	r.produce(&kgo.Record{Topic: "notes", Value: []byte(numbered(1)), Headers: own.Headers},
+		&kgo.Record{Topic: "notes", Key: []byte("other"), Value: own.Value, Headers: own.Headers},
+		&kgo.Record{Topic: "pay", Value: own.Value, Headers: own.Headers})
+	r.received("bank:Payment", 1)
+	r.received("Note", 3)
+}
+
+func TestOwnRecordsAreKnownInEveryFormat(t *testing.T) {
+	for _, format := range []string{"json", "envelope", "cloudevents", "workbench"} {
+		t.Run(format, func(t *testing.T) {
+			r := newRig(t, kfake.SeedTopics(1, "pay"))
+			r.start(payments(format, "publish: pay\nconsume"))
+			r.send("bank:Payment", payment, payment)
+			r.committed("pay")
+			r.until("it has read them", func(s httpapi.Stats) bool {
+				offsets, _ := r.admin.FetchOffsets(t.Context(), s.Topics["pay"].Group)
+				return offsets["pay"][0].At == must(r.admin.ListEndOffsets(t.Context(), "pay"))["pay"][0].Offset
+			})
+			r.received("bank:Payment", 2)
+		})
+	}
 }

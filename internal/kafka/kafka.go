@@ -33,7 +33,7 @@ const (
 	workbenchFormat   = "workbench"
 )
 
-// originHeader holds the identity of the data folder that wrote a record, which has handled it already.
+// originHeader tells a data folder the records that it wrote, and so has handled already. See [appendOrigin].
 const originHeader = "eddy-origin"
 
 // A topic is a topic document at one stage.
