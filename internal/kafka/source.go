@@ -113,6 +113,9 @@ func (s *source) fetch(ctx context.Context, client *kgo.Client, l layout) error 
 		poll, cancel := context.WithTimeout(ctx, fetchWait)
 		fetches := client.PollFetches(poll)
 		cancel()
+		if loss := truncation(fetches); loss != nil {
+			return cmp.Or(s.rewind(loss.Partition, position{loss.ResetTo, none}), errAgain)
+		}
 		var failure error
 		at := time.Now()
 		fetches.EachTopic(func(t kgo.FetchTopic) {
@@ -128,6 +131,17 @@ func (s *source) fetch(ctx context.Context, client *kgo.Client, l layout) error 
 		}
 	}
 	return ctx.Err()
+}
+
+// truncation finds the notice that a log has been cut. The client reads on from the cut, and puts the
+// notice after those records. So nothing of such a poll may be taken: it is fetched again after the rewind.
+func truncation(fetches kgo.Fetches) (loss *kgo.ErrDataLoss) {
+	fetches.EachError(func(_ string, _ int32, err error) {
+		if loss == nil {
+			loss, _ = errors.AsType[*kgo.ErrDataLoss](err)
+		}
+	})
+	return loss
 }
 
 // pace pauses the partitions that have run ahead, and reports whether any is short of records.
@@ -163,13 +177,10 @@ func (s *source) receive(f *kgo.FetchPartition, at time.Time) error {
 		s.merger.wake(at)
 		s.merger.mu.Unlock()
 	}
-	var loss *kgo.ErrDataLoss
 	var huge *kgo.ErrDecompressTooLarge
 	switch {
 	case f.Err == nil:
 		return nil
-	case errors.As(f.Err, &loss):
-		return cmp.Or(s.rewind(loss.Partition, position{loss.ResetTo, none}), errAgain)
 	case errors.As(f.Err, &huge):
 		return cmp.Or(s.skip(huge.Partition, huge.NextOffset, fmt.Sprintf("are in a batch that is over %d MiB once decompressed, and are not read", maxBatchBytes>>20)), errAgain)
 	case errors.Is(f.Err, kerr.OffsetOutOfRange): // The next session finds out why, and reports it.
