@@ -31,6 +31,15 @@ const (
 // recordOverhead is about what a queued record takes beside its bytes.
 const recordOverhead = 256
 
+// queuedSize counts the headers too: a value keeps its whole batch in memory.
+func queuedSize(r *kgo.Record) int {
+	size := len(r.Key) + len(r.Value) + recordOverhead
+	for _, h := range r.Headers {
+		size += len(h.Key) + len(h.Value)
+	}
+	return size
+}
+
 // decode makes a chunk of a partition's next records.
 func (s *source) decode(p *partition, records []*kgo.Record, at time.Time) chunk {
 	last := records[len(records)-1]
@@ -38,7 +47,7 @@ func (s *source) decode(p *partition, records []*kgo.Record, at time.Time) chunk
 	identity, now := s.merger.node.Identity(), event.Time(at.UnixNano())
 	s.reader.Begin(len(records))
 	for _, r := range records {
-		c.bytes += len(r.Key) + len(r.Value) + recordOverhead
+		c.bytes += queuedSize(r)
 		if r.Attrs.IsControl() || wroteIt(identity, r) {
 			continue
 		}

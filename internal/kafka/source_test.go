@@ -20,3 +20,10 @@ func TestATruncationIsFoundBehindTheRecordsThatFollowIt(t *testing.T) {
 		t.Errorf("got %v and %v", truncation(poll[:1]), truncation(poll))
 	}
 }
+
+func TestHeadersCountTowardsTheBuffer(t *testing.T) {
+	r := &kgo.Record{Value: []byte("{}"), Headers: []kgo.RecordHeader{{Key: "trace", Value: make([]byte, 1<<19)}}}
+	if got := queuedSize(r); got < 1<<19 {
+		t.Errorf("it counts as %d bytes", got)
+	}
+}
