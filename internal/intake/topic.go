@@ -2,9 +2,7 @@ package intake
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
 	"unicode/utf8"
 
 	"example.com/eddy/event"
@@ -13,7 +11,7 @@ import (
 )
 
 // TopicReader reads the records of one Kafka topic, each as exactly one submission.
-// One that has problems gets its topic, partition and offset as context. It is not for concurrent use.
+// It is not for concurrent use.
 type TopicReader struct {
 	w      *worker
 	topic  string
@@ -51,14 +49,8 @@ func (r *TopicReader) Begin(records int) {
 // Submissions returns those that were made since Begin.
 func (r *TopicReader) Submissions() []node.Submission { return r.w.submissions }
 
-// Place is where a record is in its topic.
-type Place struct {
-	Partition int32
-	Offset    int64
-}
-
 // Payload reads a bare payload of the topic's one event. Like its siblings, it lends the submission that it adds.
-func (r *TopicReader) Payload(at Place, value []byte) *node.Submission {
+func (r *TopicReader) Payload(at node.Place, value []byte) *node.Submission {
 	s, k := r.next(value, payloadForm), r.kinds[0]
 	row := r.w.row(k)
 	s.Problems = problemsOf(r.w.reader(k).Object(s.Raw, k.document.CSV.Decimal, row))
@@ -67,14 +59,14 @@ func (r *TopicReader) Payload(at Place, value []byte) *node.Submission {
 }
 
 // Envelope reads an envelope, or a CloudEvent in structured mode.
-func (r *TopicReader) Envelope(at Place, value []byte) *node.Submission {
+func (r *TopicReader) Envelope(at node.Place, value []byte) *node.Submission {
 	s := r.next(value, envelopeForm)
 	r.w.envelope(s, r.w.envelopeReader().One(s.Raw), fromKafka)
 	return r.finish(s, at, value)
 }
 
 // Wrapped reads a CloudEvent in binary mode, which has no value if it has no data.
-func (r *TopicReader) Wrapped(at Place, envelope, value []byte) *node.Submission {
+func (r *TopicReader) Wrapped(at node.Place, envelope, value []byte) *node.Submission {
 	s := r.next(value, wrappedForm)
 	s.Form = form{kind: wrappedForm, envelope: envelope, topic: r.topic}.encode()
 	e := r.w.envelopeReader().One(envelope)
@@ -88,7 +80,7 @@ func (r *TopicReader) Wrapped(at Place, envelope, value []byte) *node.Submission
 }
 
 // Flat reads a payload that has its "type" and "id" among its fields. It returns nil unless the key names one of the topic's events.
-func (r *TopicReader) Flat(at Place, key, value []byte) *node.Submission {
+func (r *TopicReader) Flat(at node.Place, key, value []byte) *node.Submission {
 	for _, k := range r.kinds {
 		if k.Name == string(key) {
 			s := r.next(value, flatForm)
@@ -106,7 +98,7 @@ func (r *TopicReader) next(value []byte, kind formKind) *node.Submission {
 	return s
 }
 
-func (r *TopicReader) finish(s *node.Submission, at Place, value []byte) *node.Submission {
+func (r *TopicReader) finish(s *node.Submission, at node.Place, value []byte) *node.Submission {
 	d := s.Event.Definition
 	switch {
 	case value == nil:
@@ -121,17 +113,9 @@ func (r *TopicReader) finish(s *node.Submission, at Place, value []byte) *node.S
 	}
 	if len(s.Problems) > 0 {
 		s.Event.Data = nil
-		addContext(s, map[string]string{"topic": r.topic, "partition": strconv.Itoa(int(at.Partition)), "offset": strconv.FormatInt(at.Offset, 10)})
 	}
+	s.Place = at
 	return s
-}
-
-// addContext leaves the header and its context as they are, since both may be shared.
-func addContext(s *node.Submission, entries map[string]string) {
-	h := *s.Event.Sender()
-	h.Context = maps.Collect(maps.All(h.Context))
-	maps.Copy(h.Context, entries)
-	s.Event.Header = &h
 }
 
 // keepPlace has what replaces a record say where that was, so that it is not echoed there either.
@@ -141,7 +125,7 @@ func keepPlace(s *node.Submission, old *node.Stored, topic string) {
 		s.Form = f.encode()
 	}
 	if c := old.Sender().Context; c["offset"] != "" {
-		addContext(s, map[string]string{"topic": c["topic"], "partition": c["partition"], "offset": c["offset"]})
+		s.AddContext(map[string]string{"topic": c["topic"], "partition": c["partition"], "offset": c["offset"]})
 	}
 }
 

@@ -15,7 +15,6 @@ import (
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/codec"
-	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/strategy"
@@ -69,7 +68,7 @@ func (s *source) decode(p *partition, records []*kgo.Record, at time.Time) chunk
 
 // read returns nil for a record that is meant for others.
 func (s *source) read(r *kgo.Record) *node.Submission {
-	at := intake.Place{Partition: r.Partition, Offset: r.Offset}
+	at := node.Place{Topic: r.Topic, Partition: r.Partition, Offset: r.Offset}
 	switch format := s.Format.Value; {
 	case format == jsonFormat:
 		return s.reader.Payload(at, r.Value)

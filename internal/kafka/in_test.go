@@ -281,3 +281,17 @@ func TestAnEndThatCompactionEmptiedIsNoBacklog(t *testing.T) {
 	r.wantWindows(1, 1)
 	r.received("Tick", 2)
 }
+
+func TestAnEventThatFailsLaterHasItsPlace(t *testing.T) {
+	r := newRig(t, kfake.SeedTopics(1, "notes"))
+	r.produce(record("notes", 0, numbered(1)), record("notes", 0, numbered(0)), record("notes", 0, numbered(2)))
+	r.start(note("format: json", "consume") + "validate: [{check: N > 0, message: too small}]\n")
+	r.received("Note", 3)
+	var got []map[string]string
+	for _, e := range r.events("event=Note") {
+		got = append(got, e.Context)
+	}
+	if want := "[map[] map[offset:1 partition:0 topic:notes] map[]]"; fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}

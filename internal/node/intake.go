@@ -31,6 +31,8 @@ type Submission struct {
 	Raw, Form []byte
 	// Replaces is the rejected or errored event of which this is a correction, or 0.
 	Replaces uint64
+	// Place is where it was read, if from a topic. If it is rejected or ends in error, that goes into its context.
+	Place Place
 }
 
 // Receipt is what became of a submission.
@@ -159,6 +161,9 @@ func (n *Node) receive(s *Submission, maker Maker) Receipt {
 		e.Time = n.engine.Now()
 	}
 	v := n.engine.Admit(e, s.Problems, n.holderOfID(s.Replaces))
+	if s.Place.Topic != "" && (v.Status == event.Rejected || v.Status == event.Errored) {
+		s.AddContext(s.Place.context())
+	}
 	n.appendEvent(store.Event, &Stored{
 		Event: *e, Status: v.Status, Messages: v.Messages, Original: v.Original, Replaces: s.Replaces,
 		Maker: maker, Raw: s.Raw, Form: s.Form,

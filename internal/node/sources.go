@@ -7,10 +7,30 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/store"
 )
+
+// Place is where a record is in Kafka.
+type Place struct {
+	Topic     string
+	Partition int32
+	Offset    int64
+}
+
+func (p Place) context() map[string]string {
+	return map[string]string{"topic": p.Topic, "partition": strconv.Itoa(int(p.Partition)), "offset": strconv.FormatInt(p.Offset, 10)}
+}
+
+// AddContext leaves the old header and its context as they are, since both may be shared.
+func (s *Submission) AddContext(entries map[string]string) {
+	h := *s.Event.Sender()
+	h.Context = maps.Collect(maps.All(h.Context))
+	maps.Copy(h.Context, entries)
+	s.Event.Header = &h
+}
 
 // Identity returns a random name that the data folder got when it was made. A restored backup has the same.
 func (n *Node) Identity() string { return n.identity }
