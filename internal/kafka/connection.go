@@ -47,8 +47,10 @@ func newConnection(name string, def *project.Kafka, env project.Environment, mis
 		kgo.SeedBrokers(brokers...), kgo.ClientID("eddy"), kgo.DisableClientMetrics(),
 		kgo.DialTimeout(answerTimeout), kgo.MetadataMinAge(250 * time.Millisecond),
 	}}
-	if len(*mistakes) == before && (len(brokers) == 0 || kgo.ValidateOpts(c.options...) != nil) {
-		mistakes.At(def.Brokers[0], "with their variables expanded, these are not the addresses of brokers", "write each as host:port")
+	// The client would take a URL for a host name, and repeat it, password and all, in every error.
+	malformed := func(broker string) bool { return strings.ContainsAny(broker, "/@") }
+	if len(*mistakes) == before && (len(brokers) == 0 || slices.ContainsFunc(brokers, malformed) || kgo.ValidateOpts(c.options...) != nil) {
+		mistakes.At(def.Brokers[0], "with their variables expanded, these are not the addresses of brokers", "write each as host:port, with no scheme or user")
 	}
 	if def.TLS != nil {
 		c.options = append(c.options, kgo.DialTLSConfig(newTLS(def.TLS, env, mistakes)))

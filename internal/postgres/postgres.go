@@ -81,7 +81,13 @@ func New(p *project.Project, stage string, env project.Environment, log *slog.Lo
 	return c, mistakes
 }
 
+// emptyPort matches a URL that pgx would take to mean the default port, where another database may listen.
+var emptyPort = regexp.MustCompile(`^postgres(ql)?://([^/?]*@)?[^/?@]*:(,[^/?@]*)?([/?]|$)`)
+
 func newPool(url string) (*pgxpool.Pool, error) {
+	if emptyPort.MatchString(url) {
+		return nil, errors.New("its port is empty")
+	}
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, err

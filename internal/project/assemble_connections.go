@@ -11,9 +11,19 @@ import (
 
 var headerName = matching("a header's name", regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$"), "use letters, digits and -")
 
+// ParseURL returns the URL of an http connection, or nil if s is none. An empty host or port
+// is a mistake: secrets would go to this machine, or to the default port.
+func ParseURL(s string) *url.URL {
+	u, err := url.Parse(s)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.HasSuffix(u.Host, ":") {
+		return nil
+	}
+	return u
+}
+
 // checkURL does not repeat the URL, which may hold a password.
 func checkURL(s string) error {
-	if u, err := url.Parse(s); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+	if ParseURL(s) == nil {
 		return advice{"this is not an http or https URL", "write it as https://host/path"}
 	}
 	return nil

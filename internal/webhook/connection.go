@@ -28,7 +28,7 @@ type connection struct {
 func newConnection(name string, def *project.HTTP, env project.Environment, mistakes *project.Diagnostics) *connection {
 	c := &connection{name: name, base: new(url.URL), header: http.Header{"User-Agent": {"Eddy"}}}
 	if text, ok := env.Expand(def.URL, mistakes); ok {
-		if base, err := url.Parse(text); err == nil && (base.Scheme == "http" || base.Scheme == "https") && base.Host != "" {
+		if base := project.ParseURL(text); base != nil {
 			c.base = base
 		} else {
 			mistakes.At(def.URL, "with its variables expanded, this is not an http or https URL", "make it https://host/path")
