@@ -295,3 +295,36 @@ func TestAnEventThatFailsLaterHasItsPlace(t *testing.T) {
 		t.Errorf("got %v, want %s", got, want)
 	}
 }
+
+// With 64 partitions, one fetch is more than a partition's share of the buffer.
+func TestAPartitionThatRunsAheadIsPausedAndLosesNothing(t *testing.T) {
+	r := newRig(t, kfake.SeedTopics(64, "notes"))
+	const each = 40
+	noise, random := make([]byte, 50_000), rand.NewChaCha8([32]byte{})
+	for n := range 2 * each {
+		must(random.Read(noise))
+		one := record("notes", 1-n/each, fmt.Sprintf(`{"N":%d,"Text":"%x"}`, n, noise))
+		one.Timestamp = time.Now().Add(time.Duration(n-2*each) * time.Second)
+		r.produce(one)
+	}
+	r.start(note("format: json", "consume"))
+	r.received("Note", 2*each)
+	for n, e := range r.events("event=Note") {
+		if !strings.HasPrefix(string(e.Data), fmt.Sprintf(`{"N":%d,`, n)) {
+			t.Fatalf("event %d is %.20s", n, e.Data)
+		}
+	}
+}
+
+func TestAStageChoosesTheTopic(t *testing.T) {
+	r := newRig(t, kfake.SeedTopics(1, "notes", "notes-prod"))
+	r.produce(record("notes", 0, numbered(0)), record("notes-prod", 0, numbered(1)), record("notes-prod", 0, numbered(2)))
+	r.stage = "prod"
+	r.start(note("format: json\nstages: {prod: {topic: notes-prod}}", "consume", "publish"))
+	r.received("Note", 2)
+	r.send("Note", numbered(3))
+	if got := r.committed("notes-prod"); len(got) != 3 || string(got[2].Value) != numbered(3) {
+		t.Errorf("the stage's topic has %d records", len(got))
+	}
+	r.wantNotes(numbered(0))
+}

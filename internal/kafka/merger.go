@@ -30,6 +30,7 @@ const (
 // its backlog holds the watermarks.
 type merger struct {
 	host
+	store   func(context.Context, node.Request) (*node.Result, error) // The node's Submit.
 	sources []*source
 	news    signal
 
@@ -41,7 +42,7 @@ type merger struct {
 }
 
 func newMerger(h host, sources []*source, decoder *intake.Decoder) *merger {
-	m := &merger{host: h, sources: sources, news: make(signal, 1)}
+	m := &merger{host: h, store: h.node.Submit, sources: sources, news: make(signal, 1)}
 	for _, s := range sources {
 		s.merger, s.health, s.reader = m, newHealth(h.log, "read", s.topic), decoder.Topic(s.name, s.events)
 		s.room, s.doubt, s.told = make(signal, 1), make(signal, 1), event.Beginning
@@ -77,7 +78,7 @@ func (m *merger) run(ctx context.Context) {
 // submit waits out overload and a full disk. The queues fill meanwhile, and fetching stops.
 func (m *merger) submit(ctx context.Context, request node.Request) bool {
 	for {
-		_, err := m.node.Submit(ctx, request)
+		_, err := m.store(ctx, request)
 		pause := minRetryPause
 		switch {
 		case err == nil:

@@ -35,6 +35,7 @@ type rig struct {
 	admin   *kadm.Client
 	// settings go into the connection Hub.
 	settings string
+	stage    string
 	data     string
 	engine   *eddy.Engine
 	minFree  uint64
@@ -97,7 +98,7 @@ func (r *rig) open(project string) (*eddy.Engine, error) {
 	if err := os.WriteFile(path, []byte(project), 0o600); err != nil {
 		return nil, err
 	}
-	return eddy.Open(path, eddy.Options{Data: r.data, MinFree: max(r.minFree, 1), Log: slog.New(slog.NewTextHandler(&r.log, nil))})
+	return eddy.Open(path, eddy.Options{Data: r.data, Stage: r.stage, MinFree: max(r.minFree, 1), Log: slog.New(slog.NewTextHandler(&r.log, nil))})
 }
 
 func (r *rig) start(project string) {
