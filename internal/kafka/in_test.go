@@ -6,6 +6,8 @@ import (
 	"hash/crc32"
 	"math"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -327,4 +329,33 @@ func TestAStageChoosesTheTopic(t *testing.T) {
 		t.Errorf("the stage's topic has %d records", len(got))
 	}
 	r.wantNotes(numbered(0))
+}
+
+func TestRecordsThatWaitInsideEddyAreABacklog(t *testing.T) {
+	r := newRig(t, kfake.SeedTopics(1, "ticks", "tocks"))
+	answer := make(chan struct{})
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		select {
+		case <-answer:
+		case <-request.Context().Done():
+		}
+		w.WriteHeader(http.StatusNotFound)
+	}))
+	t.Cleanup(service.Close)
+	r.start(strings.Replace(counting("100ms"), "consume: tocks", `consume: tocks
+enrich: [{lookup: Slow, key: '"k"', as: Row}]`, 1) + `---
+{kind: connection, name: Web, http: {url: "` + service.URL + `"}}
+---
+{kind: table, name: Slow, key: K, fields: {K: string}, connection: Web, path: "/{K}"}
+`)
+	r.produce(tick("ticks", 0, time.Now()))
+	r.wantWindows(1, 1)
+	held := func(httpapi.Stats) bool {
+		return strings.Contains(r.call("GET", "/v1/strategies", ""), "has a backlog")
+	}
+	r.until("nothing holds it", func(s httpapi.Stats) bool { return !held(s) })
+	r.produce(tick("tocks", 0, time.Now()))
+	r.until("it is held", held)
+	close(answer)
+	r.wantWindows(2, 1)
 }

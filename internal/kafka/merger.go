@@ -55,8 +55,11 @@ func (m *merger) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		requests := m.plan()
 		for _, request := range requests {
-			if !m.submit(ctx, request) {
+			stored, stalled := m.submitOrHold(ctx, request)
+			if !stored {
 				return
+			} else if stalled { // What the next one says of backlogs is out of date.
+				break
 			}
 		}
 		if len(requests) == 0 {
@@ -74,6 +77,31 @@ func (m *merger) run(ctx context.Context) {
 		m.mu.Unlock()
 	}
 }
+
+// submitOrHold holds the watermarks if a request is kept waiting, as by a full disk or a slow remote
+// table. Records pile up meanwhile, and backlogs travel with requests, so that would pass for silence.
+func (m *merger) submitOrHold(ctx context.Context, request node.Request) (stored, stalled bool) {
+	held := make(chan struct{})
+	timer := time.AfterFunc(liveDelay, func() {
+		defer close(held)
+		var events []string
+		for _, s := range m.sources {
+			events = append(events, s.events...)
+		}
+		_ = m.node.Hold(events) // If the node has stopped, the request fails too.
+	})
+	if stored = m.submit(ctx, request); timer.Stop() {
+		return stored, false
+	}
+	<-held
+	for _, s := range m.sources {
+		s.told = untold // The node may have had either of the two last.
+	}
+	return stored, true
+}
+
+// untold is a backlog that no partition has, so the next one is told whatever it is.
+const untold = event.End - 1
 
 // submit waits out overload and a full disk. The queues fill meanwhile, and fetching stops.
 func (m *merger) submit(ctx context.Context, request node.Request) bool {

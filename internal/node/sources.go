@@ -58,6 +58,17 @@ func (n *Node) noteSource(request *Request) {
 	}
 }
 
+// Hold says that any events of those names may be waiting, until a request gives their
+// backlogs. Unlike a request, it is taken under overload and with a full disk.
+func (n *Node) Hold(events []string) error {
+	return n.do(func() error {
+		for _, name := range events {
+			n.setBacklog(name, event.Beginning)
+		}
+		return nil
+	})
+}
+
 func (n *Node) setBacklog(name string, t event.Time) {
 	k, value := newKey(backlogKey, name), []byte(nil)
 	if t != event.End {
