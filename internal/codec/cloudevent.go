@@ -45,6 +45,8 @@ func CloudEventAttributes(e *event.Event) iter.Seq2[string, string] {
 		h, d, id := e.Sender(), e.Definition, e.ExternalID()
 		if id == "" { // The arrival tells apart the events of two servers, and those before and after a restore.
 			id = fmt.Sprintf("%d-%d", e.ID, e.Arrival)
+		} else if h.ExternalID == "" { // A field is unique only among the events of one name, and an id must be within its source.
+			id = d.Name + ":" + id
 		}
 		for _, a := range [...][2]string{
 			{"specversion", "1.0"}, {"id", id}, {"source", uriReference(cmp.Or(h.Source, "eddy"))}, {"type", d.Type},

@@ -123,3 +123,28 @@ func TestOwnRecordsAreKnownInEveryFormat(t *testing.T) {
 		})
 	}
 }
+
+func TestEventsThatShareAnIDFieldAreDifferentCloudEvents(t *testing.T) {
+	r := newRig(t)
+	r.start(`
+{kind: topic, name: pay, connection: Hub, format: cloudevents, partitions: 1}
+---
+{kind: event, name: Made, id: ID, publish: pay, fields: {ID: string}}
+---
+{kind: event, name: Settled, id: ID, publish: pay, fields: {ID: string}}
+`)
+	r.send("Made", `{"ID":"p1"}`)
+	r.send("Settled", `{"ID":"p1"}`)
+	r.call("POST", "/v1/events", `{"specversion":"1.0","id":"own","source":"/core","type":"Made","data":{"ID":"p2"}}`)
+	var ids []string
+	for _, one := range r.committed("pay") {
+		for _, h := range one.Headers {
+			if h.Key == "ce_id" {
+				ids = append(ids, string(h.Value))
+			}
+		}
+	}
+	if got, want := fmt.Sprint(ids), "[Made:p1 Settled:p1 own]"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
