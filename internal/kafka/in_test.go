@@ -342,20 +342,22 @@ func TestRecordsThatWaitInsideEddyAreABacklog(t *testing.T) {
 		w.WriteHeader(http.StatusNotFound)
 	}))
 	t.Cleanup(service.Close)
-	r.start(strings.Replace(counting("100ms"), "consume: tocks", `consume: tocks
+	r.start(strings.Replace(counting("1000d"), "consume: tocks", `consume: tocks
 enrich: [{lookup: Slow, key: '"k"', as: Row}]`, 1) + `---
 {kind: connection, name: Web, http: {url: "` + service.URL + `"}}
 ---
 {kind: table, name: Slow, key: K, fields: {K: string}, connection: Web, path: "/{K}"}
 `)
 	r.produce(tick("ticks", 0, time.Now()))
-	r.wantWindows(1, 1)
+	r.received("Tick", 1)
 	held := func(httpapi.Stats) bool {
 		return strings.Contains(r.call("GET", "/v1/strategies", ""), "has a backlog")
 	}
-	r.until("nothing holds it", func(s httpapi.Stats) bool { return !held(s) })
+	free := func(s httpapi.Stats) bool { return !held(s) }
+	r.until("nothing holds it", free)
 	r.produce(tick("tocks", 0, time.Now()))
 	r.until("it is held", held)
 	close(answer)
-	r.wantWindows(2, 1)
+	r.received("Tock", 1)
+	r.until("it is let go", free)
 }
