@@ -6,6 +6,8 @@ import (
 	"hash/crc32"
 	"math"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -280,4 +282,82 @@ func TestAnEndThatCompactionEmptiedIsNoBacklog(t *testing.T) {
 	r.start(counting("1h"))
 	r.wantWindows(1, 1)
 	r.received("Tick", 2)
+}
+
+func TestAnEventThatFailsLaterHasItsPlace(t *testing.T) {
+	r := newRig(t, kfake.SeedTopics(1, "notes"))
+	r.produce(record("notes", 0, numbered(1)), record("notes", 0, numbered(0)), record("notes", 0, numbered(2)))
+	r.start(note("format: json", "consume") + "validate: [{check: N > 0, message: too small}]\n")
+	r.received("Note", 3)
+	var got []map[string]string
+	for _, e := range r.events("event=Note") {
+		got = append(got, e.Context)
+	}
+	if want := "[map[] map[offset:1 partition:0 topic:notes] map[]]"; fmt.Sprint(got) != want {
+		t.Errorf("got %v, want %s", got, want)
+	}
+}
+
+// With 64 partitions, one fetch is more than a partition's share of the buffer.
+func TestAPartitionThatRunsAheadIsPausedAndLosesNothing(t *testing.T) {
+	r := newRig(t, kfake.SeedTopics(64, "notes"))
+	const each = 40
+	noise, random := make([]byte, 50_000), rand.NewChaCha8([32]byte{})
+	for n := range 2 * each {
+		must(random.Read(noise))
+		one := record("notes", 1-n/each, fmt.Sprintf(`{"N":%d,"Text":"%x"}`, n, noise))
+		one.Timestamp = time.Now().Add(time.Duration(n-2*each) * time.Second)
+		r.produce(one)
+	}
+	r.start(note("format: json", "consume"))
+	r.received("Note", 2*each)
+	for n, e := range r.events("event=Note") {
+		if !strings.HasPrefix(string(e.Data), fmt.Sprintf(`{"N":%d,`, n)) {
+			t.Fatalf("event %d is %.20s", n, e.Data)
+		}
+	}
+}
+
+func TestAStageChoosesTheTopic(t *testing.T) {
+	r := newRig(t, kfake.SeedTopics(1, "notes", "notes-prod"))
+	r.produce(record("notes", 0, numbered(0)), record("notes-prod", 0, numbered(1)), record("notes-prod", 0, numbered(2)))
+	r.stage = "prod"
+	r.start(note("format: json\nstages: {prod: {topic: notes-prod}}", "consume", "publish"))
+	r.received("Note", 2)
+	r.send("Note", numbered(3))
+	if got := r.committed("notes-prod"); len(got) != 3 || string(got[2].Value) != numbered(3) {
+		t.Errorf("the stage's topic has %d records", len(got))
+	}
+	r.wantNotes(numbered(0))
+}
+
+func TestRecordsThatWaitInsideEddyAreABacklog(t *testing.T) {
+	r := newRig(t, kfake.SeedTopics(1, "ticks", "tocks"))
+	answer := make(chan struct{})
+	service := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		select {
+		case <-answer:
+		case <-request.Context().Done():
+		}
+		w.WriteHeader(http.StatusNotFound)
+	}))
+	t.Cleanup(service.Close)
+	r.start(strings.Replace(counting("1000d"), "consume: tocks", `consume: tocks
+enrich: [{lookup: Slow, key: '"k"', as: Row}]`, 1) + `---
+{kind: connection, name: Web, http: {url: "` + service.URL + `"}}
+---
+{kind: table, name: Slow, key: K, fields: {K: string}, connection: Web, path: "/{K}"}
+`)
+	r.produce(tick("ticks", 0, time.Now()))
+	r.received("Tick", 1)
+	held := func(httpapi.Stats) bool {
+		return strings.Contains(r.call("GET", "/v1/strategies", ""), "has a backlog")
+	}
+	free := func(s httpapi.Stats) bool { return !held(s) }
+	r.until("nothing holds it", free)
+	r.produce(tick("tocks", 0, time.Now()))
+	r.until("it is held", held)
+	close(answer)
+	r.received("Tock", 1)
+	r.until("it is let go", free)
 }

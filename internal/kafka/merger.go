@@ -30,6 +30,7 @@ const (
 // its backlog holds the watermarks.
 type merger struct {
 	host
+	store   func(context.Context, node.Request) (*node.Result, error) // The node's Submit.
 	sources []*source
 	news    signal
 
@@ -41,7 +42,7 @@ type merger struct {
 }
 
 func newMerger(h host, sources []*source, decoder *intake.Decoder) *merger {
-	m := &merger{host: h, sources: sources, news: make(signal, 1)}
+	m := &merger{host: h, store: h.node.Submit, sources: sources, news: make(signal, 1)}
 	for _, s := range sources {
 		s.merger, s.health, s.reader = m, newHealth(h.log, "read", s.topic), decoder.Topic(s.name, s.events)
 		s.room, s.doubt, s.told = make(signal, 1), make(signal, 1), event.Beginning
@@ -54,8 +55,11 @@ func (m *merger) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		requests := m.plan()
 		for _, request := range requests {
-			if !m.submit(ctx, request) {
+			stored, stalled := m.submitOrHold(ctx, request)
+			if !stored {
 				return
+			} else if stalled { // What the next one says of backlogs is out of date.
+				break
 			}
 		}
 		if len(requests) == 0 {
@@ -74,10 +78,35 @@ func (m *merger) run(ctx context.Context) {
 	}
 }
 
+// submitOrHold holds the watermarks if a request is kept waiting, as by a full disk or a slow remote
+// table. Records pile up meanwhile, and backlogs travel with requests, so that would pass for silence.
+func (m *merger) submitOrHold(ctx context.Context, request node.Request) (stored, stalled bool) {
+	held := make(chan struct{})
+	timer := time.AfterFunc(liveDelay, func() {
+		defer close(held)
+		var events []string
+		for _, s := range m.sources {
+			events = append(events, s.events...)
+		}
+		_ = m.node.Hold(events) // If the node has stopped, the request fails too.
+	})
+	if stored = m.submit(ctx, request); timer.Stop() {
+		return stored, false
+	}
+	<-held
+	for _, s := range m.sources {
+		s.told = untold // The node may have had either of the two last.
+	}
+	return stored, true
+}
+
+// untold is a backlog that no partition has, so the next one is told whatever it is.
+const untold = event.End - 1
+
 // submit waits out overload and a full disk. The queues fill meanwhile, and fetching stops.
 func (m *merger) submit(ctx context.Context, request node.Request) bool {
 	for {
-		_, err := m.node.Submit(ctx, request)
+		_, err := m.store(ctx, request)
 		pause := minRetryPause
 		switch {
 		case err == nil:
