@@ -24,9 +24,10 @@ public final class Job {
     // So that a thread which joins second gets its task at once, during the warm-up.
     settings.put("acceptable.recovery.lag", Long.MAX_VALUE);
     settings.put("consumer.heartbeat.interval.ms", 200);
-    // Each commit writes every changed customer to the changelog. The default is 100 ms.
+    // Fewer and larger transactions. The default is 100 ms.
     settings.put("commit.interval.ms", 1000);
-    settings.put("statestore.cache.max.bytes", 512 << 20);
+    // Keys seldom repeat within a commit, so the cache costs more than it saves.
+    settings.put("statestore.cache.max.bytes", "0");
     // Never pause a partition, which wastes what has been fetched for it.
     settings.put("buffered.records.per.partition", 100_000);
     settings.put("consumer.max.poll.records", 10_000);
