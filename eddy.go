@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"example.com/eddy/internal/checked"
+	"example.com/eddy/internal/console"
 	"example.com/eddy/internal/httpapi"
 	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/kafka"
@@ -121,7 +122,7 @@ func Open(project string, options Options) (_ *Engine, err error) {
 		return nil, err
 	}
 	e.decoder = intake.New(e.node.Definitions(), p)
-	e.api = httpapi.New(e.node, httpapi.Options{Log: e.log, Version: version(), Stage: options.Stage, Topics: e.topicStats})
+	e.api = httpapi.New(e.node, httpapi.Options{Log: e.log, Version: version(), Stage: options.Stage, Topics: e.topicStats, Console: console.Handler()})
 	e.cutOff, e.cut = context.WithCancel(context.Background())
 	e.close = sync.OnceValue(e.shutDown)
 	err = topics.Start(e.node, e.decoder, e.log)

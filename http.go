@@ -10,7 +10,7 @@ import (
 	"example.com/eddy/internal/node"
 )
 
-// ServeHTTP serves the HTTP API, which needs a token: see [Engine.AddAdminToken].
+// ServeHTTP serves the web console and the HTTP API, which need a token: see [Engine.AddAdminToken].
 // After Close it answers 503.
 func (e *Engine) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	err := e.use(r.Context(), func(ctx context.Context) error {

@@ -39,6 +39,7 @@ func TestTokens(t *testing.T) {
 	}
 	s := serveWithout()
 	wantText(t, s.stdout.String(), "curl -H")
+	wantText(t, s.stdout.String(), "/#token="+s.token)
 	sender := *s
 	sender.token = strings.TrimSpace(s.client("token", "create", "core", "--role", "sender", "--source", "core").ends(0).stdout.String())
 	path := file(t, "in.json", onePayment)

@@ -197,10 +197,12 @@ func (f *serveFlags) ensureToken(engine *eddy.Engine, url string, out io.Writer,
 	if err != nil {
 		return err
 	}
-	_, err = fmt.Fprintf(out, `The token %q may do everything. It is shown only now:
+	_, err = fmt.Fprintf(out, `The token %[1]q may do everything. It is shown only now:
 
-  export EDDY_URL=%s EDDY_TOKEN=%s
+  export EDDY_URL=%[2]s EDDY_TOKEN=%[3]s
   curl -H "Authorization: Bearer $EDDY_TOKEN" $EDDY_URL/v1/stats
+
+Open the console: %[2]s/#token=%[3]s
 
 `, name, url, secret)
 	return err

@@ -35,6 +35,8 @@ type Options struct {
 	Topics func() map[string]TopicStats
 	// Stage is that of the connections and topics in the catalogue.
 	Stage string
+	// Console, if not nil, answers GET and HEAD, without a token, for every path that is not the API's.
+	Console http.Handler
 }
 
 // limits are what tests make smaller.
@@ -61,6 +63,7 @@ type API struct {
 	log     *slog.Logger
 	limits  limits
 	topics  func() map[string]TopicStats
+	console http.Handler
 
 	mux      *http.ServeMux
 	huma     huma.API
@@ -90,6 +93,7 @@ func newAPI(n *node.Node, options Options, l limits) *API {
 		decoding: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 	}
 	a.draining, a.drain = context.WithCancel(context.Background())
+	a.console = options.Console
 	a.encoders.New = func() any { return encoders{} }
 	a.huma = humago.New(a.mux, openAPIConfig(cmp.Or(options.Version, "dev")))
 	a.mux.HandleFunc("/", a.noRoute)
@@ -167,6 +171,12 @@ func (a *API) noRoute(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	x := exchangeOf(r.Context())
+	reads := r.Method == http.MethodGet || r.Method == http.MethodHead
+	if allowed == nil && reads && a.console != nil && !strings.HasPrefix(r.URL.Path+"/", "/v1/") {
+		x.operation = "console"
+		a.console.ServeHTTP(w, r)
+		return
+	}
 	if allowed == nil {
 		x.fail(huma.Error404NotFound("there is no such path: /openapi.json lists them all"))
 		return

@@ -87,7 +87,11 @@ func (n *Node) CreateToken(actor string, t Token, secret string) error {
 		}
 		t.Created, t.Revoked = n.engine.Now(), false
 		n.putToken(hash, t)
-		n.audit(actor, "token.create", t.Name, fmt.Sprintf("role %s, source %q", t.Role, t.Source))
+		detail := "role " + t.Role.String()
+		if t.Source != "" {
+			detail += fmt.Sprintf(", source %q", t.Source)
+		}
+		n.audit(actor, "token.create", t.Name, detail)
 		return nil
 	})
 }
