@@ -77,7 +77,7 @@ func main() {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(checkCommand(), testCommand(), runCommand(), schemaCommand(), catalogCommand(),
-		serveCommand(), sendCommand(), tailCommand(), tokenCommand(), backupCommand())
+		serveCommand(), demoCommand(), sendCommand(), tailCommand(), tokenCommand(), backupCommand())
 	stopProfile := startProfile(os.Getenv("EDDY_CPU_PROFILE"))
 	cmd, err := root.ExecuteC()
 	stopProfile()

@@ -40,6 +40,10 @@ type serveFlags struct {
 	listen, cert, key, logFormat string
 	insecure, newAdminToken      bool
 	maxState, minFree, idMemory  byteSize
+
+	// These have no flag, and are for the demo.
+	logLevel                slog.Level
+	loopbackOnly, orAnyPort bool
 }
 
 func serveCommand() *cobra.Command {
@@ -89,7 +93,16 @@ func (b *byteSize) Set(text string) error {
 }
 
 func (f *serveFlags) run(cmd *cobra.Command, args []string) error {
-	logs := map[string]slog.Handler{"text": slog.NewTextHandler(cmd.ErrOrStderr(), nil), "json": slog.NewJSONHandler(cmd.ErrOrStderr(), nil)}[f.logFormat]
+	return f.serve(cmd, args[0], f.ensureToken)
+}
+
+// A welcome runs on the open engine before any request is taken. Its context ends when the server stops.
+type welcome func(ctx context.Context, engine *eddy.Engine, url string, out io.Writer, log *slog.Logger) error
+
+// serve runs a project until a signal or a failure.
+func (f *serveFlags) serve(cmd *cobra.Command, project string, begin welcome) error {
+	level := &slog.HandlerOptions{Level: f.logLevel}
+	logs := map[string]slog.Handler{"text": slog.NewTextHandler(cmd.ErrOrStderr(), level), "json": slog.NewJSONHandler(cmd.ErrOrStderr(), level)}[f.logFormat]
 	if logs == nil {
 		return usageError("--log-format: %q is not text or json", f.logFormat)
 	}
@@ -106,14 +119,14 @@ func (f *serveFlags) run(cmd *cobra.Command, args []string) error {
 
 	f.options.Log, f.options.MaxState, f.options.MinFree = log, int64(f.maxState), uint64(f.minFree)
 	f.options.IDMemory = int(min(f.idMemory, math.MaxInt))
-	engine, err := eddy.Open(args[0], f.options)
+	engine, err := eddy.Open(project, f.options)
 	if err != nil {
-		return showMistakes(args[0], err, cmd.ErrOrStderr())
+		return showMistakes(project, err, cmd.ErrOrStderr())
 	}
 	// Until here a signal ends the process at once, which a recovery can bear.
 	signalled, restoreSignals := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
-	if err := f.ensureToken(engine, url, cmd.OutOrStdout(), log); err != nil {
+	if err := begin(signalled, engine, url, cmd.OutOrStdout(), log); err != nil {
 		return errors.Join(err, engine.Close())
 	}
 	server.Handler = engine
@@ -126,7 +139,7 @@ func (f *serveFlags) run(cmd *cobra.Command, args []string) error {
 			failed <- server.Serve(listener)
 		}
 	}()
-	log.Info("listening", "url", url, "project", args[0], "data", f.options.Data)
+	log.Info("listening", "url", url, "project", project, "data", f.options.Data)
 	fmt.Fprintf(cmd.OutOrStdout(), "Eddy is listening on %s\n", url)
 
 	select {
@@ -163,11 +176,16 @@ func (f *serveFlags) bind(server *http.Server) (listener net.Listener, url strin
 			return nil, "", fmt.Errorf("cannot use --tls-cert and --tls-key: %w", err)
 		}
 		scheme, server.TLSConfig = "https", &tls.Config{Certificates: []tls.Certificate{certificate}}
+	case !address.IP.IsLoopback() && f.loopbackOnly:
+		return nil, "", usageError("--listen %s reaches beyond this machine, which only `eddy serve` does: use an address such as %s", f.listen, defaultListen)
 	case !address.IP.IsLoopback() && !f.insecure:
 		return nil, "", usageError("--listen %s reaches beyond this machine, where tokens and events would travel in the clear: "+
 			"give --tls-cert and --tls-key, or --insecure", f.listen)
 	}
-	if listener, err = net.ListenTCP("tcp", address); err != nil {
+	if listener, err = net.ListenTCP("tcp", address); err != nil && f.orAnyPort {
+		listener, err = net.ListenTCP("tcp", &net.TCPAddr{IP: address.IP})
+	}
+	if err != nil {
 		return nil, "", fmt.Errorf("%w: choose another address with --listen", err)
 	}
 	bound := *listener.Addr().(*net.TCPAddr)
@@ -178,7 +196,7 @@ func (f *serveFlags) bind(server *http.Server) (listener net.Listener, url strin
 }
 
 // ensureToken gives a new data folder its admin. A secret goes to out and never to the log, which others read.
-func (f *serveFlags) ensureToken(engine *eddy.Engine, url string, out io.Writer, log *slog.Logger) error {
+func (f *serveFlags) ensureToken(_ context.Context, engine *eddy.Engine, url string, out io.Writer, log *slog.Logger) error {
 	if given := strings.TrimSpace(os.Getenv(tokenVariable)); given != "" && !engine.HasTokens() {
 		name, err := engine.AddAdminToken(given)
 		if err != nil {

@@ -45,13 +45,14 @@ name: fraud:CardTesting
 label: Card testing
 description: Five tiny online payments at three or more merchants in ten minutes, as when a stolen number is tried out.
 from: cards:Payment
-key: CardID
+key: CustomerID
 steps:
   - label: Tiny and online
     filter: Entry == "online" and Amount <= 2
   - label: Last 10 minutes
     window: sliding
     size: 10m
+    by: CardID # Each card has its own window, and the alert is still filed under the customer.
     aggregate:
       Attempts: count()
       Merchants: distinct(Merchant)
@@ -75,13 +76,14 @@ name: fraud:ImpossibleTravel
 label: Impossible travel
 description: One card was at two terminals that no airliner could link in the time, so there is a copy of it.
 from: cards:Payment
-key: CardID
+key: CustomerID
 steps:
   - label: Card present
     filter: Entry != "online"
   - label: Previous terminal
     window: sliding
     size: 1
+    by: CardID # A partner with a second card may well be abroad.
     excludeCurrent: true # So `last` is the payment before this one.
     aggregate:
       FromCity: last(City)

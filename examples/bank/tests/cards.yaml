@@ -74,12 +74,13 @@ steps:
       fraud:ImpossibleTravelAlert: [{FromCity: Berlin, ToCity: New York, Km: 6385, Apart: 40m}]
 ---
 kind: test
-name: Berlin and then New York after nine hours is a flight
+name: Berlin and then New York after nine hours is a flight, and a second card may be anywhere
 steps:
   - send: cards:Payment
     data:
       - &berlin {ID: p1, Time: 2026-03-01T10:00:00Z, CustomerID: C10001, Amount: 20, CardID: K1, CardNumber: "4000000000000002", Entry: chip, Merchant: Kiosk, City: Berlin, Latitude: 52.52, Longitude: 13.40}
       - {<<: *berlin, ID: p2, Time: 2026-03-01T19:00:00Z, City: New York, Latitude: 40.71, Longitude: -74.01}
+      - {<<: *berlin, ID: p3, Time: 2026-03-01T19:10:00Z, CardID: K2}
     expect:
       fraud:ImpossibleTravelAlert: []
 ---
