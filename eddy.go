@@ -114,9 +114,9 @@ func Open(project string, options Options) (_ *Engine, err error) {
 		opened: make(chan struct{}), closing: make(chan struct{}),
 	}
 	e.node, err = node.Open(p, node.Options{
-		Store: store.Options{Dir: cmp.Or(options.Data, DefaultData), FilterBytes: options.IDMemory}, Caller: caller{e}, Log: e.log,
+		Store: store.Options{Dir: cmp.Or(options.Data, DefaultData), FilterBytes: options.IDMemory}, Log: e.log,
 		MaxState: options.MaxState, MinFree: options.MinFree, Rebuild: options.Rebuild,
-		Backlogged: topics.Backlogged(), Followers: topics.Followers(),
+		Links: node.Links{Caller: caller{e}, Backlogged: topics.Backlogged(), Followers: topics.Followers()},
 	})
 	if err != nil {
 		return nil, err

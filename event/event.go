@@ -1,6 +1,7 @@
 package event
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -50,6 +51,13 @@ type Definition struct {
 
 // Payload returns the fields that a sender gives.
 func (d *Definition) Payload() Schema { return d.Fields[:d.Sent] }
+
+// Matches reports whether an event of d is one of e as it is: the two differ in no more than their places in their projects.
+func (d *Definition) Matches(e *Definition) bool {
+	return d.Name == e.Name && d.Type == e.Type && d.Subtype == e.Subtype && d.Description == e.Description &&
+		d.Sent == e.Sent && d.IDSlot == e.IDSlot && d.TimeSlot == e.TimeSlot && d.ReferenceSlot == e.ReferenceSlot &&
+		d.Zone.String() == e.Zone.String() && slices.EqualFunc(d.Fields, e.Fields, Field.matches)
+}
 
 // TimeOf returns the time that a payload gives itself, or else otherwise.
 func (d *Definition) TimeOf(data []Value, otherwise Time) Time {

@@ -81,6 +81,16 @@ type Field struct {
 	ColumnNumber int    // Its place in a CSV file, from 1; or 0.
 }
 
+// matches reports whether f and g take the same input, and make the same of it.
+func (f Field) matches(g Field) bool {
+	return f.Name == g.Name && f.Optional == g.Optional && f.Sensitive == g.Sensitive &&
+		f.Format == g.Format && f.Column == g.Column && f.ColumnNumber == g.ColumnNumber &&
+		(f.Pattern == nil) == (g.Pattern == nil) && (f.Pattern == nil || f.Pattern.String() == g.Pattern.String()) &&
+		f.Default.Equal(g.Default) && f.Min.Equal(g.Min) && f.Max.Equal(g.Max) && slices.EqualFunc(f.Values, g.Values, Value.Equal) &&
+		f.Type.Kind == g.Type.Kind && (f.Type.Item == nil || f.Type.Item.matches(*g.Type.Item)) &&
+		slices.EqualFunc(f.Type.Fields, g.Type.Fields, Field.matches)
+}
+
 // Schema names the slots of a row, in order.
 type Schema []Field
 

@@ -13,6 +13,17 @@ import (
 // Compile returns an empty engine for a project, and the mistakes in its
 // expressions and steps. If there are any, here or from loading, it must not be run.
 func Compile(p *project.Project, sink Sink) (*Engine, project.Diagnostics) {
+	e, diagnostics := Blank(p, sink)
+	for _, def := range p.Tables {
+		if t := e.Table(def.Name.Value); t != nil {
+			t.Seed(def.Rows)
+		}
+	}
+	return e, diagnostics
+}
+
+// Blank is [Compile] with empty tables, for a caller that keeps their rows or needs none.
+func Blank(p *project.Project, sink Sink) (*Engine, project.Diagnostics) {
 	// A field that turns out to be sensitive makes sensitive all that is made from it, so compile until none is new.
 	for secrets := []strategy.Secret(nil); ; {
 		e, diagnostics := compile(p, sink, nil, secrets)
@@ -26,10 +37,19 @@ func Compile(p *project.Project, sink Sink) (*Engine, project.Diagnostics) {
 // Part returns a new engine that has some of the strategies of e, which was
 // compiled from p, and shares its tables. These must not be written afterwards.
 func (e *Engine) Part(p *project.Project, names []string, sink Sink) *Engine {
+	return e.part(p, nil, names, sink, e.catalog.Tables)
+}
+
+// Apart is [Engine.Part] with empty tables of its own. It reads nothing of e that running changes.
+func (e *Engine) Apart(p *project.Project, names []string, sink Sink) *Engine {
+	return e.part(p, p.Tables, names, sink, nil)
+}
+
+func (e *Engine) part(p *project.Project, own []*project.Table, names []string, sink Sink, shared map[string]*strategy.Table) *Engine {
 	some := *p
-	some.Tables, some.Agents = nil, nil
+	some.Tables, some.Agents = own, nil
 	some.Strategies = slices.DeleteFunc(slices.Clone(p.Strategies), func(s *project.Strategy) bool { return !slices.Contains(names, s.Name.Value) })
-	part, _ := compile(&some, sink, e.catalog.Tables, slices.Clone(e.catalog.Secrets))
+	part, _ := compile(&some, sink, shared, slices.Clone(e.catalog.Secrets))
 	return part
 }
 
@@ -80,10 +100,6 @@ func (e *Engine) addTable(def *project.Table) {
 	}
 	t := strategy.NewTable(def.Name.Value, e.withSecrets(&def.Document, def.Schema), key)
 	t.Remote = def.Connection.Set()
-	for _, row := range def.Rows {
-		key, _ := t.KeyOf(row) // The loader has refused null keys.
-		t.Write(key, row, 0)
-	}
 	e.catalog.Tables[t.Name] = t
 }
 

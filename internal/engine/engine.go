@@ -90,6 +90,14 @@ func (e *Engine) Emitters(d *event.Definition) []*strategy.Strategy {
 // Strategies returns the strategies, each after all that it reads.
 func (e *Engine) Strategies() []*strategy.Strategy { return e.strategies }
 
+// Strategy returns the strategy of that name, or nil.
+func (e *Engine) Strategy(name string) *strategy.Strategy {
+	if i := slices.IndexFunc(e.strategies, func(s *strategy.Strategy) bool { return s.Name == name }); i >= 0 {
+		return e.strategies[i]
+	}
+	return nil
+}
+
 // Table returns the table of that name, or nil. Rows written to it are seen by later events.
 func (e *Engine) Table(name string) *strategy.Table { return e.catalog.Tables[name] }
 
@@ -194,7 +202,7 @@ func (e *Engine) drain() {
 	e.pending = e.pending[:0]
 }
 
-// Rehearse moves an engine whose running strategies are all warming on to a
+// Rehearse moves an engine whose running strategies are all rehearsing on to a
 // record of the journal. If that is an accepted event from outside, Hand it on next.
 func (e *Engine) Rehearse(position uint64, arrival event.Time) {
 	e.Advance(arrival)
@@ -232,7 +240,8 @@ func (o output) Emit(from *strategy.Strategy, ev *event.Event) error {
 	if ev.History && !heard {
 		return nil
 	}
-	if ev.ID, ev.Arrival = o.lastID, o.now; !from.Warming() {
+	// In a rehearsal its ID only says which rows of tables it sees: all up to the current record.
+	if ev.ID, ev.Arrival = o.lastID+1, o.now; !from.Rehearsing() {
 		ev.ID = o.NextID()
 	}
 	verdict := o.admitEmitted(ev, !from.Shadow && !ev.History)

@@ -109,7 +109,7 @@ func (all *Topics) publish(e *project.Event, t *topic, consumed bool) {
 	all.sinks[i].events[e.Name.Value] = &published{Event: e, consumed: consumed}
 }
 
-// Backlogged is for [node.Options].
+// Backlogged is for [node.Links].
 func (all *Topics) Backlogged() (events []string) {
 	for _, s := range all.sources {
 		events = append(events, s.events...)
@@ -117,7 +117,7 @@ func (all *Topics) Backlogged() (events []string) {
 	return events
 }
 
-// Followers is for [node.Options].
+// Followers is for [node.Links].
 func (all *Topics) Followers() (names []string) {
 	for _, s := range all.sinks {
 		names = append(names, s.follower())

@@ -56,7 +56,6 @@ type agents struct {
 	queues []*queue
 	// triggers and enders are, by the index of an event, the agents that it triggers and whose bundles it ends.
 	triggers, enders [][]*queue
-	spans            []span // Fixed at Open.
 
 	// pending is the accepted events that agents have yet to see.
 	pending   []*event.Event
@@ -68,12 +67,29 @@ type agents struct {
 	sending bool
 }
 
-func (n *Node) loadAgents() error {
-	a, events := &n.agents, len(n.engine.Events())
-	a.triggers, a.enders = make([][]*queue, events), make([][]*queue, events)
-	for _, one := range n.engine.Agents() {
-		q := n.addQueue(one.Name)
-		q.agent, q.workers = one, n.workersOf(one)
+// loadAgents gives each of an edition's agents its queue. One that is gone keeps its queue, and its deliveries wait.
+func (n *Node) loadAgents(e *Edition) {
+	a := &n.agents
+	a.triggers, a.enders = make([][]*queue, len(e.events)), make([][]*queue, len(e.events))
+	if a.queues == nil {
+		prefix := newKey(agentKey)
+		for _, one := range e.engine.Agents() {
+			n.queue(one.Name)
+		}
+		n.tx.Scan(prefix, prefix.end(), false, func(k, value []byte) bool {
+			r := wire.NewReader(value)
+			for _, count := range n.queue(nameAt(k)).counts.all() {
+				*count = r.Uint()
+			}
+			return true
+		})
+	}
+	for _, q := range a.queues {
+		q.agent = nil
+	}
+	for _, one := range e.engine.Agents() {
+		q := n.queue(one.Name)
+		q.agent, q.workers = one, workersOf(e, one)
 		for _, d := range one.Triggers {
 			a.triggers[d.Index] = append(a.triggers[d.Index], q)
 		}
@@ -82,65 +98,51 @@ func (n *Node) loadAgents() error {
 				a.enders[d.Index] = append(a.enders[d.Index], q)
 			}
 		}
-		q.due.find(n.tx)
-		q.ends.find(n.tx)
 	}
-	prefix := newKey(agentKey)
-	return n.store.Scan(prefix, prefix.end(), false, func(k, value []byte) bool {
-		var counts AgentCounts
-		r := wire.NewReader(value)
-		for _, count := range counts.all() {
-			*count = r.Uint()
+	for _, q := range a.queues {
+		if q.listed() {
+			e.agents = append(e.agents, agentName{q.name, q.agent != nil && q.agent.Inline})
 		}
-		q, err := n.queue(nameAt(k))
-		if err != nil && counts.Pending+counts.Failed > 0 {
-			q = n.addQueue(nameAt(k))
-			n.log.Warn("deliveries wait for an agent that the project no longer has", "agent", q.name, "events", counts.Pending+counts.Failed)
+		if q.listed() && q.agent == nil {
+			n.log.Warn("deliveries wait for an agent that the project no longer has", "agent", q.name, "events", q.counts.Pending+q.counts.Failed)
 		}
-		if q != nil {
-			q.counts = counts
-		}
-		return true
-	})
+	}
 }
 
-func (n *Node) addQueue(name string) *queue {
+func (q *queue) listed() bool { return q.agent != nil || q.counts.Pending+q.counts.Failed > 0 }
+
+// queue returns an agent's, making it if there is none.
+func (n *Node) queue(name string) *queue {
+	if i := slices.IndexFunc(n.agents.queues, func(q *queue) bool { return q.name == name }); i >= 0 {
+		return n.agents.queues[i]
+	}
 	q := &queue{
 		name: name, inFlight: map[uint64]bool{}, waiters: map[uint64]*waiter{},
 		due: newAgenda(newKey(dueKey, name)), ends: newAgenda(newKey(bundleEndKey, name)),
 	}
+	q.due.find(n.tx)
+	q.ends.find(n.tx)
 	n.agents.queues = append(n.agents.queues, q)
 	return q
 }
 
 // workersOf divides a namespace's workers among those of its agents that make
 // calls, at least one each, so that a slow one cannot take them all.
-func (n *Node) workersOf(a *agent.Agent) int {
+func workersOf(e *Edition, a *agent.Agent) int {
 	if a.Inline {
 		return inlineWorkers
 	}
 	namespace := func(a *agent.Agent) string { return a.Name[:max(strings.Index(a.Name, ":"), 0)] }
 	workers, sharers := project.DefaultWorkers, 0
-	if def := n.project.Namespace(namespace(a)); def != nil {
+	if def := e.Project.Namespace(namespace(a)); def != nil {
 		workers = def.Workers
 	}
-	for _, other := range n.engine.Agents() {
+	for _, other := range e.engine.Agents() {
 		if other.Calls && !other.Inline && namespace(other) == namespace(a) {
 			sharers++
 		}
 	}
 	return max(workers/max(sharers, 1), 1)
-}
-
-func (n *Node) queue(name string) (*queue, error) {
-	var names []string
-	for _, q := range n.agents.queues {
-		if q.name == name {
-			return q, nil
-		}
-		names = append(names, q.name)
-	}
-	return nil, notFound("agent", name, names)
 }
 
 func (a *agents) flush(tx *store.Tx) {

@@ -2,11 +2,7 @@ package node
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"encoding/json"
-	"fmt"
-	"maps"
-	"slices"
 
 	"example.com/eddy/event"
 )
@@ -46,28 +42,4 @@ func (n *Node) AuditLog(before uint64, limit int) (entries []AuditEntry, err err
 		return damage == nil && len(entries) < limit
 	})
 	return entries, cmp.Or(err, damage)
-}
-
-// auditProject records which definitions differ from those of the last start.
-func (n *Node) auditProject() error {
-	before := map[string]string{}
-	if err := eachJSON(n, newKey(documentKey), func(k []byte, digest *string) { before[nameAt(k)] = *digest }); err != nil {
-		return err
-	}
-	for _, d := range n.project.Documents {
-		name := d.Kind + " " + d.Name.Value
-		if d.Kind == "test" || d.Kind == "connection" { // Even a digest of a secret stays out of the journal.
-			continue
-		}
-		if digest := fmt.Sprintf("%x", sha256.Sum256(d.Data().JSON())); before[name] != digest {
-			n.audit("eddy", map[bool]string{true: "definition.add", false: "definition.change"}[before[name] == ""], name, "at start, from its file")
-			n.setJSON(newKey(documentKey, name), digest)
-		}
-		delete(before, name)
-	}
-	for _, name := range slices.Sorted(maps.Keys(before)) {
-		n.audit("eddy", "definition.remove", name, "at start")
-		n.tx.Delete(newKey(documentKey, name))
-	}
-	return nil
 }

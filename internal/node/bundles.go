@@ -34,7 +34,7 @@ func (n *Node) addToBundle(q *queue, e *event.Event) {
 			q.ends.add(n.tx, b.end, k)
 		}
 	}
-	member, maxBytes := n.shapes.appendEvent(nil, e), maxBundleBytes
+	member, maxBytes := n.Edition().shapes.appendEvent(nil, e), maxBundleBytes
 	if n.smallSteps() {
 		maxBytes = smallBundleBytes
 	}
@@ -56,7 +56,7 @@ func (n *Node) endBundle(q *queue, k []byte) {
 	d, members := &delivery{line: string(k)}, newKey(memberKey, q.name).with(k)
 	n.tx.Scan(members, members.end(), false, func(_, value []byte) bool {
 		r := wire.NewReader(bytes.Clone(value))
-		d.readEvent(&n.shapes, &r)
+		d.readEvent(n, &r, true)
 		if r.Err() != nil {
 			n.fail(r.Err())
 		}
@@ -82,7 +82,7 @@ func (n *Node) endBundle(q *queue, k []byte) {
 func (n *Node) endBundles() {
 	for now := n.engine.Now(); n.agents.nextBundleEnd() <= now; {
 		for _, q := range n.agents.queues {
-			if q.ends.next > now {
+			if q.agent == nil || q.ends.next > now {
 				continue
 			}
 			for _, k := range q.ends.take(n.tx, now, bundleBatch) {
@@ -98,13 +98,23 @@ func (n *Node) endBundles() {
 func (a *agents) nextBundleEnd() event.Time {
 	next := event.End
 	for _, q := range a.queues {
-		next = min(next, q.ends.next)
+		if q.agent != nil {
+			next = min(next, q.ends.next)
+		}
 	}
 	return next
 }
 
 // endStaleBundles ends the bundles that no event could join any more, because the agent's `by` has changed or gone.
-func (n *Node) endStaleBundles(q *queue) {
+func (n *Node) endStaleBundles() {
+	for _, q := range n.agents.queues {
+		if q.agent != nil {
+			n.endStaleBundlesOf(q)
+		}
+	}
+}
+
+func (n *Node) endStaleBundlesOf(q *queue) {
 	var by []byte
 	if q.agent.Bundle != nil {
 		by = wire.AppendSchema(nil, q.agent.Bundle.By())

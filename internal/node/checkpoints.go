@@ -24,10 +24,11 @@ const (
 
 // manifest is a strategy's last checkpoint. It is written last, so a checkpoint that a crash cut short is not there.
 type manifest struct {
-	Format         int
-	Shape, Version uint64
-	Position       uint64          // The last record that it reflects.
-	Counts         strategy.Counts // Up to there. They outlive a change that makes the rest useless.
+	Format   int
+	Shape    uint64
+	Revision uint64          // The one under which it was begun.
+	Position uint64          // The last record that it reflects.
+	Counts   strategy.Counts // Up to there. They outlive a change that makes the rest useless.
 	// Header is nil if it is the first chunk of the first blob. Otherwise that chunk is a placeholder.
 	Header []byte
 	// Blobs hold its keys, newest first, down to a whole checkpoint.
@@ -46,7 +47,8 @@ type checkpoints struct {
 }
 
 type checkpoint struct {
-	strategy  *running
+	of        *running // Nil if it is a rehearsal's.
+	strategy  *strategy.Strategy
 	manifest  manifest
 	header    []byte
 	blob      *store.BlobWriter // Nil until there is something to put in it.
@@ -56,7 +58,7 @@ type checkpoint struct {
 func (c *checkpoints) writing() bool { return !c.waiting && (c.current != nil || len(c.round) > 0) }
 
 func (c *checkpoints) abandon(s *running) {
-	if c.current != nil && c.current.strategy == s {
+	if c.current != nil && c.current.of == s {
 		c.current.abandoned = true
 	}
 }
@@ -111,10 +113,16 @@ func (n *Node) beginCheckpoint(s *running) *checkpoint {
 		head, _ := n.store.Head()
 		s.Mark(head, n.engine.Now())
 	}
-	c := &checkpoint{strategy: s, manifest: manifest{Position: s.Position(), Counts: s.Counts}}
 	old := s.manifest
-	whole := len(old.Blobs) > maxIncrements || old.Bytes > 2*s.SavedBytes() || !s.Tracking()
-	if !whole {
+	c := newCheckpoint(s.Strategy, old, len(old.Blobs) > maxIncrements || old.Bytes > 2*s.SavedBytes())
+	c.of, c.manifest.Revision = s, n.Edition().Revision
+	return c
+}
+
+// newCheckpoint begins one that builds on old, unless it is to be whole or cannot.
+func newCheckpoint(s *strategy.Strategy, old manifest, whole bool) *checkpoint {
+	c := &checkpoint{strategy: s, manifest: manifest{Shape: s.Shape, Position: s.Position(), Counts: s.Counts}}
+	if whole = whole || !s.Tracking() || old.Shape != s.Shape; !whole {
 		c.manifest.Blobs, c.manifest.Bytes = old.Blobs, old.Bytes
 	}
 	if c.header = s.BeginCheckpoint(whole); len(c.header) <= maxInlineHeader {
@@ -125,25 +133,52 @@ func (n *Node) beginCheckpoint(s *running) *checkpoint {
 
 // writeChunk reports whether there may be more.
 func (n *Node) writeChunk(c *checkpoint, size int) (more bool) {
+	before := c.manifest.Bytes
+	more, err := c.write(n.store, size)
+	if err != nil {
+		n.fail(err)
+	}
+	n.checkpoints.written += uint64(c.manifest.Bytes - before)
+	return more
+}
+
+func (c *checkpoint) write(to *store.Store, size int) (more bool, err error) {
 	var chunk []byte
 	if !c.abandoned {
 		chunk = c.strategy.NextChunk(size)
 	}
-	write := func(b []byte) {
-		if err := c.blob.Write(b); err != nil {
-			n.fail(err)
-		}
-		c.manifest.Bytes += int64(len(b))
-		n.checkpoints.written += uint64(len(b))
-	}
 	if c.blob == nil && (chunk != nil || c.manifest.Header == nil) {
-		c.blob = n.store.NewBlob()
-		write(c.header)
+		c.blob = to.NewBlob()
+		err, c.manifest.Bytes = c.blob.Write(c.header), c.manifest.Bytes+int64(len(c.header))
 	}
-	if chunk != nil {
-		write(chunk)
+	if chunk != nil && err == nil {
+		err, c.manifest.Bytes = c.blob.Write(chunk), c.manifest.Bytes+int64(len(chunk))
 	}
-	return chunk != nil
+	return chunk != nil && err == nil, err
+}
+
+// complete writes all that is left in one go.
+func (c *checkpoint) complete(to *store.Store) (err error) {
+	for more := true; more; {
+		more, err = c.write(to, 16*chunkBytes)
+	}
+	if err != nil {
+		return err
+	}
+	return c.finish()
+}
+
+// cutCheckpoint lets a checkpoint of s that is being written go on with the version that has adopted its state.
+func (n *Node) cutCheckpoint(s *running, next *strategy.Strategy) {
+	c := n.checkpoints.current
+	switch {
+	case c == nil || c.of != s || n.checkpoints.waiting:
+	case s.Shape != next.Shape:
+		c.abandoned = true
+	default:
+		c.strategy = next
+		n.writeChunk(c, 0) // A chunk has the fields of one version's events.
+	}
 }
 
 func (c *checkpoint) finish() error {
@@ -160,9 +195,9 @@ func (n *Node) endCheckpoint(c *checkpoint, err error) {
 		n.fail(err)
 		return
 	}
-	if s := c.strategy; !c.abandoned {
+	if s := c.of; !c.abandoned {
 		n.setManifest(s, c.manifest)
-		if reason := n.outgrown(s); reason != "" && (s.pause == nil || !s.pause.Stopped) {
+		if reason := n.outgrown(s.Strategy); reason != "" && (s.pause == nil || !s.pause.Stopped) {
 			n.halt(s, reason)
 			n.audit("eddy", "strategy.stop", s.Name, reason)
 			n.log.Error("stopped a strategy", "strategy", s.Name, "reason", reason)
@@ -174,8 +209,13 @@ func (n *Node) endCheckpoint(c *checkpoint, err error) {
 		return
 	}
 	n.afterCommit = append(n.afterCommit, func() {
+		if !n.upkeep.TryRLock() {
+			n.checkpoints.waiting = false
+			return
+		}
 		keep := n.blobs()
 		n.aside(func() func() {
+			defer n.upkeep.RUnlock()
 			if err := n.store.KeepBlobs(keep); err != nil {
 				n.log.Warn("cannot delete old checkpoints", "error", err)
 			}
@@ -192,7 +232,7 @@ func (n *Node) blobs() (all []uint64) {
 }
 
 func (n *Node) setManifest(s *running, m manifest) {
-	m.Format, m.Shape, m.Version = strategy.StateFormat, s.Shape, s.Version
+	m.Format = strategy.StateFormat
 	s.manifest = m
 	n.setJSON(newKey(manifestKey, s.Name), m)
 }
@@ -205,12 +245,10 @@ func (n *Node) checkpointNow(s *running) {
 }
 
 func (n *Node) complete(c *checkpoint) {
-	for n.writeChunk(c, 16*chunkBytes) && n.failure == nil { //nolint:revive // The condition does the work.
-	}
-	if err := c.finish(); err != nil {
+	if err := c.complete(n.store); err != nil {
 		n.fail(err)
 	} else if !c.abandoned {
-		n.setManifest(c.strategy, c.manifest)
+		n.setManifest(c.of, c.manifest)
 	}
 	n.commit()
 }
@@ -230,14 +268,14 @@ func (n *Node) checkpointAll() {
 	}
 }
 
-func (n *Node) loadCheckpoint(s *running) error {
-	header := s.manifest.Header
+func (n *Node) loadCheckpoint(s *strategy.Strategy, m *manifest) error {
+	header := m.Header
 	if header != nil {
 		if err := s.LoadHeader(header); err != nil {
 			return err
 		}
 	}
-	for _, id := range s.manifest.Blobs {
+	for _, id := range m.Blobs {
 		first := true
 		err := n.store.ReadBlob(id, func(chunk []byte) error {
 			if !first {

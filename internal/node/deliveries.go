@@ -23,7 +23,7 @@ type Delivery struct {
 
 // Deliveries returns up to limit of an agent's deliveries with IDs above after, or only the failed ones.
 func (n *Node) Deliveries(agent string, failedOnly bool, after uint64, limit int) (list []Delivery, err error) {
-	if _, err := n.queue(agent); err != nil {
+	if err := n.Edition().checkAgent(agent); err != nil {
 		return nil, err
 	}
 	prefix := newKey(deliveryKey, agent)
@@ -38,7 +38,7 @@ func (n *Node) Deliveries(agent string, failedOnly bool, after uint64, limit int
 			}
 		}
 		var d *delivery
-		if d, failure = n.readDelivery(bytes.Clone(value)); failure != nil {
+		if d, failure = n.readDelivery(bytes.Clone(value), false); failure != nil {
 			return false
 		}
 		one := Delivery{Agent: agent, ID: d.id(), State: d.state, Attempts: d.attempts, Due: d.due, Error: d.failure}
@@ -69,11 +69,11 @@ func (n *Node) Dismiss(actor, agent string, id uint64) (int, error) {
 }
 
 func (n *Node) intervene(actor, action, agent string, id uint64, act func(*queue, *delivery)) (count int, err error) {
-	q, err := n.queue(agent)
-	if err != nil {
+	if err := n.Edition().checkAgent(agent); err != nil {
 		return 0, err
 	}
 	one := func(id uint64) error {
+		q := n.queue(agent)
 		switch d := n.delivery(q, id); {
 		case d == nil:
 			return refuse(ErrNotFound, "%s has no delivery %d that has not ended", agent, id)

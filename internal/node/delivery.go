@@ -56,10 +56,11 @@ type delivery struct {
 // id is that of its last event, which is in no other delivery of the agent.
 func (d *delivery) id() uint64 { return d.events[len(d.events)-1].ID }
 
-func (d *delivery) readEvent(shapes *shapes, r *wire.Reader) {
-	e, shape := shapes.readEvent(r)
-	if shape.upgrade != nil {
-		shape.upgrade(&e)
+// readEvent adds one as it was stored or, for the loop, as an event of the project.
+func (d *delivery) readEvent(n *Node, r *wire.Reader, upgrade bool) {
+	e, shape := n.Edition().shapes.readEvent(r)
+	if upgrade {
+		n.upgrades.apply(&e, shape)
 	}
 	d.events = append(d.events, &e)
 }
@@ -76,14 +77,14 @@ func (n *Node) saveDelivery(q *queue, d *delivery) {
 		b = wire.AppendBytes(wire.AppendBytes(b, name), d.progress.Lookups[name])
 	}
 	for _, e := range d.events {
-		b = n.shapes.appendEvent(b, e)
+		b = n.Edition().shapes.appendEvent(b, e)
 	}
 	d.stored = true
 	n.tx.Set(newKey(deliveryKey, q.name).number(d.id()), b)
 }
 
 // readDelivery keeps value.
-func (n *Node) readDelivery(value []byte) (*delivery, error) {
+func (n *Node) readDelivery(value []byte, upgrade bool) (*delivery, error) {
 	r := wire.NewReader(value)
 	d := &delivery{
 		line: r.Str(), undecided: r.Bool(), state: State(r.Index(int(states))), attempts: int(r.Uint()), due: r.Time(),
@@ -97,7 +98,7 @@ func (n *Node) readDelivery(value []byte) (*delivery, error) {
 		d.progress.Lookups[name] = r.Str()
 	}
 	for more := true; more; more = r.More() {
-		d.readEvent(&n.shapes, &r)
+		d.readEvent(n, &r, upgrade)
 	}
 	return d, r.Err()
 }
@@ -108,7 +109,7 @@ func (n *Node) delivery(q *queue, id uint64) *delivery {
 	if value == nil {
 		return nil
 	}
-	d, err := n.readDelivery(value)
+	d, err := n.readDelivery(value, true)
 	if err != nil {
 		n.fail(err)
 		return nil

@@ -225,10 +225,11 @@ func (n *Node) takeUp(q *queue, d *delivery) {
 			n.saveDelivery(q, d)
 		}
 		q.inFlight[d.id()] = true
+		e := n.Edition()
 		n.afterCommit = append(n.afterCommit, func() {
 			n.aside(func() func() {
-				answer, err := n.options.Caller.Call(n.calling, call)
-				return func() { n.answered(q, d, call, answer, err) }
+				answer, err := e.links.Caller.Call(n.calling, call)
+				return func() { n.answered(q, d, e, call, answer, err) }
 			})
 		})
 	}
@@ -236,10 +237,23 @@ func (n *Node) takeUp(q *queue, d *delivery) {
 	n.agents.waiter = nil
 }
 
-func (n *Node) answered(q *queue, d *delivery, call *agent.Call, answer Answer, err error) {
+// answered takes the outcome of a call that was made under the edition e.
+func (n *Node) answered(q *queue, d *delivery, e *Edition, call *agent.Call, answer Answer, err error) {
 	delete(q.inFlight, d.id())
 	if n.calling.Err() != nil && err != nil {
 		return // It was cut short, and is still on the agenda for the next start.
+	}
+	if e != n.Edition() {
+		if d = n.delivery(q, d.id()); d == nil {
+			return
+		}
+		if q.agent == nil || call.Question != nil {
+			n.schedule(q, d, Pending, d.due) // The call is made again, if it is still wanted.
+			return
+		}
+	}
+	if err == nil {
+		err = n.Edition().claim(answer.Publish)
 	}
 	for i := 0; i < len(answer.Publish) && err == nil; i++ {
 		err = q.agent.Follow(&answer.Publish[i].Event, d.events)
@@ -252,7 +266,7 @@ func (n *Node) answered(q *queue, d *delivery, call *agent.Call, answer Answer, 
 	if call.Question != nil { // An answer is no progress yet: the lookup may fail on it.
 		known := answers{}
 		known.add(call.Question, answer.Row, nil)
-		defer known.install()()
+		defer known.install(n.engine)()
 	} else {
 		d.attempts, d.failure, d.progress.Done = 0, "", append(d.progress.Done, call.Effect)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"example.com/eddy/event"
+	"example.com/eddy/internal/engine"
 	"example.com/eddy/internal/store"
 	"example.com/eddy/internal/strategy"
 	"example.com/eddy/internal/wire"
@@ -14,7 +15,8 @@ import (
 // feeder gives the journal's records to strategies that are not running, each from its own position.
 type feeder struct {
 	node       *Node
-	strategies []*running
+	upgrades   upgrades
+	strategies []stop                       // Each with the last position that it takes.
 	inputs     map[string][]*strategy.Input // By event.
 
 	// A batch, so that its state can be fetched at once.
@@ -34,14 +36,16 @@ type fed struct {
 	time        event.Time
 }
 
-func (n *Node) newFeeder(strategies []*running) *feeder {
-	f := &feeder{node: n, strategies: strategies, inputs: map[string][]*strategy.Input{}}
-	for _, s := range strategies {
-		for _, in := range s.Inputs() {
-			f.inputs[in.Event.Name] = append(f.inputs[in.Event.Name], in)
-		}
+func (n *Node) newFeeder(e *engine.Engine) *feeder {
+	return &feeder{node: n, upgrades: upgrades{engine: e}, inputs: map[string][]*strategy.Input{}}
+}
+
+// feed adds one of the engine's strategies, which takes the records up to a position.
+func (f *feeder) feed(s *strategy.Strategy, until uint64) {
+	f.strategies = append(f.strategies, stop{s, until})
+	for _, in := range s.Inputs() {
+		f.inputs[in.Event.Name] = append(f.inputs[in.Event.Name], in)
 	}
-	return f
 }
 
 func (f *feeder) listens(name string) bool { return f.inputs[name] != nil }
@@ -56,7 +60,7 @@ func (f *feeder) add(r *store.Record) {
 			if f.err = cmp.Or(f.err, f.node.readEvent(r, &s)); f.err != nil {
 				return
 			}
-			s.shape.upgrade(&s.Event)
+			f.upgrades.apply(&s.Event, s.shape)
 			next.inputs, next.live, f.events = inputs, s.live, append(f.events, s.Event)
 		}
 	case frontier, advance, downtime, backlog:
@@ -80,12 +84,11 @@ func (f *feeder) flush() {
 	events := f.events
 	for i := range f.records {
 		r := &f.records[i]
-		for _, s := range f.strategies {
-			if r.position <= s.Position() || s.Mode() == strategy.Recovering && s.pause != nil && r.position > s.pause.Position {
-				continue
+		for _, one := range f.strategies {
+			if s := one.strategy; r.position > s.Position() && r.position <= one.position {
+				s.Reach(r.position, r.arrival, r.consequence)
+				r.giveTo(s, events)
 			}
-			s.Reach(r.position, r.arrival, r.consequence)
-			r.giveTo(s.Strategy, events)
 		}
 		if r.inputs != nil {
 			events = events[1:]

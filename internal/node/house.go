@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"example.com/eddy/event"
+	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/store"
 )
 
@@ -73,7 +74,12 @@ func (n *Node) Backup(actor string, w io.Writer) error {
 
 // Expire removes the events that are past their retention, but none that a
 // strategy could still need for recovering or catching up, or that a follower has yet to read.
+// It does nothing during a warming.
 func (n *Node) Expire(ctx context.Context) error {
+	if !n.upkeep.TryRLock() {
+		return nil
+	}
+	defer n.upkeep.RUnlock()
 	var now event.Time
 	upTo := min(n.Head(), n.followedTo())
 	err := n.do(func() error {
@@ -84,7 +90,7 @@ func (n *Node) Expire(ctx context.Context) error {
 		}
 		return nil
 	})
-	rules := n.retention(now)
+	rules := retention(n.Project(), now)
 	if err != nil || len(rules) == 0 {
 		return err
 	}
@@ -96,16 +102,16 @@ func (n *Node) Expire(ctx context.Context) error {
 	return n.expireVersions(upTo)
 }
 
-func (n *Node) retention(now event.Time) map[string]store.Rule {
+func retention(p *project.Project, now event.Time) map[string]store.Rule {
 	rules, longest := map[string]store.Rule{}, store.Rule{KeepAfter: event.End}
-	for _, def := range n.project.Events {
+	for _, def := range p.Events {
 		if def.Retention.Set() {
 			rule := store.Rule{KeepAfter: now.Add(-def.Retention.Value), RememberAfter: now.Add(-def.Remember.Value)}
 			rules[def.Name.Value], longest.KeepAfter = rule, min(longest.KeepAfter, rule.KeepAfter)
 		}
 	}
 	// An event of unknown type could be any of them.
-	if len(rules) > 0 && len(rules) == len(n.project.Events) {
+	if len(rules) > 0 && len(rules) == len(p.Events) {
 		rules[""] = longest
 	}
 	return rules

@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -73,12 +74,26 @@ type Result struct {
 
 // Submit stores and processes events. It returns once they are synced to disk and
 // inline agents have had their time. An error before that means that none was
-// stored, unless it says that the server cannot go on.
+// stored, unless it says that the server cannot go on. After [ErrChanged], decode them again.
 func (n *Node) Submit(ctx context.Context, request Request) (*Result, error) {
 	if err := n.Ready(); err != nil {
 		return nil, err
 	}
-	answers, err := n.askRemote(ctx, request.Submissions)
+	for {
+		if result, err := n.submit(ctx, request, n.Edition()); !errors.Is(err, errOvertaken) {
+			return result, err
+		}
+	}
+}
+
+// errOvertaken says that a change has taken effect while a request was being prepared.
+var errOvertaken = errors.New("a change has overtaken the request")
+
+func (n *Node) submit(ctx context.Context, request Request, edition *Edition) (*Result, error) {
+	if err := edition.claim(request.Submissions); err != nil {
+		return nil, err
+	}
+	answers, err := n.askRemote(ctx, edition, request.Submissions)
 	if err != nil {
 		return nil, err
 	}
@@ -91,11 +106,14 @@ func (n *Node) Submit(ctx context.Context, request Request) (*Result, error) {
 	var standings standings
 	var inline *waiter
 	err = n.await(&op{events: events, run: func() error {
+		if n.Edition() != edition {
+			return errOvertaken
+		}
 		if err := n.checkReplaced(request.Submissions); err != nil {
 			return err
 		}
 		n.noteSource(&request)
-		defer answers.install()()
+		defer answers.install(n.engine)()
 		n.agents.waiter = nil
 		n.agents.sending = true
 		n.receiveAll(&request, result.Receipts)
@@ -125,7 +143,7 @@ func (n *Node) receiveAll(request *Request, receipts []Receipt) {
 	var batch [warmEvents]event.Event
 	for i := range request.Submissions {
 		if i%warmEvents == 0 && len(request.Submissions) > 1 {
-			n.warm(request.Submissions[i:min(i+warmEvents, len(request.Submissions))], batch[:0])
+			n.prefetch(request.Submissions[i:min(i+warmEvents, len(request.Submissions))], batch[:0])
 		}
 		s := &request.Submissions[i]
 		s.Event.History = s.Event.History || request.History
@@ -136,7 +154,7 @@ func (n *Node) receiveAll(request *Request, receipts []Receipt) {
 	}
 }
 
-func (n *Node) warm(submissions []Submission, batch []event.Event) {
+func (n *Node) prefetch(submissions []Submission, batch []event.Event) {
 	n.ids = n.ids[:0]
 	for i := range submissions {
 		if s := &submissions[i]; len(s.Problems) == 0 {

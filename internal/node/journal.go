@@ -54,7 +54,7 @@ type Stored struct {
 
 	live   bool // It was emitted by a strategy whose input is live.
 	shadow bool // Nothing has listened to it.
-	shape  *shape
+	shape  int
 }
 
 // The tags by which records are found.
@@ -65,9 +65,12 @@ func suppressedTag(strategy string, key event.Value, emission event.Time) string
 }
 
 func (n *Node) appendEvent(kind store.Kind, s *Stored, tags ...string) {
-	e := &s.Event
+	e, shapes := &s.Event, &n.Edition().shapes
+	if s.Status == event.Accepted {
+		n.useShape(shapes, e.Definition)
+	}
 	b := wire.AppendBool(append(n.body[:0], byte(s.Maker)), s.live)
-	b = wire.AppendBytes(wire.AppendBytes(n.shapes.appendEvent(b, e), s.Raw), s.Form)
+	b = wire.AppendBytes(wire.AppendBytes(shapes.appendEvent(b, e), s.Raw), s.Form)
 	b = wire.AppendLen(wire.AppendUint(wire.AppendUint(b, s.Original), s.Replaces), len(s.Messages))
 	for _, m := range s.Messages {
 		b = wire.AppendBytes(b, m)
@@ -93,7 +96,7 @@ func makerOf(r *store.Record) Maker {
 func (n *Node) readEvent(record *store.Record, s *Stored) error {
 	r := wire.NewReader(record.Body)
 	*s = Stored{Status: record.Status, Maker: Maker(r.Index(int(Agent) + 1)), live: r.Bool()}
-	s.Event, s.shape = n.shapes.readEvent(&r)
+	s.Event, s.shape = n.Edition().shapes.readEvent(&r)
 	s.Raw, s.Form, s.Original, s.Replaces = r.Bytes(), r.Bytes(), r.Uint(), r.Uint()
 	for range r.Len() {
 		s.Messages = append(s.Messages, r.Str())
@@ -130,7 +133,7 @@ func errorText(err error) string {
 	return err.Error()
 }
 
-// journal is the node as the engine sees it. It records nothing while strategies are warmed.
+// journal is the node as the engine sees it.
 type journal struct{ *Node }
 
 func (j journal) Original(name, source, externalID string, since event.Time) uint64 {

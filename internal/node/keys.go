@@ -22,7 +22,11 @@ const (
 	bundleRuleKey = 'B' // agent → the fields by which its open bundles were gathered
 	manifestKey   = 'c' // strategy → manifest
 	deliveryKey   = 'd' // agent, id → delivery
-	documentKey   = 'D' // kind and name → a digest of the definition at the last start
+	contentsKey   = 'C' // revision → the versions in force
+	definitionKey = 'V' // kind, name, version → revision, source, rows
+	revisionKey   = 'v' // revision → Revision
+	memoKey       = 'M' // name → a caller's value
+	usedShapeKey  = 'S' // number: an accepted event has that shape
 	bundleEndKey  = 'e' // agent, time, key
 	failedKey     = 'f' // agent, id
 	agentKey      = 'g' // agent → AgentCounts

@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"maps"
 	"time"
 
 	"example.com/eddy/event"
@@ -31,11 +32,11 @@ func (id tallyID) key() key {
 
 // ledger keeps the tallies that the current turn has changed, and each event's totals.
 type ledger struct {
-	open   map[tallyID]*Tally
-	last   [2]*Tally // A run of events and what they emit alternate between two.
-	totals []engine.Counts
-	// others are the totals of names that the project does not have; "" is for unknown types.
-	others map[string]*engine.Counts
+	open map[tallyID]*Tally
+	last [2]*Tally // A run of events and what they emit alternate between two.
+	// byName has the totals of every name that has had events, and of the project's; "" is for unknown types.
+	byName  map[string]*engine.Counts
+	byIndex []*engine.Counts // The project's.
 }
 
 func dayOf(t event.Time) event.Time { return event.Time(t.UTC().Truncate(24 * time.Hour).UnixNano()) }
@@ -59,16 +60,24 @@ func (l *ledger) tally(tx *store.Tx, arrival event.Time, name, source string) *T
 
 func (l *ledger) total(d *event.Definition) *engine.Counts {
 	if d == unknown {
-		return l.other("")
+		return l.named("")
 	}
-	return &l.totals[d.Index]
+	return l.byIndex[d.Index]
 }
 
-func (l *ledger) other(name string) *engine.Counts {
-	if l.others[name] == nil {
-		l.others[name] = new(engine.Counts)
+func (l *ledger) named(name string) *engine.Counts {
+	if l.byName[name] == nil {
+		l.byName[name] = new(engine.Counts)
 	}
-	return l.others[name]
+	return l.byName[name]
+}
+
+func (l *ledger) index(events []*event.Definition) {
+	maps.DeleteFunc(l.byName, func(_ string, counts *engine.Counts) bool { return counts.Received() == 0 })
+	l.byIndex = nil
+	for _, d := range events {
+		l.byIndex = append(l.byIndex, l.named(d.Name))
+	}
 }
 
 func (t *Tally) read(value []byte) {
@@ -93,14 +102,9 @@ func (l *ledger) flush(tx *store.Tx) {
 
 func (n *Node) loadLedger() error {
 	l := &n.ledger
-	*l = ledger{open: map[tallyID]*Tally{}, totals: make([]engine.Counts, len(n.engine.Events())), others: map[string]*engine.Counts{}}
+	*l = ledger{open: map[tallyID]*Tally{}, byName: map[string]*engine.Counts{}}
 	return n.Tallies(event.Beginning, event.End, func(t *Tally) bool {
-		var total *engine.Counts
-		if d := n.engine.Event(t.Event); d != nil {
-			total = l.total(d)
-		} else {
-			total = l.other(t.Event)
-		}
+		total := l.named(t.Event)
 		for status, count := range t.Counts {
 			total[status] += count
 		}

@@ -1,6 +1,8 @@
 package node
 
 import (
+	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 )
@@ -17,12 +19,13 @@ type span struct {
 const stillOpen = math.MaxUint64
 
 // loadSpans ends the spans of triggers that the project has lost, and begins those of new ones.
-func (n *Node) loadSpans() error {
+func (n *Node) loadSpans(e *Edition, head uint64) error {
 	var spans []span
-	if err := eachJSON(n, newKey(listeningKey), func(_ []byte, stored *[]span) { spans = *stored }); err != nil {
-		return err
+	if stored := n.tx.Get(newKey(listeningKey)); stored != nil {
+		if err := json.Unmarshal(stored, &spans); err != nil {
+			return fmt.Errorf("the stored triggers are damaged: %w", err)
+		}
 	}
-	head := n.Head()
 	for i := range spans {
 		spans[i].To = min(spans[i].To, head)
 	}
@@ -35,14 +38,14 @@ func (n *Node) loadSpans() error {
 			}
 		}
 	}
-	n.agents.spans = spans
+	e.spans = spans
 	n.setJSON(newKey(listeningKey), spans)
 	return nil
 }
 
 // addSkipped adds to a trail the agents whose `when` turned its event away.
 func (n *Node) addSkipped(t *Trail) {
-	for _, s := range n.agents.spans {
+	for _, s := range n.Edition().spans {
 		if s.Event == t.Definition.Name && s.From < t.ID && t.ID <= s.To &&
 			!slices.ContainsFunc(t.Attempts, func(a Attempt) bool { return a.Agent == s.Agent }) {
 			t.Attempts = slices.Insert(t.Attempts, 0, Attempt{Agent: s.Agent, State: Skipped, At: t.Arrival})

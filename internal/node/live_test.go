@@ -41,12 +41,12 @@ do: [{handler: Tell}, {publish: Told}]
 	var tried sync.Map
 	r := &rig{t: t, options: node.Options{
 		Store: store.Options{FS: vfs.NewMem(), Dir: "data", Small: true}, MaxState: 8 << 10, // So checkpoints are frequent.
-		Caller: callerFunc(func(call *agent.Call) error {
+		Links: node.Links{Caller: callerFunc(func(call *agent.Call) error {
 			if _, again := tried.LoadOrStore(call.ID, true); !again {
 				return errDown
 			}
 			return nil
-		}),
+		})},
 	}}
 	repeat := func(group *sync.WaitGroup, do func() error) {
 		group.Go(func() {

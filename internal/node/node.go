@@ -10,6 +10,9 @@
 // emitting: what they emitted is read from the journal. Everything else (tables,
 // deliveries, bundles, counts, tokens) is keys and values that are written in
 // the same commit as the events that changed them, and needs no recovery.
+//
+// A change of the project is one moment in the journal, at which a new engine takes
+// over the state of the old one. What it cannot take over was warmed beside the loop.
 package node
 
 import (
@@ -35,8 +38,10 @@ var (
 	ErrConflict   = errors.New("conflict")
 	ErrInvalid    = errors.New("invalid")
 	ErrOverloaded = refuse(errors.New("overloaded"), "more is being sent than can be stored: send it again in a moment")
-	ErrDiskFull   = errors.New("disk full")
-	ErrClosed     = errors.New("the server is stopping")
+	// ErrChanged says that nothing was done, because it was prepared for a definition that has changed since.
+	ErrChanged  = refuse(ErrConflict, "the definition has just changed: send it again")
+	ErrDiskFull = errors.New("disk full")
+	ErrClosed   = errors.New("the server is stopping")
 )
 
 // refusal is an error of one of those kinds, in words of its own.
@@ -61,20 +66,15 @@ const (
 // Options configure a node.
 type Options struct {
 	Store store.Options
-	// Caller makes the calls of agents and remote tables.
-	Caller Caller
-	Log    *slog.Logger
+	// Links are those of the project that [Open] is given.
+	Links
+	Log *slog.Logger
 	// MaxState is how many bytes of state a strategy may have before it is stopped.
 	MaxState int64
 	// MinFree is how much of the disk must be free for events to be taken.
 	MinFree uint64
 	// Rebuild warms every strategy from the journal, and does not read its checkpoints.
 	Rebuild bool
-	// Backlogged names the events that come from a source which may have a backlog. The
-	// strategies that they feed wait until a request says how far that has been read.
-	Backlogged []string
-	// Followers name those that read the journal in order. Retention waits for each: see [Node.Followed].
-	Followers []string
 
 	// Simulation, if not nil, replaces the clock and every goroutine: each call
 	// does all its work, outside calls included, before it returns.
@@ -116,17 +116,22 @@ type Answer struct {
 // Node is a running project. Its methods may be called from any goroutine.
 type Node struct {
 	options  Options
-	project  *project.Project
+	edition  atomic.Pointer[Edition]
 	store    *store.Store
 	log      *slog.Logger
-	shapes   shapes
 	tokens   tokens
 	identity string
 	followed sync.Map // Each follower's position.
+	applying sync.Mutex
+	// upkeep is locked by a warming, which needs the journal and the checkpoints to stay. Those who delete from them share it.
+	upkeep sync.RWMutex
 
 	// These belong to the loop.
 	engine      *engine.Engine
 	tx          *store.Tx
+	upgrades    upgrades
+	usedShape   []bool // By number.
+	started     bool   // It has recovered.
 	strategies  []*running
 	agents      agents
 	ledger      ledger
@@ -154,25 +159,32 @@ type Node struct {
 // Open recovers the data folder, brings it in line with the project, which must
 // have no mistakes, and starts running.
 func Open(p *project.Project, options Options) (*Node, error) {
+	return OpenWith(options, func(*Node) (Change, error) {
+		return Change{Project: p, Authorship: Authorship{Author: "eddy", Comment: "at start, from its file"}, Links: options.Links}, nil
+	})
+}
+
+// OpenWith is [Open] for a project that depends on what is stored. choose may read
+// the node's revisions, versions and memos, and the revision and contents of its edition.
+func OpenWith(options Options, choose func(*Node) (Change, error)) (*Node, error) {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	options.Store.Log = options.Log
 	options.MaxState, options.MinFree = cmp.Or(options.MaxState, DefaultMaxState), cmp.Or(options.MinFree, DefaultMinFree)
 	n := &Node{
-		options: options, project: p, log: options.Log,
+		options: options, log: options.Log,
 		ops: make(chan *op, maxQueuedOps), quit: make(chan struct{}), done: make(chan struct{}),
 	}
 	n.changed.Store(new(make(chan struct{})))
-	var mistakes project.Diagnostics
-	if n.engine, mistakes = engine.Compile(p, journal{n}); len(mistakes) > 0 {
-		return nil, mistakes
-	}
 	var err error
 	if n.store, err = store.Open(options.Store); err != nil {
 		return nil, err
 	}
 	n.stopping, n.stop = context.WithCancel(context.Background())
 	n.calling, n.hangUp = context.WithCancel(context.Background())
-	if err := n.recover(); err != nil {
+	if err := n.recover(choose); err != nil {
+		if mistakes, are := errors.AsType[project.Diagnostics](err); are && n.store.Close() == nil {
+			return nil, mistakes
+		}
 		return nil, errors.Join(fmt.Errorf("%s: %w", options.Store.Dir, err), n.store.Close())
 	}
 	if options.Simulation != nil {
@@ -183,15 +195,6 @@ func Open(p *project.Project, options Options) (*Node, error) {
 	n.helpers.Go(n.keepHouse)
 	return n, nil
 }
-
-// Project returns the project that the node runs.
-func (n *Node) Project() *project.Project { return n.project }
-
-// Definition returns the event of that name, or nil.
-func (n *Node) Definition(name string) *event.Definition { return n.engine.Event(name) }
-
-// Definitions returns all events, each at its index.
-func (n *Node) Definitions() []*event.Definition { return n.engine.Events() }
 
 // Changed returns a channel that is closed at the next commit. Get it before reading what there is.
 func (n *Node) Changed() <-chan struct{} { return *n.changed.Load() }

@@ -2,67 +2,133 @@ package node
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
-	"time"
 
-	"example.com/eddy/event"
+	"example.com/eddy/internal/engine"
+	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/store"
 	"example.com/eddy/internal/strategy"
-	"example.com/eddy/internal/wire"
 )
 
-// recover brings the engine to where the journal ends, under the project as it is now.
-func (n *Node) recover() error {
+// recover brings the engine to where the journal ends, under the project that
+// wrote it, and then makes the change that choose gives, as a live node would.
+func (n *Node) recover(choose func(*Node) (Change, error)) error {
 	n.tx = n.store.Tx()
-	head, arrival := n.store.Head()
-	if head == 0 {
-		arrival = n.clock()
-	}
 	if stored := n.tx.Get(newKey(formatKey)); stored != nil && stored[0] != format {
 		return fmt.Errorf("its data has format %d, and this Eddy reads format %d: use the Eddy that wrote it, or a later one", stored[0], format)
 	}
 	n.tx.Set(newKey(formatKey), []byte{format})
-	n.engine.Resume(nil, head, arrival)
-	for _, load := range []func() error{
-		n.loadIdentity, n.loadShapes, n.loadLedger, n.loadTokens, n.loadAgents, n.loadSpans, n.loadStrategies, n.auditProject,
-	} {
-		if err := load(); err != nil {
-			return err
-		}
+	if err := cmp.Or(n.loadIdentity(), n.loadLedger(), n.loadTokens(), n.loadRevisions()); err != nil {
+		return err
 	}
-	for _, def := range n.project.Tables {
-		if err := n.loadTable(def); err != nil {
-			return err
-		}
+	c, err := choose(n)
+	if err != nil {
+		return err
 	}
-	lastID := n.engine.NextID()
-
-	var kept, fresh []*running
-	for _, s := range n.strategies {
-		if m := s.manifest; m.Format == strategy.StateFormat && m.Shape == s.Shape && !n.options.Rebuild {
-			kept = append(kept, s)
+	was, err := n.Texts(n.Edition().Revision)
+	if err != nil {
+		return err
+	}
+	first, edits := c, editsBetween(was, c.Project.Definitions())
+	if len(edits) > 0 && len(was) > 0 && !n.options.Rebuild {
+		if p, _, err := n.engineAt(n.Edition().Revision); err == nil {
+			first, edits = Change{Project: p}, nil
 		} else {
-			fresh = append(fresh, s)
+			n.log.Warn("the last project cannot be read, so all strategies are warmed from the journal", "error", err)
 		}
 	}
-	if err := n.warmStrategies(fresh, head, arrival); err != nil {
+	r, err := n.reopen(&first, edits)
+	if err != nil {
 		return err
 	}
-	if err := n.replay(kept, head, arrival); err != nil {
+	if first.Project != c.Project {
+		err = n.applyAtStart(&c, was)
+	} else if c.Memos != nil {
+		n.setMemos(c.Memos(r))
+	}
+	if err != nil {
 		return err
 	}
-	if err := n.recount(fresh); err != nil {
-		return err
+	n.skipDowntime()
+	n.commit()
+	n.started = true
+	return n.failure
+}
+
+// reopen returns the revision that the edits make, or nil if there are none.
+func (n *Node) reopen(c *Change, edits []project.Definition) (*Revision, error) {
+	next, mistakes := engine.Blank(c.Project, journal{n})
+	if len(mistakes) > 0 {
+		return nil, mistakes
+	}
+	if len(edits) > 0 {
+		if err := n.checkStored(c.Project, &Plan{next: next}); err != nil {
+			return nil, err
+		}
+	}
+	head, arrival := n.store.Head()
+	if head == 0 {
+		arrival = n.clock()
+	}
+	next.Resume(nil, head, arrival)
+	n.engine = next
+	r := &Revision{Authorship: c.Authorship, Position: head}
+	if err := cmp.Or(n.install(c, next, r, edits), n.loadStrategies()); err != nil {
+		return nil, err
+	}
+	fresh := n.strategies
+	if !n.options.Rebuild && len(edits) == 0 {
+		var err error
+		if fresh, err = n.replay(head); err != nil {
+			return nil, err
+		}
+	}
+	if err := n.rebuild(fresh, head); err != nil {
+		return nil, err
 	}
 	for _, s := range n.strategies {
-		s.SetWarming(false)
+		if s.pause == nil && !slices.Contains(fresh, s) {
+			s.Reach(head, arrival, false)
+		}
+	}
+	for _, s := range n.strategies {
 		if s.SetMode(strategy.Running); s.pause != nil {
 			s.SetMode(strategy.Behind)
 		}
 	}
-	n.engine.Resume(journal{n}, lastID, arrival)
+	n.endStaleBundles()
+	n.commit()
+	for _, s := range fresh {
+		n.checkpointNow(s)
+	}
+	if len(edits) == 0 {
+		r = nil
+	}
+	return r, n.failure
+}
 
+func (n *Node) applyAtStart(c *Change, was []project.Definition) error {
+	plan, err := n.plan(n.Edition(), was, c.Project)
+	if err != nil {
+		return err
+	}
+	if plan.Warms() {
+		n.log.Info("warming new and changed strategies from the journal", "strategies", plan.fresh())
+	}
+	_, err = n.apply(context.Background(), c, plan, func(f func() error) error {
+		err := f()
+		n.cascade()
+		n.commit()
+		return cmp.Or(n.failure, err)
+	})
+	return err
+}
+
+// skipDowntime moves the strategies' clocks past the time in which nothing could arrive.
+func (n *Node) skipDowntime() {
+	arrival := n.engine.Now()
 	now := max(n.clock(), arrival)
 	if sim := n.options.Simulation; sim != nil {
 		sim.Now = now
@@ -74,19 +140,6 @@ func (n *Node) recover() error {
 		}
 	}
 	n.expectBacklogs()
-	n.commit()
-	for _, s := range n.strategies {
-		if slices.Contains(fresh, s) || s.manifest.Version != s.Version {
-			n.checkpointNow(s)
-		}
-	}
-	for _, q := range n.agents.queues {
-		if q.agent != nil {
-			n.endStaleBundles(q)
-		}
-	}
-	n.commit()
-	return n.failure
 }
 
 func (n *Node) loadStrategies() error {
@@ -97,10 +150,7 @@ func (n *Node) loadStrategies() error {
 		if s, err := n.strategy(nameAt(k)); err == nil {
 			s.manifest = *m
 		} else {
-			n.tx.Delete(k)
-			n.tx.Delete(newKey(pauseKey, nameAt(k)))
-			n.tx.Delete(newKey(restartKey, nameAt(k)))
-			n.log.Info("dropped the state of a strategy that the project no longer has", "strategy", nameAt(k))
+			n.forgetStrategy(nameAt(k))
 		}
 	})
 	return cmp.Or(err, eachJSON(n, newKey(pauseKey), func(k []byte, p *pause) {
@@ -114,122 +164,95 @@ func (n *Node) loadStrategies() error {
 	}))
 }
 
-// warmStrategies builds the state of new and changed strategies, by running them
-// and all that they read over the events from outside, as history.
-func (n *Node) warmStrategies(fresh []*running, head uint64, arrival event.Time) error {
-	var involved []*running
-	for _, s := range n.strategies {
-		s.SetMode(strategy.Behind)
-		if slices.ContainsFunc(fresh, func(f *running) bool { return f == s || slices.Contains(f.Ancestors(), s.Strategy) }) {
-			involved = append(involved, s)
-			s.SetMode(strategy.Running)
-			s.SetWarming(true)
-		}
+// rebuild warms the strategies that have no checkpoint to start from.
+func (n *Node) rebuild(fresh []*running, head uint64) error {
+	if len(fresh) == 0 || head == 0 {
+		return nil
 	}
-	// One that is stopped is warmed only so far, and emits for the rest when it continues.
-	// That holds upstream too, or those that read it would get the rest twice.
-	stopAt := func(position uint64) {
-		for _, s := range involved {
-			if s.pause != nil && s.Mode() == strategy.Running && position > s.pause.Position {
-				s.Mark(s.pause.Position, n.engine.Now())
-				s.SetMode(strategy.Behind)
-			}
-		}
-	}
-	if len(fresh) > 0 && head > 0 {
-		started := time.Now()
-		n.log.Info("warming new and changed strategies from the journal", "strategies", namesOf(fresh))
-		n.engine.Resume(nil, 0, event.Beginning)
-		var damage error
-		stored := make([]uint64, len(fresh))
-		err := n.store.Records(0, func(r *store.Record) bool {
-			stopAt(r.Position)
-			for i, s := range fresh {
-				if s.Mode() == strategy.Running && s.isOffered(r) {
-					stored[i]++
-				}
-			}
-			damage = n.rehearse(r, involved)
-			return damage == nil
-		})
-		if err = cmp.Or(err, damage); err != nil {
-			return err
-		}
-		n.engine.Rehearse(head, arrival)
-		for i, s := range fresh { // A changed strategy upstream may have given it fewer. It has not missed those.
-			s.Counts.In = max(s.Counts.In, stored[i])
-		}
-		n.log.Info("warmed", "took", time.Since(started).Round(time.Millisecond).String())
-	}
-	stopAt(head + 1)
-	for _, s := range involved {
-		if s.SetWarming(false); !slices.Contains(fresh, s) {
-			s.Empty()
-		}
-	}
-	return nil
-}
-
-func namesOf(strategies []*running) (names []string) {
-	for _, s := range strategies {
+	var names []string
+	for _, s := range fresh {
 		names = append(names, s.Name)
 	}
-	return names
+	n.log.Info("warming strategies from the journal", "strategies", names)
+	w, err := n.beginWarming(n.Project(), n.engine, names)
+	if err != nil {
+		return err
+	}
+	if err := w.run(context.Background(), head); err != nil {
+		return err
+	}
+	for _, s := range fresh {
+		s.Adopt(w.of(s.Name).succeed(&running{pause: s.pause}, &Revision{}))
+	}
+	return n.recount(fresh)
 }
 
-func (n *Node) rehearse(r *store.Record, involved []*running) error {
-	n.engine.Rehearse(r.Position, r.Arrival)
-	switch r.Kind {
-	case store.Event:
-		d := n.engine.Event(r.Name)
-		if d == nil || r.Status != event.Accepted || makerOf(r) == Strategy || len(n.engine.Listeners(d)) == 0 {
+// replay loads the strategies' checkpoints, and gives each what it has taken since, under
+// the revisions that it took that under. It returns those whose checkpoints are of no use.
+func (n *Node) replay(head uint64) (fresh []*running, err error) {
+	last := n.Edition().Revision
+	first, state := last, map[*running]*strategy.Strategy{}
+	for _, s := range n.strategies {
+		if s.manifest.Format == strategy.StateFormat {
+			first = min(first, s.manifest.Revision)
+		}
+	}
+	for revision := first; revision <= last; revision++ {
+		if err := n.replayRevision(revision, head, state); err != nil {
+			return nil, err
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(n.strategies), func(s *running) bool { return state[s] != nil }), nil
+}
+
+// replayRevision carries state from the start of a revision, or from a checkpoint in it, to its end.
+func (n *Node) replayRevision(revision, head uint64, state map[*running]*strategy.Strategy) error {
+	e, end := n.engine, &Revision{Position: head}
+	var failure error
+	if revision < n.Edition().Revision {
+		p, past, err := n.engineAt(revision)
+		if err != nil {
+			n.log.Warn("an earlier project cannot be read, so its strategies are warmed from the journal", "error", err)
+			clear(state)
 			return nil
 		}
-		var s Stored
-		if err := n.readEvent(r, &s); err != nil {
+		for _, def := range p.Tables {
+			failure = cmp.Or(failure, n.showPast(past.Table(def.Name.Value), def, &failure))
+		}
+		if end, err = n.Revision(revision + 1); err != nil {
 			return err
 		}
-		s.shape.upgrade(&s.Event)
-		n.engine.Hand(&s.Event)
-	case advance, downtime, backlog:
-		body := wire.NewReader(r.Body)
-		control := fed{kind: r.Kind, arrival: r.Arrival, name: body.Str(), time: body.Time()}
-		for _, s := range involved {
-			if s.Mode() == strategy.Running {
-				control.giveTo(s.Strategy, nil)
+		e = past
+	}
+	feeder, from := n.newFeeder(e), head
+	for _, s := range n.strategies {
+		version, m := e.Strategy(s.Name), &s.manifest
+		switch {
+		case version != nil && state[s] != nil && version.CanAdopt(state[s]):
+			version.Adopt(state[s])
+		case version != nil && m.Format == strategy.StateFormat && m.Revision == revision && m.Shape == version.Shape:
+			if err := n.loadCheckpoint(version, m); err != nil {
+				return fmt.Errorf("the checkpoint of %s cannot be read: %w; restore a backup, or start with --rebuild to warm all strategies from the journal", s.Name, err)
 			}
+		default:
+			delete(state, s)
+			continue
 		}
-		n.engine.Settle()
-		return damaged(r, &body)
-	}
-	return nil
-}
-
-// replay loads the checkpoints of strategies whose state still fits, and gives them what they had taken since.
-func (n *Node) replay(kept []*running, head uint64, arrival event.Time) error {
-	from := head
-	for _, s := range kept {
-		if err := n.loadCheckpoint(s); err != nil {
-			return fmt.Errorf("the checkpoint of %s cannot be read: %w; restore a backup, or start with --rebuild to warm all strategies from the journal", s.Name, err)
+		until, paused := end.Paused[s.Name]
+		if !paused {
+			until = end.Position
 		}
-		s.SetMode(strategy.Recovering)
-		// What another version would have emitted was never seen, and must not suppress anything.
-		s.SetWarming(s.manifest.Version != s.Version)
-		from = min(from, s.Position())
+		if s.pause != nil {
+			until = min(until, s.pause.Position)
+		}
+		version.SetMode(strategy.Recovering)
+		feeder.feed(version, until)
+		state[s], from = version, min(from, version.Position())
 	}
-	feeder := n.newFeeder(kept)
 	err := n.store.Records(from, func(r *store.Record) bool {
 		feeder.add(r)
 		n.checkpoints.work += uint64(len(r.Body))
-		return feeder.err == nil
+		return feeder.err == nil && r.Position < end.Position
 	})
-	if err = feeder.finish(err); err != nil {
-		return err
-	}
-	for _, s := range kept {
-		if s.pause == nil {
-			s.Reach(head, arrival, false)
-		}
-	}
-	return nil
+	return cmp.Or(feeder.finish(err), failure)
 }

@@ -10,6 +10,7 @@ import (
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/agent"
+	"example.com/eddy/internal/engine"
 	"example.com/eddy/internal/strategy"
 )
 
@@ -17,11 +18,11 @@ import (
 const remoteCalls = 16
 
 // answers is what remote tables have said to one request or delivery.
-type answers map[*strategy.Table]map[string]strategy.Answer
+type answers map[string]map[string]strategy.Answer
 
 func (a answers) add(q *strategy.Question, row []event.Value, err error) {
-	if a[q.Table] == nil {
-		a[q.Table] = map[string]strategy.Answer{}
+	if a[q.Table.Name] == nil {
+		a[q.Table.Name] = map[string]strategy.Answer{}
 	}
 	answer := strategy.Answer{}
 	if err != nil {
@@ -29,17 +30,17 @@ func (a answers) add(q *strategy.Question, row []event.Value, err error) {
 	} else if row != nil {
 		answer.Row = event.ObjectValue(row)
 	}
-	a[q.Table][q.Key] = answer
+	a[q.Table.Name][q.Key] = answer
 }
 
 // install shows the answers to lookups, until the function that it returns is called.
-func (a answers) install() (remove func()) {
+func (a answers) install(e *engine.Engine) (remove func()) {
 	for table, rows := range a {
-		table.Answers = rows
+		e.Table(table).Answers = rows
 	}
 	return func() {
 		for table := range a {
-			table.Answers = nil
+			e.Table(table).Answers = nil
 		}
 	}
 }
@@ -47,8 +48,8 @@ func (a answers) install() (remove func()) {
 // askRemote fetches the rows that enriching the submissions needs, so that the
 // loop never waits for a connection. One lookup's key may come from another's
 // row, so it asks in rounds. An event whose row cannot be had ends in error.
-func (n *Node) askRemote(ctx context.Context, submissions []Submission) (answers, error) {
-	asks := func(s Submission) bool { return len(s.Problems) == 0 && n.engine.AsksRemote(s.Event.Definition) }
+func (n *Node) askRemote(ctx context.Context, edition *Edition, submissions []Submission) (answers, error) {
+	asks := func(s Submission) bool { return len(s.Problems) == 0 && edition.engine.AsksRemote(s.Event.Definition) }
 	if !slices.ContainsFunc(submissions, asks) {
 		return nil, nil
 	}
@@ -56,7 +57,10 @@ func (n *Node) askRemote(ctx context.Context, submissions []Submission) (answers
 	for {
 		var questions []*strategy.Question
 		err := n.do(func() error {
-			defer all.install()()
+			if n.Edition() != edition {
+				return errOvertaken
+			}
+			defer all.install(n.engine)()
 			for i := range submissions {
 				if !asks(submissions[i]) {
 					continue
@@ -66,7 +70,7 @@ func (n *Node) askRemote(ctx context.Context, submissions []Submission) (answers
 				if q := n.engine.Question(&e); q != nil {
 					all.add(q, nil, context.Canceled) // So that it is asked once.
 					questions = append(questions, q)
-					all.install()
+					all.install(n.engine)
 				}
 			}
 			return nil
@@ -74,7 +78,7 @@ func (n *Node) askRemote(ctx context.Context, submissions []Submission) (answers
 		if err != nil || len(questions) == 0 {
 			return all, err
 		}
-		if n.fetch(ctx, questions, all); ctx.Err() != nil {
+		if fetch(ctx, edition.links.Caller, questions, all); ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
 	}
@@ -83,7 +87,7 @@ func (n *Node) askRemote(ctx context.Context, submissions []Submission) (answers
 // maxRemoteFailures is how many of one request's questions may fail before the rest are not asked.
 const maxRemoteFailures = 4 * remoteCalls
 
-func (n *Node) fetch(ctx context.Context, questions []*strategy.Question, into answers) {
+func fetch(ctx context.Context, caller Caller, questions []*strategy.Question, into answers) {
 	var group errgroup.Group
 	var mu sync.Mutex
 	var failures []error
@@ -97,7 +101,7 @@ func (n *Node) fetch(ctx context.Context, questions []*strategy.Question, into a
 				return nil
 			}
 			mu.Unlock()
-			answer, err := n.options.Caller.Call(ctx, &agent.Call{Question: q})
+			answer, err := caller.Call(ctx, &agent.Call{Question: q})
 			mu.Lock()
 			if into.add(q, answer.Row, err); err != nil {
 				failures = append(failures, err)

@@ -111,7 +111,7 @@ func (n *Node) notes(ctx context.Context, q store.Query, visit func(Note) bool) 
 // Notes visits a strategy's notes of one outcome, newest first from a cursor, which is a note's ID or 0.
 // Unlike a search, it includes those on summaries.
 func (n *Node) Notes(ctx context.Context, name string, outcome strategy.Outcome, before uint64, visit func(Note) bool) error {
-	if _, err := n.strategy(name); err != nil {
+	if _, err := n.Edition().strategy(name); err != nil {
 		return err
 	}
 	return n.notes(ctx, store.Query{Tag: outcome.String(), After: before, Descending: true}, func(note Note) bool {

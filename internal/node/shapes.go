@@ -6,21 +6,36 @@ import (
 	"time"
 
 	"example.com/eddy/event"
+	"example.com/eddy/internal/engine"
 	"example.com/eddy/internal/strategy"
 	"example.com/eddy/internal/wire"
 )
 
 // shapes is every definition under which events have been stored, so that a
-// change to an event's fields leaves the stored ones readable. It is fixed at Open.
+// change to an event's fields leaves the stored ones readable. An edition's never change.
 type shapes struct {
-	byNumber []shape
+	byNumber []*event.Definition
 	current  []int // The number of each of the project's definitions, by its index.
 }
 
-type shape struct {
-	definition *event.Definition
-	// upgrade makes an event of this shape one of the project's. It is nil if the project has none of that name.
-	upgrade func(*event.Event)
+// upgrades make stored events those of an engine.
+type upgrades struct {
+	engine  *engine.Engine
+	byShape []func(*event.Event)
+}
+
+// apply leaves an event as it is if the engine has none of its name.
+func (u *upgrades) apply(e *event.Event, shape int) {
+	if shape >= len(u.byShape) {
+		u.byShape = append(u.byShape, make([]func(*event.Event), shape+1-len(u.byShape))...)
+	}
+	if u.byShape[shape] == nil {
+		u.byShape[shape] = func(*event.Event) {}
+		if d := u.engine.Event(e.Definition.Name); d != nil {
+			u.byShape[shape] = strategy.Upgrade(e.Definition.Fields, d)
+		}
+	}
+	u.byShape[shape](e)
 }
 
 // unknown is shape 0: that of an event whose type is not known.
@@ -47,38 +62,62 @@ func readDefinition(text string) (*event.Definition, error) {
 	return d, r.Err()
 }
 
-func (n *Node) loadShapes() error {
-	stored, prefix := []string{""}, newKey(shapeKey)
+func (n *Node) loadShapes(e *Edition) error {
+	s, stored, prefix := &e.shapes, []string{""}, newKey(shapeKey)
 	n.tx.Scan(prefix, prefix.end(), false, func(_, value []byte) bool { stored = append(stored, string(value)); return true })
-	for _, d := range n.engine.Events() {
+	for _, d := range e.events {
 		text := string(appendDefinition(nil, d))
 		if !slices.Contains(stored, text) {
 			n.tx.Set(prefix.number(uint64(len(stored))), []byte(text))
 			stored = append(stored, text)
 		}
-		n.shapes.current = append(n.shapes.current, slices.Index(stored, text))
+		s.current = append(s.current, slices.Index(stored, text))
 	}
-	n.shapes.byNumber = []shape{{definition: unknown}}
+	s.byNumber = []*event.Definition{unknown}
 	for number := 1; number < len(stored); number++ {
 		d, err := readDefinition(stored[number])
 		if err != nil {
 			return fmt.Errorf("a stored definition: %w", err)
 		}
-		s := shape{definition: d}
-		if now := n.engine.Event(d.Name); now != nil && n.shapes.current[now.Index] == number {
-			s = shape{now, func(*event.Event) {}}
+		now := e.engine.Event(d.Name)
+		if now != nil && s.current[now.Index] == number {
+			d = now
 		} else if now != nil {
 			markSensitive(d.Fields, now.Fields)
-			s.upgrade = strategy.Upgrade(d.Fields, now)
 		}
-		for _, earlier := range n.shapes.byNumber { // The field, or the event, may be gone by now.
-			if e := earlier.definition; e.Name == d.Name && e != n.engine.Event(d.Name) {
-				markSensitive(e.Fields, d.Fields)
+		for _, earlier := range s.byNumber { // The field, or the event, may be gone by now.
+			if earlier.Name == d.Name && earlier != now {
+				markSensitive(earlier.Fields, d.Fields)
 			}
 		}
-		n.shapes.byNumber = append(n.shapes.byNumber, s)
+		s.byNumber = append(s.byNumber, d)
 	}
+	n.upgrades, n.usedShape = upgrades{engine: e.engine}, make([]bool, len(stored))
 	return nil
+}
+
+// useShape notes that an accepted event of the project is being stored.
+func (n *Node) useShape(s *shapes, d *event.Definition) {
+	if number := s.current[d.Index]; !n.usedShape[number] {
+		n.usedShape[number] = true
+		n.tx.Set(newKey(usedShapeKey).number(uint64(number)), present)
+	}
+}
+
+// usedShapes returns, by name and oldest first, the definitions under which accepted events have been committed.
+func (n *Node) usedShapes() (map[string][]*event.Definition, error) {
+	var numbers []uint64
+	prefix, used := newKey(usedShapeKey), map[string][]*event.Definition{}
+	err := n.store.Scan(prefix, prefix.end(), false, func(k, _ []byte) bool { numbers = append(numbers, lastNumber(k)); return true })
+	for i := 0; i < len(numbers) && err == nil; i++ {
+		var text []byte
+		if text, err = n.store.Get(newKey(shapeKey).number(numbers[i])); err == nil {
+			var d *event.Definition
+			d, err = readDefinition(string(text))
+			used[d.Name] = append(used[d.Name], d)
+		}
+	}
+	return used, err
 }
 
 // markSensitive hides in stored events what has been declared sensitive since.
@@ -104,14 +143,14 @@ func (s *shapes) appendEvent(b []byte, e *event.Event) []byte {
 	if d.Index < len(s.current) {
 		number = s.current[d.Index]
 	}
-	if s.byNumber[number].definition != d {
-		number = slices.IndexFunc(s.byNumber, func(one shape) bool { return one.definition == d })
+	if s.byNumber[number] != d {
+		number = slices.Index(s.byNumber, d)
 	}
 	return wire.AppendEvent(wire.AppendLen(b, number), e)
 }
 
-// readEvent returns an event as it was stored, and its shape.
-func (s *shapes) readEvent(r *wire.Reader) (event.Event, *shape) {
-	shape := &s.byNumber[r.Index(len(s.byNumber))]
-	return r.Event(shape.definition), shape
+// readEvent returns an event as it was stored, and the number of its shape.
+func (s *shapes) readEvent(r *wire.Reader) (event.Event, int) {
+	shape := r.Index(len(s.byNumber))
+	return r.Event(s.byNumber[shape]), shape
 }

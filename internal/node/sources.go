@@ -96,13 +96,27 @@ func (n *Node) expectBacklogs() {
 	}
 	for _, d := range n.engine.Events() {
 		t := event.End
-		if slices.Contains(n.options.Backlogged, d.Name) {
+		if slices.Contains(n.Edition().links.Backlogged, d.Name) {
 			t = event.Beginning
 			n.tx.Delete(newKey(backlogKey, d.Name)) // So that new strategies hear of it too.
 		}
 		n.setBacklog(d.Name, t)
 	}
 	n.cascade()
+}
+
+// retellBacklogs follows a change: strategies may be fed by other events now, and events come from other sources.
+func (n *Node) retellBacklogs(before []string) {
+	for _, d := range n.engine.Events() {
+		k, now := newKey(backlogKey, d.Name), slices.Contains(n.Edition().links.Backlogged, d.Name)
+		switch was, value := slices.Contains(before, d.Name), n.tx.Get(k); {
+		case now != was:
+			n.setBacklog(d.Name, map[bool]event.Time{true: event.Beginning, false: event.End}[now])
+		case value != nil:
+			n.tx.Delete(k)
+			n.setBacklog(d.Name, timeAt(value))
+		}
+	}
 }
 
 // tellBacklogs tells a strategy that has skipped part of the journal how the backlogs stand.
@@ -137,12 +151,12 @@ func (n *Node) Follow(after uint64, wanted func(name string) bool, visit func(*S
 	return reached, cmp.Or(err, damage)
 }
 
-// Followed lets retention go up to a position, as far as one of [Options.Followers] is concerned.
+// Followed lets retention go up to a position, as far as one of [Links.Followers] is concerned.
 func (n *Node) Followed(follower string, position uint64) { n.followed.Store(follower, position) }
 
 func (n *Node) followedTo() uint64 {
 	least := uint64(math.MaxUint64)
-	for _, follower := range n.options.Followers {
+	for _, follower := range n.Edition().links.Followers {
 		value, _ := n.followed.Load(follower)
 		position, _ := value.(uint64)
 		least = min(least, position)

@@ -52,17 +52,16 @@ type AgentStats struct {
 func (n *Node) Stats() (*Stats, error) {
 	stats := &Stats{Events: map[string]engine.Counts{}, Queued: n.queued.Load()}
 	return stats, n.do(func() error {
-		for _, d := range n.engine.Events() {
-			stats.Events[d.Name] = *n.ledger.total(d)
-		}
-		for name, counts := range n.ledger.others {
+		for name, counts := range n.ledger.byName {
 			stats.Events[name] = *counts
 		}
 		for _, s := range n.strategies {
 			stats.Strategies = append(stats.Strategies, n.strategyStats(s))
 		}
 		for _, q := range n.agents.queues {
-			stats.Agents = append(stats.Agents, AgentStats{q.name, q.counts, len(q.inFlight), q.agent == nil})
+			if n.Edition().checkAgent(q.name) == nil {
+				stats.Agents = append(stats.Agents, AgentStats{q.name, q.counts, len(q.inFlight), q.agent == nil})
+			}
 		}
 		return nil
 	})

@@ -45,14 +45,11 @@ type pause struct {
 }
 
 func (n *Node) strategy(name string) (*running, error) {
-	var names []string
-	for _, s := range n.strategies {
-		if s.Name == name {
-			return s, nil
-		}
-		names = append(names, s.Name)
+	if i := slices.IndexFunc(n.strategies, func(s *running) bool { return s.Name == name }); i >= 0 {
+		return n.strategies[i], nil
 	}
-	return nil, notFound("strategy", name, names)
+	_, err := n.Edition().strategy(name)
+	return nil, err
 }
 
 // offered returns how many events of its inputs have been accepted.
@@ -64,11 +61,11 @@ func (n *Node) offered(s *running) (total uint64) {
 }
 
 func (n *Node) operate(actor, action, name string, do func(*running) (detail string, err error)) error {
-	s, err := n.strategy(name)
-	if err != nil {
-		return err
-	}
 	return n.do(func() error {
+		s, err := n.strategy(name)
+		if err != nil {
+			return err
+		}
 		detail, err := do(s)
 		if err == nil {
 			n.audit(actor, "strategy."+action, name, detail)
@@ -102,7 +99,7 @@ func (n *Node) Continue(actor, name string) error {
 		if s.pause == nil {
 			return "", nil
 		}
-		if reason := n.outgrown(s); reason != "" {
+		if reason := n.outgrown(s.Strategy); reason != "" {
 			return "", refuse(ErrConflict, "%s cannot continue: %s", name, reason)
 		}
 		s.pause.Stopped, s.pause.Reason = false, ""
@@ -127,7 +124,7 @@ func (n *Node) Restart(actor, name string) error {
 		n.resume(s)
 		n.tellBacklogs(s)
 		s.Mark(position, n.engine.Now())
-		n.setManifest(s, manifest{Position: position, Counts: s.Counts, Header: s.BeginCheckpoint(true)})
+		n.setManifest(s, manifest{Shape: s.Shape, Revision: n.Edition().Revision, Position: position, Counts: s.Counts, Header: s.BeginCheckpoint(true)})
 		return detail, nil
 	})
 }
@@ -141,17 +138,17 @@ func (n *Node) resume(s *running) {
 // Advance says that no more events up to the time t will come, which closes the
 // windows of a batch. It releases one strategy and those that it reads or, if name is "", all.
 func (n *Node) Advance(actor, name string, t event.Time) error {
-	chosen := n.strategies
-	if name != "" {
-		last, err := n.strategy(name)
-		if err != nil {
-			return err
-		}
-		chosen = slices.DeleteFunc(slices.Clone(chosen), func(s *running) bool {
-			return s != last && !slices.Contains(last.Ancestors(), s.Strategy)
-		})
-	}
 	return n.do(func() error {
+		chosen := n.strategies
+		if name != "" {
+			last, err := n.strategy(name)
+			if err != nil {
+				return err
+			}
+			chosen = slices.DeleteFunc(slices.Clone(chosen), func(s *running) bool {
+				return s != last && !slices.Contains(last.Ancestors(), s.Strategy)
+			})
+		}
 		if t > n.engine.Now() {
 			return refuse(ErrInvalid, "%s is in the future, and every event until then would be late: advance to now at most", t)
 		}
@@ -188,7 +185,8 @@ func (n *Node) catchUp() {
 		return
 	}
 	now := n.mark(tick, nil)
-	feeder, left := n.newFeeder([]*running{s}), catchUpRecords
+	feeder, left := n.newFeeder(n.engine), catchUpRecords
+	feeder.feed(s.Strategy, now)
 	if n.smallSteps() {
 		left = 8
 	}
@@ -225,7 +223,7 @@ func (n *Node) lag(s *running) uint64 {
 }
 
 // outgrown returns why a strategy may not run, or "".
-func (n *Node) outgrown(s *running) string {
+func (n *Node) outgrown(s *strategy.Strategy) string {
 	if s.MemoryBytes() <= n.options.MaxState {
 		return ""
 	}

@@ -167,7 +167,7 @@ func (n *Node) addConsequences(result *Result, standings standings) error {
 			return err
 		}
 		result.addIncomplete(t, standings)
-		result.addUnfinished(t, n.agents.queues)
+		result.addUnfinished(t, n.Edition().agents)
 		for _, caused := range t.Caused {
 			if caused.Status == event.Accepted {
 				result.Emitted, next = append(result.Emitted, caused), append(next, caused)
@@ -197,15 +197,15 @@ func (r *Result) addIncomplete(t *Trail, standings standings) {
 }
 
 // addUnfinished adds the inline agents that may yet publish, so that their silence does not pass for an answer.
-func (r *Result) addUnfinished(t *Trail, queues []*queue) {
-	for _, q := range queues {
+func (r *Result) addUnfinished(t *Trail, agents []agentName) {
+	for _, q := range agents {
 		state := Done
 		for _, a := range t.Attempts {
 			if a.Agent == q.name {
 				state = a.State
 			}
 		}
-		if state != Done && state != Skipped && state != Bundled && q.agent != nil && q.agent.Inline && !slices.Contains(r.Incomplete, q.name) {
+		if state != Done && state != Skipped && state != Bundled && q.inline && !slices.Contains(r.Incomplete, q.name) {
 			r.Incomplete = append(r.Incomplete, q.name)
 		}
 	}

@@ -61,6 +61,9 @@ func (a *assembler) declare(s source, first map[identity]Text) {
 		Kind: s.section.name, Name: s.text("name"), Pos: s.Pos, Broken: s.flawed(), Source: s.yaml, root: s.node, bound: s.bound,
 		Label: s.text("label").Value, ShortLabel: s.text("shortLabel").Value, Description: strings.TrimSpace(s.text("description").Value),
 	}
+	if s.rows != "" && s.has("file") {
+		d.rows = func() string { return s.rows }
+	}
 	id := identity{d.Kind, d.Name.Value}
 	if !d.Name.Set() {
 		if name := s.written("name"); name != nil {
@@ -106,7 +109,7 @@ func enter[T interface{ document() *Document }](p *Project, definitions *[]T, de
 // resolve returns the definition that name refers to. It reports a name that has none, but not one that was not written.
 func resolve[T any](a *assembler, kind string, name Text) *T {
 	definition := find[T](a.Project, kind, name.Value)
-	if definition == nil && name.Set() {
+	if definition == nil && name.Set() && (!a.detached || kind != "connection" && kind != "topic") {
 		a.reportMissing(kind, name, a.names(kind))
 	}
 	return definition

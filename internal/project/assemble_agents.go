@@ -66,10 +66,10 @@ func (a *assembler) action(n *node) Action {
 		ok = t != nil && a.fitsKey(t, action.Delete.Key)
 	case "webhook":
 		action.Webhook = &Webhook{n.text("webhook"), n.text("path"), n.named("body"), n.text("format").Value == "cloudevents"}
-		ok = a.connectionOf(action.Webhook.Connection, "http") != nil
+		ok = a.connectionOf(action.Webhook.Connection, "http") != nil || a.detached
 	case "sql":
 		action.SQL = &SQL{n.text("sql"), n.text("query"), n.texts("params")}
-		ok = a.connectionOf(action.SQL.Connection, "postgres") != nil
+		ok = a.connectionOf(action.SQL.Connection, "postgres") != nil || a.detached
 		a.checkParameters(action.SQL.Query, len(action.SQL.Params), "item of params")
 	case "handler":
 		action.Handler = n.text("handler")

@@ -38,14 +38,19 @@ func (a *assembler) table(t *Table) {
 	if t.Broken {
 		return
 	}
-	if read := a.tables[n]; read != nil && event.ObjectOf(read.Schema).Equal(event.ObjectOf(t.Schema)) {
-		t.Rows = read.Rows
+	if read := a.loader.tables[n]; read != nil && event.ObjectOf(read.Schema).Equal(event.ObjectOf(t.Schema)) {
+		t.Rows, t.rows = read.Rows, read.rows
 		return
 	}
 	rows := rowSet{Table: t, lines: map[string]int{}}
-	if t.File.Set() {
+	switch {
+	case t.File.Set() && a.detached:
+	case t.File.Set() && t.rows != nil:
+		a.uploadedRows(&rows, t.rows())
+	case t.File.Set():
 		a.readRows(&rows)
-	} else if n.has("rows") {
+		t.rows = portableRows(t)
+	case n.has("rows"):
 		decoder, row := codec.NewDecoder(t.Schema, t.Zone), make([]event.Value, len(t.Schema))
 		for _, item := range n.list("rows") {
 			if err := rows.add(row, item.Pos.Line, decoder.JSON(item.data().JSON(), row)); err != nil {
@@ -53,7 +58,7 @@ func (a *assembler) table(t *Table) {
 			}
 		}
 	}
-	a.tables[n] = t
+	a.loader.tables[n] = t
 }
 
 var placeholder = regexp.MustCompile(`\{([^{}]*)\}`)
@@ -147,7 +152,7 @@ func (s *rowSet) add(row []event.Value, line int, err error) error {
 
 func (a *assembler) readRows(rows *rowSet) {
 	if a.dir == "" {
-		a.At(rows.File, "a table's file is read only from a project on disk", "write the rows inline, or upload them")
+		a.At(rows.File, "a table's file is read only from a project on disk", "write the rows inline, or send the project with `eddy apply`")
 		return
 	}
 	path := filepath.Join(filepath.Dir(rows.File.Pos.File.Name), filepath.FromSlash(rows.File.Value))

@@ -66,6 +66,11 @@ type Project struct {
 
 	byName map[identity]any
 	stages []string // Sorted.
+
+	// For [Project.With]: the connections and all bindings, and what the loader would otherwise read again.
+	local  []source
+	parsed map[Definition]source
+	tables map[*node]*Table
 }
 
 type identity struct{ kind, name string }
@@ -113,7 +118,8 @@ type Document struct {
 	Source string
 
 	root  *node
-	bound bool // As in a source.
+	bound bool          // As in a source.
+	rows  func() string // As in a [Definition], if there are any.
 }
 
 // Data returns the document with its aliases expanded. Two documents that differ

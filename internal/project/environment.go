@@ -52,22 +52,28 @@ func (env Environment) Expand(t Text, mistakes *Diagnostics) (text string, ok bo
 	return text, len(*mistakes) == before
 }
 
-// bind adds the connections and topics of an environment's files to a project's own, which win.
-func (l *loader) bind(own []source, files []*File) []source {
-	taken := map[identity]bool{}
-	for _, s := range own {
-		taken[identity{s.section.name, s.text("name").Value}] = true
-	}
+// bindings parses an environment's files.
+func (l *loader) bindings(files []*File) (bound []source) {
 	for _, f := range files {
 		for _, s := range l.documents(f) {
 			if kind := s.section.name; kind != "connection" && kind != "topic" {
 				l.At(s.text("kind"), "bindings hold only connections and topics, and this is "+article(kind), "move it into a project")
-			} else if s.bound = true; !taken[identity{kind, s.text("name").Value}] {
-				own = append(own, s)
+			} else {
+				s.bound = true
+				bound = append(bound, s)
 			}
 		}
 	}
-	return own
+	return bound
+}
+
+// bind adds others to a project's own documents, which win.
+func bind(own, others []source) []source {
+	taken := map[identity]bool{}
+	for _, s := range own {
+		taken[identity{s.section.name, s.text("name").Value}] = true
+	}
+	return append(own, slices.DeleteFunc(slices.Clone(others), func(s source) bool { return taken[identity{s.section.name, s.text("name").Value}] })...)
 }
 
 // dropUnusedBindings leaves nothing to expand or contact for what only other projects use.

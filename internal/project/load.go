@@ -21,6 +21,14 @@ type loader struct {
 	unreadable map[string]bool
 	// tables saves reading a table's rows again for each change that a test applies.
 	tables map[*node]*Table
+	// parsed holds the definitions that had no mistake of their own.
+	parsed map[Definition]source
+	// detached says that connections and topics are not looked for.
+	detached bool
+}
+
+func newLoader(dir string) *loader {
+	return &loader{dir: dir, unreadable: map[string]bool{}, tables: map[*node]*Table{}, parsed: map[Definition]source{}}
 }
 
 // A source is a document that has been held to the grammar.
@@ -29,6 +37,7 @@ type source struct {
 	yaml string
 	// bound says that it is one of an environment's bindings.
 	bound bool
+	rows  string // As in a [Definition].
 }
 
 // Load reads one YAML file, or all under a folder in the order of their paths,
@@ -94,12 +103,19 @@ func Parse(name string, source []byte) (*Project, Diagnostics) {
 }
 
 func load(dir string, files, bindings []*File) (*Project, Diagnostics) {
-	l := &loader{dir: dir, unreadable: map[string]bool{}, tables: map[*node]*Table{}}
-	var sources []source
+	l := newLoader(dir)
+	var own, local []source
 	for _, f := range files {
-		sources = append(sources, l.documents(f)...)
+		own = append(own, l.documents(f)...)
 	}
-	p := l.assemble(l.bind(sources, bindings)).Project
+	for _, s := range own {
+		if s.section.name == "connection" {
+			local = append(local, s)
+		}
+	}
+	bound := l.bindings(bindings)
+	p := l.assemble(bind(own, bound)).Project
+	p.local = bind(local, bound)
 	return p, l.kept.Sorted()
 }
 

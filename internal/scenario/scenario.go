@@ -28,7 +28,7 @@ const actor = "test"
 func Run(p *project.Project, test *project.Test) project.Diagnostics {
 	r := &run{calls: map[string][]observed{}}
 	r.options = node.Options{
-		Store: store.Options{FS: vfs.NewMem(), Dir: "test", Small: true}, Caller: r,
+		Store: store.Options{FS: vfs.NewMem(), Dir: "test", Small: true}, Links: node.Links{Caller: r},
 		Simulation: &node.Simulation{Now: start(p, test), LocalTables: true},
 	}
 	r.open(test.Pos, p)
@@ -57,7 +57,7 @@ func (r *run) Call(_ context.Context, call *agent.Call) (node.Answer, error) {
 }
 
 func (r *run) check(at project.Pos, err error) {
-	if mistakes, is := err.(project.Diagnostics); is { //nolint:errorlint // Open returns them as they are.
+	if mistakes, is := err.(project.Diagnostics); is { //nolint:errorlint // The node returns them as they are.
 		r.failures = append(r.failures, mistakes...)
 	} else if err != nil {
 		r.failures.Add(at, 1, err.Error(), "")
@@ -84,10 +84,10 @@ func start(p *project.Project, test *project.Test) event.Time {
 		return *test.Start
 	}
 	newest := event.Beginning
-	e, _ := engine.Compile(p, nil)
+	e, _ := engine.Blank(p, nil)
 	for _, step := range test.Steps {
 		if step.Apply != nil {
-			e, _ = engine.Compile(step.Apply.Project, nil)
+			e, _ = engine.Blank(step.Apply.Project, nil)
 		}
 		for _, data := range step.Data {
 			if d := e.Event(step.Send.Value); d != nil {
@@ -129,7 +129,8 @@ func (r *run) act(step *project.TestStep) {
 	case step.Restart:
 		r.open(step.Pos, r.node.Project())
 	case step.Apply != nil:
-		r.open(step.Pos, step.Apply.Project)
+		_, err := r.node.Apply(context.Background(), node.Change{Project: step.Apply.Project, Authorship: node.Authorship{Author: actor}, Links: r.options.Links})
+		r.check(step.Pos, err)
 	}
 }
 

@@ -42,10 +42,14 @@ type clock struct {
 	// backlogs has, for the events that feed it and wait in a backlog, how far that has been read. ceiling is the least of those.
 	backlogs map[string]event.Time
 	ceiling  event.Time
+	heldEver uint64 // Numbers the events that it holds.
+	// The version before has answered the held events whose IDs are up to answered, and whose times are up to answeredUntil.
+	answered      uint64
+	answeredUntil event.Time
 }
 
 type heldEvent struct {
-	in    *Input
+	input int
 	event *event.Event
 }
 
@@ -96,7 +100,8 @@ func (in *Input) Take(e *event.Event, fromLive bool) {
 	case t <= s.frontier(): // Past a waiting deadline it goes by way of Release, which may fire that first.
 		s.reach(s.frontier())
 	default:
-		s.held.Push(timeline.Place{Time: t, Seq: s.Counts.In}, heldEvent{in, s.copies.Of(e)})
+		s.heldEver++
+		s.held.Push(timeline.Place{Time: t, Seq: s.heldEver}, heldEvent{in.index, s.copies.Of(e)})
 		return
 	}
 	s.process(in, e, t)
@@ -112,8 +117,14 @@ func rowTime(e *event.Event, byArrival bool) event.Time {
 func (s *Strategy) releaseHeld() {
 	h := s.held.Pop()
 	s.reach(min(h.Time, s.due-1))
-	s.process(h.Item.in, h.Item.event, h.Time)
+	s.repeats = s.wasAnswered(h.Item.event, h.Time)
+	s.process(s.inputs[h.Item.input], h.Item.event, h.Time)
+	s.repeats = false
 	s.copies.Return(h.Item.event)
+}
+
+func (c *clock) wasAnswered(e *event.Event, t event.Time) bool {
+	return e.ID <= c.answered && t <= c.answeredUntil
 }
 
 // reach notes that everything up to t has been released.

@@ -2,14 +2,12 @@ package strategy
 
 import (
 	"fmt"
-	"hash/fnv"
 	"slices"
 	"strings"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/expr"
 	"example.com/eddy/internal/project"
-	"example.com/eddy/internal/wire"
 )
 
 // Compile returns an empty strategy, and adds to the catalog what it emits. The
@@ -21,16 +19,13 @@ func Compile(def *project.Strategy, catalog *Catalog, out Output) *Strategy {
 	c := newCompiler(catalog, s)
 	scope := c.from(def.From, def.Broken)
 	keySlots := c.keyOf(def, scope)
-	row, shape := scope, slices.Clone(c.shape)
-	stateful := 0 // How many steps come up to the last that has state.
+	row, keyTypes := scope, len(c.shape)
 	for i := range def.Steps {
-		keepers := len(s.keepers)
-		if row = c.chain(def.Steps[i:i+1], row); len(s.keepers) > keepers {
-			stateful, shape = i+1, slices.Clone(c.shape)
+		if row = c.chain(def.Steps[i:i+1], row); len(s.keepers) > s.keepersIn(len(s.stretches)) {
+			s.stretches = append(s.stretches, stretch{steps: i + 1, keepers: len(s.keepers), types: len(c.shape)})
 		}
 	}
 	c.emit(def, row)
-	c.shape = shape
 	c.close()
 	s.env.Row = make([]event.Value, c.slots)
 	for _, g := range c.gatherings {
@@ -40,7 +35,7 @@ func Compile(def *project.Strategy, catalog *Catalog, out Output) *Strategy {
 		c.load(in, scope, keySlots)
 	}
 	c.setClock(def)
-	c.identify(def, stateful)
+	c.identify(def, keyTypes)
 	catalog.Emitters[s.Emits.Name] = append(catalog.Emitters[s.Emits.Name], s)
 	return s
 }
@@ -52,7 +47,7 @@ func (c *compiler) from(events []project.Text, open bool) *expr.Scope {
 	for _, name := range events {
 		d := c.Events[name.Value]
 		if open = open || d == nil || c.Incomplete[name.Value]; d != nil {
-			c.s.inputs = append(c.s.inputs, &Input{Strategy: c.s, Event: d})
+			c.s.inputs = append(c.s.inputs, &Input{Strategy: c.s, Event: d, index: len(c.s.inputs)})
 			shape := scopeOf(d.Fields)
 			shape.SensitiveID = d.Sensitive(d.IDSlot)
 			shape.SensitiveReference = d.Sensitive(d.ReferenceSlot) || slices.ContainsFunc(c.Emitters[d.Name], (*Strategy).SensitiveKey)
@@ -116,7 +111,8 @@ func (c *compiler) setClock(def *project.Strategy) {
 	s := c.s
 	s.clock = clock{
 		byArrival: def.ByArrival, untimed: true,
-		ceiling: event.End, backlogs: map[string]event.Time{}, historyUntil: event.Beginning, newest: event.Beginning, released: event.Beginning, watermark: event.Beginning, now: event.Beginning,
+		ceiling: event.End, backlogs: map[string]event.Time{}, historyUntil: event.Beginning, answeredUntil: event.Beginning,
+		newest: event.Beginning, released: event.Beginning, watermark: event.Beginning, now: event.Beginning,
 	}
 	sources := 0
 	for _, in := range s.inputs {
@@ -155,33 +151,4 @@ func include(list []*Strategy, up *Strategy, beyond []*Strategy) []*Strategy {
 		}
 	}
 	return list
-}
-
-// identify works out the strategy's shape and version.
-func (c *compiler) identify(def *project.Strategy, stateful int) {
-	s, shape, version := c.s, fnv.New64a(), fnv.New64a()
-	data := def.Data()
-	for i, key := range data.Keys {
-		switch value := data.Items[i]; key.Value {
-		case "label", "shortLabel", "description":
-		case "steps":
-			for n, step := range value.Items {
-				text := step.Without("label").JSON()
-				if version.Write(text); n < stateful {
-					shape.Write(text)
-				}
-			}
-		default:
-			version.Write(value.JSON())
-		}
-	}
-	for _, name := range slices.Concat(def.From, def.Key) {
-		c.shape = wire.AppendBytes(c.shape, name.Value)
-	}
-	for _, is := range []bool{s.ordered, s.byArrival, s.forget > 0, def.Emit.Once.Value > 0} {
-		c.shape = wire.AppendBool(c.shape, is)
-	}
-	shape.Write(c.shape)
-	version.Write(c.shape)
-	s.Shape, s.Version = shape.Sum64(), version.Sum64()
 }

@@ -40,7 +40,7 @@ func (c *compiler) emit(def *project.Strategy, scope *expr.Scope) {
 	e.event = event.Event{Definition: d, Header: &e.header, Data: make([]event.Value, len(d.Fields))}
 	if def.Emit.Once.Value > 0 {
 		e.once = &once{node: e.node, period: def.Emit.Once.Value}
-		c.s.keepers = append(c.s.keepers, e.once)
+		c.s.keepers, c.s.once = append(c.s.keepers, e.once), e.once
 	}
 	c.s.Emits = d
 	c.link(e, &e.node)
@@ -124,7 +124,7 @@ func hasOutput(outputs []output, name string) bool {
 
 func (e *emitStep) push() {
 	s := e.s
-	if e.once != nil && e.once.suppresses() {
+	if s.muted || s.repeats || e.once != nil && e.once.suppresses() {
 		return
 	}
 	if e.fields.apply(&s.env, e.event.Data); e.failed() {

@@ -27,6 +27,7 @@ type patternStep struct {
 
 	rowSlots   []int // What an attempt keeps of a row.
 	keepsEvent bool
+	shape      []byte // Of those two. Later steps decide them.
 
 	keys []search
 	// deadlines has an entry for each attempt, ended ones too. Its Seq is the attempt's first row.

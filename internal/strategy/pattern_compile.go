@@ -54,7 +54,7 @@ func (c *compiler) pattern(n node, def *project.Pattern, scope *expr.Scope) {
 		named := false
 		for i := range p.stages {
 			if st := &p.stages[i]; c.read[st.slot] {
-				named, c.shape = true, wire.AppendLen(c.shape, i)
+				named, p.shape = true, wire.AppendLen(p.shape, i)
 			} else {
 				st.slot = event.NoSlot
 			}
@@ -62,10 +62,10 @@ func (c *compiler) pattern(n node, def *project.Pattern, scope *expr.Scope) {
 		for _, v := range row {
 			if c.read[v.Slot] = c.read[v.Slot] || named; c.read[v.Slot] {
 				p.rowSlots = append(p.rowSlots, v.Slot)
-				c.shape = wire.AppendSchema(c.shape, event.Schema{v.Field})
+				p.shape = wire.AppendSchema(p.shape, event.Schema{{Name: v.Name, Type: v.Type}})
 			}
 		}
 		p.keepsEvent = c.readsEvent && !scope.NoEvent
-		c.shape = wire.AppendBool(c.shape, p.keepsEvent)
+		p.shape = wire.AppendBool(p.shape, p.keepsEvent)
 	})
 }

@@ -25,11 +25,12 @@ const (
 // at the times that it made them, and so reaches the same state. What strategies
 // upstream emitted comes from the journal, and so do their frontiers.
 type replay struct {
-	mode      Mode
-	warming   bool       // It takes all events as history.
-	position  uint64     // Of the last record that it has had.
-	arrival   event.Time // Of that record.
-	frontiers map[string]event.Time
+	mode       Mode
+	rehearsing bool // Its engine reads the journal, and writes none.
+	muted      bool
+	position   uint64     // Of the last record that it has had.
+	arrival    event.Time // Of that record.
+	frontiers  map[string]event.Time
 }
 
 // Mode returns the strategy's mode.
@@ -38,16 +39,22 @@ func (s *Strategy) Mode() Mode { return s.mode }
 // Position returns the last record that a strategy which is not running has had.
 func (s *Strategy) Position() uint64 { return s.position }
 
+// Arrival returns when that record arrived.
+func (s *Strategy) Arrival() event.Time { return s.arrival }
+
 // SetMode changes the mode. Before going back to Running, give it every record and then [Strategy.Reach] the last.
 func (s *Strategy) SetMode(mode Mode) { s.mode = mode }
 
-// Warming reports whether the strategy takes all events as history.
-func (s *Strategy) Warming() bool { return s.warming }
+// Rehearsing reports whether the strategy's engine takes its events from the journal, and writes none.
+func (s *Strategy) Rehearsing() bool { return s.rehearsing }
 
-// SetWarming starts or ends warming.
-func (s *Strategy) SetWarming(warming bool) { s.warming = warming }
+// Rehearse says that it does.
+func (s *Strategy) Rehearse() { s.rehearsing = true }
 
-// SetPosition tells a running strategy that is warming which record the engine has reached.
+// Mute has the strategy build state and emit nothing.
+func (s *Strategy) Mute() { s.muted = true }
+
+// SetPosition tells a running strategy that is rehearsing which record the engine has reached.
 func (s *Strategy) SetPosition(position uint64) { s.position = position }
 
 // Mark notes that a running strategy has had everything up to a position, at the time now.

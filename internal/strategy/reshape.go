@@ -67,3 +67,25 @@ func Upgrade(stored event.Schema, d *event.Definition) func(*event.Event) {
 	reshape := Reshape(event.ObjectOf(stored), event.ObjectOf(d.Fields))
 	return func(e *event.Event) { e.Definition, e.Data = d, reshape(event.ObjectValue(e.Data)).Items() }
 }
+
+// Unfit returns the first field whose stored values Reshape could lose, by its path, with its two types. The path is "" if there is none.
+func Unfit(from, to event.Schema) (path string, had, has event.Type) {
+	for _, f := range to {
+		slot := from.Index(f.Name)
+		if slot < 0 {
+			continue
+		}
+		had, has = from[slot].Type, f.Type
+		for had.Kind == event.KindList && has.Kind == event.KindList {
+			had, has = had.Item.Type, has.Item.Type
+		}
+		if had.Kind == event.KindObject && has.Kind == event.KindObject {
+			if path, had, has = Unfit(had.Fields, has.Fields); path != "" {
+				return f.Name + "." + path, had, has
+			}
+		} else if common, ok := expr.Common(had, has); has.Kind != event.KindString && (!ok || !common.Equal(has)) {
+			return f.Name, from[slot].Type, f.Type
+		}
+	}
+	return "", had, has
+}

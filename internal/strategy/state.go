@@ -10,7 +10,7 @@ import (
 )
 
 // StateFormat is the version of the bytes that a strategy saves.
-const StateFormat = 1
+const StateFormat = 2
 
 // saveHeader appends the state that belongs to no key.
 func (s *Strategy) saveHeader(b []byte) []byte {
@@ -47,14 +47,8 @@ func (s *Strategy) LoadHeader(header []byte) error {
 		*t = r.Time()
 	}
 	s.live = r.Bool()
-	for _, n := range s.nodes {
-		n.out = 0
-	}
 	for range r.Len() {
-		name, out := r.Str(), r.Uint()
-		if i := slices.IndexFunc(s.nodes, func(n *node) bool { return n.name == name && n.out == 0 }); i >= 0 {
-			s.nodes[i].out = out
-		}
+		s.restoreCount(r.Str(), r.Uint())
 	}
 	for range r.Len() {
 		s.SawFrontier(string(r.Bytes()), r.Time())
@@ -70,6 +64,13 @@ func (s *Strategy) LoadHeader(header []byte) error {
 		s.held.Push(timeline.Place{Time: r.Time(), Seq: r.Uint()}, s.loadEvent(r))
 	}
 	return r.Err()
+}
+
+// restoreCount gives a step the count that one of its name had. Labels may repeat.
+func (s *Strategy) restoreCount(name string, out uint64) {
+	if i := slices.IndexFunc(s.nodes, func(n *node) bool { return n.name == name && n.out == 0 }); i >= 0 {
+		s.nodes[i].out = out
+	}
 }
 
 // LoadKeys loads a chunk of keys, passing over those that s has. Give it the
@@ -99,15 +100,19 @@ func (s *Strategy) LoadKeys(chunk []byte) error {
 }
 
 func (s *Strategy) counters() []*uint64 {
-	all := []*uint64{&s.position, &s.entered, &s.Counts.In, &s.Counts.Emitted}
+	all := []*uint64{&s.position, &s.heldEver, &s.answered, &s.entered, &s.Counts.In, &s.Counts.Emitted}
 	for i := range s.Counts.Outcomes {
 		all = append(all, &s.Counts.Outcomes[i])
 	}
 	return all
 }
 
+func (s *Strategy) clockTimes() []*event.Time {
+	return []*event.Time{&s.arrival, &s.newest, &s.movedAt, &s.released, &s.watermark, &s.now, &s.historyUntil, &s.answeredUntil}
+}
+
 func (s *Strategy) times() []*event.Time {
-	all := []*event.Time{&s.arrival, &s.newest, &s.movedAt, &s.released, &s.watermark, &s.now, &s.historyUntil}
+	all := s.clockTimes()
 	for _, t := range s.timers {
 		if w, is := t.(*timedStep); is {
 			all = append(all, &w.timed.Fired)
@@ -156,7 +161,7 @@ func (s *Strategy) loadInputs(r *wire.Reader) {
 }
 
 func (s *Strategy) saveEvent(b []byte, e *event.Event) []byte {
-	input := slices.IndexFunc(s.inputs, func(in *Input) bool { return in.Event == e.Definition })
+	input := slices.IndexFunc(s.inputs, func(in *Input) bool { return in.Event.Name == e.Definition.Name })
 	return wire.AppendEvent(wire.AppendLen(b, input), e)
 }
 
@@ -164,7 +169,7 @@ func (s *Strategy) loadEvent(r *wire.Reader) heldEvent {
 	in := s.inputs[r.Index(len(s.inputs))]
 	e := r.Event(in.stored)
 	in.upgrade(&e)
-	return heldEvent{in, e.Clone()}
+	return heldEvent{in.index, e.Clone()}
 }
 
 // Empty drops all state but the counts. Events that were held are dropped with it, and no longer count as taken.

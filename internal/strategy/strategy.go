@@ -38,6 +38,8 @@ type keeper interface {
 	save(b []byte, key int32) []byte
 	load(r *wire.Reader, key int32)
 	warm(keys []int32) uint64
+	// adopt takes over all the state of the same step in another version.
+	adopt(old keeper)
 }
 
 // timer is a step with deadlines.
@@ -58,6 +60,7 @@ type Strategy struct {
 	// Shape identifies the definition as far as it bears on the state: one strategy
 	// can load what another of that shape has saved. Version identifies all of it.
 	Shape, Version uint64
+	lineage
 
 	inputs   []*Input
 	first    step
@@ -89,6 +92,7 @@ type turn struct {
 	// rank is the ID of the event or, in the turn of a deadline, of the one that set it.
 	rank     uint64
 	history  bool // What comes of it only builds state.
+	repeats  bool // The version before has answered its event.
 	failures int  // How many rows have failed, ever.
 }
 
@@ -99,6 +103,7 @@ type Input struct {
 	// Reads marks the fields of Event that the strategy can tell apart from null.
 	Reads []bool
 
+	index   int        // Among the strategy's.
 	load    projection // From the event's fields to the frame.
 	loadKey projection // The part of load that the key needs.
 	env     expr.Env
@@ -119,7 +124,7 @@ func (s *Strategy) Inputs() []*Input { return s.inputs }
 // process gives an event its turn, at time t.
 func (s *Strategy) process(in *Input, e *event.Event, t event.Time) {
 	s.cause, s.rank, s.noted, s.env.Event, s.env.Time = e, e.ID, [outcomes]bool{}, e, t
-	s.now, s.history = max(s.now, min(t, e.Arrival)), e.History || s.warming
+	s.now, s.history = max(s.now, min(t, e.Arrival)), e.History
 	in.fill(in.load, e)
 	name, ok := s.keys.current(&s.env)
 	if !ok {
@@ -159,7 +164,7 @@ func (s *Strategy) fireNext(among []timer) {
 // beginFor starts a turn that no event has caused.
 func (s *Strategy) beginFor(key int32, t event.Time) {
 	s.cause, s.noted, s.env.Event, s.env.Time, s.key = nil, [outcomes]bool{}, nil, t, key
-	s.history = s.warming
+	s.history = false
 	s.keys.recall(key)
 }
 
@@ -167,7 +172,7 @@ func (s *Strategy) beginFor(key int32, t event.Time) {
 // It is history itself only if it had passed when they were loaded.
 func (s *Strategy) deadlineOf(rank uint64, history bool, deadline event.Time) {
 	s.rank = rank
-	s.history = s.history || history && deadline <= s.historyUntil
+	s.history = history && deadline <= s.historyUntil
 }
 
 // SensitiveKey reports whether the key, and so the reference of what s emits, is sensitive.
@@ -187,7 +192,7 @@ func (s *Strategy) note(n Note) {
 	}
 	s.noted[n.Outcome] = true
 	s.Counts.Outcomes[n.Outcome]++
-	if s.mode == Recovering || s.warming {
+	if s.mode == Recovering || s.muted || s.repeats {
 		return
 	}
 	n.Strategy, n.Event, n.Time = s, s.cause, s.env.Time

@@ -17,8 +17,9 @@ type Table struct {
 	Schema event.Schema
 	Key    []int // The slots of the key.
 	// Past returns the row that a key had before a position, or null. It is
-	// asked only about rows that have been written since.
-	Past func(key []byte, before uint64) event.Value
+	// asked only about rows that have been written since or, with OnlyPast, about all.
+	Past     func(key []byte, before uint64) event.Value
+	OnlyPast bool
 
 	// Remote says that the rows live behind a connection. Lookups then see only
 	// Answers, by key.
@@ -83,6 +84,22 @@ func (t *Table) Write(key []byte, row []event.Value, position uint64) {
 	t.rows[string(key)] = v
 }
 
+// Seed writes rows that have always been there. Their keys must not be null.
+func (t *Table) Seed(rows [][]event.Value) {
+	for _, row := range rows {
+		key, _ := t.KeyOf(row)
+		t.Write(key, row, 0)
+	}
+}
+
+// Fits reports whether t and u have the same fields and key.
+func (t *Table) Fits(u *Table) bool {
+	return event.ObjectOf(t.Schema).Equal(event.ObjectOf(u.Schema)) && slices.Equal(t.Key, u.Key)
+}
+
+// Adopt takes over the rows of a table that fits.
+func (t *Table) Adopt(old *Table) { t.rows = old.rows }
+
 // Row returns the row that a key has now, or nil.
 func (t *Table) Row(key []byte) []event.Value { return t.rows[string(key)].row.Items() }
 
@@ -100,7 +117,7 @@ func (t *Table) find(key []event.Value, before uint64) (event.Value, error) {
 		return answer.Row, answer.Err
 	}
 	v := t.rows[string(t.name)]
-	if v.position >= before && t.Past != nil {
+	if t.OnlyPast || v.position >= before && t.Past != nil {
 		return t.Past(t.name, before), nil
 	}
 	return v.row, nil
@@ -111,7 +128,7 @@ func (s *Strategy) tablesAsOf() uint64 {
 	switch {
 	case s.cause != nil:
 		return s.cause.ID
-	case s.mode != Running || s.warming:
+	case s.mode != Running || s.rehearsing:
 		return s.position + 1
 	}
 	return latest

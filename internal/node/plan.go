@@ -1,0 +1,136 @@
+package node
+
+import (
+	"fmt"
+	"slices"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/engine"
+	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/strategy"
+)
+
+// Fate is what a change does to a strategy's state.
+type Fate string
+
+// The fates.
+const (
+	// Kept state is all that the new version needs.
+	Kept Fate = "kept"
+	// Warmed state is built from the journal, but for that of the steps that are kept.
+	Warmed  Fate = "warmed"
+	Dropped Fate = "dropped"
+)
+
+// Effect is what a change does to one strategy.
+type Effect struct {
+	Strategy string
+	Fate     Fate
+	// KeptSteps and WarmedSteps number, from 1, the steps that have state.
+	KeptSteps, WarmedSteps []int `json:",omitempty"`
+	// PartialFrom, if not 0, is when the oldest stored event arrived: retention had removed earlier ones that the warming needed.
+	PartialFrom event.Time `json:",omitempty"`
+}
+
+// Plan is what a change would do.
+type Plan struct {
+	// Edits are as for [project.Edit].
+	Edits []project.Definition
+	// Effects leave out the strategies that stay as they are.
+	Effects []Effect
+	// Notes say what stored events will lack.
+	Notes []string
+
+	next *engine.Engine
+}
+
+// Warms reports whether the change has to read the journal before it takes effect.
+func (p *Plan) Warms() bool {
+	return slices.ContainsFunc(p.Effects, func(e Effect) bool { return len(e.WarmedSteps) > 0 })
+}
+
+// Plan says what it would do to run p in place of the live project. If p has mistakes,
+// or would make stored events or rows unreadable, the error is [project.Diagnostics].
+func (n *Node) Plan(p *project.Project) (*Plan, error) {
+	live := n.Edition()
+	return n.plan(live, live.Project.Definitions(), p)
+}
+
+func (n *Node) plan(live *Edition, was []project.Definition, p *project.Project) (*Plan, error) {
+	next, mistakes := engine.Blank(p, journal{n})
+	if len(mistakes) > 0 {
+		return nil, mistakes.Sorted()
+	}
+	plan := &Plan{Edits: editsBetween(was, p.Definitions()), next: next}
+	if err := n.checkStored(p, plan); err != nil {
+		return nil, err
+	}
+	for _, s := range next.Strategies() {
+		old, steps := live.engine.Strategy(s.Name), s.StatefulSteps()
+		switch {
+		case old == nil:
+			plan.Effects = append(plan.Effects, Effect{Strategy: s.Name, Fate: Warmed, WarmedSteps: steps})
+		case !s.CanAdopt(old):
+			plan.Effects = append(plan.Effects, Effect{Strategy: s.Name, Fate: Warmed, KeptSteps: steps[:s.Keeps(old)], WarmedSteps: steps[s.Keeps(old):]})
+		case s.Version != old.Version:
+			plan.Effects = append(plan.Effects, Effect{Strategy: s.Name, Fate: Kept, KeptSteps: steps})
+		}
+	}
+	for _, old := range live.engine.Strategies() {
+		if next.Strategy(old.Name) == nil {
+			plan.Effects = append(plan.Effects, Effect{Strategy: old.Name, Fate: Dropped})
+		}
+	}
+	return plan, nil
+}
+
+// fresh names the strategies that cannot adopt their state.
+func (p *Plan) fresh() (names []string) {
+	for _, e := range p.Effects {
+		if e.Fate == Warmed {
+			names = append(names, e.Strategy)
+		}
+	}
+	return names
+}
+
+// checkStored holds a project against what has been committed.
+func (n *Node) checkStored(p *project.Project, plan *Plan) error {
+	stored, err := n.usedShapes()
+	if err != nil {
+		return err
+	}
+	live := n.Edition().engine
+	var mistakes project.Diagnostics
+	plan.Notes = nil
+	for _, def := range p.Events {
+		now := plan.next.Event(def.Name.Value)
+		if live != nil && live.Event(now.Name) != nil && live.Event(now.Name).Matches(now) {
+			continue
+		}
+		for _, d := range stored[now.Name] {
+			if path, had, has := strategy.Unfit(d.Fields, now.Fields); path != "" {
+				mistakes.At(def.Name, fmt.Sprintf("stored %s events have %s as %s, and their values could be lost as %s", now.Name, path, had, has),
+					"keep its type, or give the field a new name (`column` keeps its name in the input)")
+			}
+		}
+		if all := stored[now.Name]; all != nil {
+			for _, f := range now.Fields {
+				if all[len(all)-1].Fields.Index(f.Name) < 0 && f.Default.IsNull() {
+					plan.Notes = append(plan.Notes, fmt.Sprintf("stored %s events have no %s, so it is null when they are warmed or backtested", now.Name, f.Name))
+				}
+			}
+		}
+	}
+	for _, def := range p.Tables {
+		if t := plan.next.Table(def.Name.Value); live == nil || live.Table(t.Name) == nil || !live.Table(t.Name).Fits(t) {
+			if _, err := reviseTable(n.store.Scan, t, def.Rows); err != nil {
+				mistakes.At(def.Name, err.Error(), "")
+			}
+		}
+	}
+	if len(mistakes) > 0 {
+		return mistakes.Sorted()
+	}
+	return nil
+}
