@@ -17,8 +17,22 @@ func Load(path, bindings string) (*project.Project, *engine.Engine, error) {
 		return nil, nil, err
 	}
 	e, more := engine.Compile(p, nil)
-	if mistakes = slices.Concat(mistakes, more, scenario.Check(p, e)).Sorted(); len(mistakes) > 0 {
-		return nil, nil, mistakes
+	if err := check(p, e, mistakes, more); err != nil {
+		return nil, nil, err
 	}
 	return p, e, nil
+}
+
+// With is [Load] for [project.Project.With]. It returns the project and its engine, whose tables are empty, even if they have mistakes.
+func With(base *project.Project, definitions []project.Definition) (*project.Project, *engine.Engine, error) {
+	p, mistakes := base.With(definitions)
+	e, more := engine.Blank(p, nil)
+	return p, e, check(p, e, mistakes, more)
+}
+
+func check(p *project.Project, e *engine.Engine, loading, compiling project.Diagnostics) error {
+	if mistakes := slices.Concat(loading, compiling, scenario.Check(p, e)).Sorted(); len(mistakes) > 0 {
+		return mistakes
+	}
+	return nil
 }

@@ -14,6 +14,7 @@ import (
 
 	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/project"
 )
 
 // stallBytes is how much must be sent within [limits.stall].
@@ -92,8 +93,14 @@ func (x *exchange) fail(err error) {
 // statusGone is what logs and metrics show when the client left before its answer.
 const statusGone = 499
 
+// Problem is an error, as in RFC 9457.
+type Problem struct {
+	huma.ErrorModel
+	Mistakes []Mistake `json:"mistakes,omitempty" doc:"All that are in the definitions."`
+}
+
 // problem gives an error its status, and the answer the headers that go with that.
-func (x *exchange) problem(err error) *huma.ErrorModel {
+func (x *exchange) problem(err error) *Problem {
 	status := statusOf(err)
 	switch {
 	case status == http.StatusTooManyRequests || status == http.StatusServiceUnavailable:
@@ -105,7 +112,10 @@ func (x *exchange) problem(err error) *huma.ErrorModel {
 	case status == http.StatusInternalServerError:
 		x.api.log.Error("request failed", "operation", x.operation, "error", err)
 	}
-	problem := &huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: err.Error()}
+	problem := &Problem{ErrorModel: huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: err.Error()}}
+	if mistakes, ok := errors.AsType[project.Diagnostics](err); ok && len(mistakes) > 0 {
+		problem.Detail, problem.Mistakes = describeMistakes(mistakes), each(mistakes, mistakeOf)
+	}
 	if own, ok := errors.AsType[*huma.ErrorModel](err); ok {
 		problem.Errors = own.Errors
 	}
@@ -123,7 +133,7 @@ func statusOf(err error) int {
 		return http.StatusConflict
 	case errors.Is(err, intake.ErrTooLarge):
 		return http.StatusRequestEntityTooLarge
-	case errors.Is(err, node.ErrInvalid):
+	case errors.Is(err, node.ErrInvalid), errors.As(err, new(project.Diagnostics)):
 		return http.StatusUnprocessableEntity
 	case errors.Is(err, node.ErrOverloaded):
 		return http.StatusTooManyRequests

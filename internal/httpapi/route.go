@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"maps"
@@ -22,6 +23,8 @@ type route struct {
 	summary     string
 	// status is that of success, if it is not 200.
 	status int
+	// maxBody bounds a JSON body, if not by maxSettingsBytes.
+	maxBody int64
 	// body describes a request's body that the handler reads itself, and answers what it writes itself.
 	body    *huma.RequestBody
 	answers map[int]content
@@ -72,11 +75,11 @@ func (a *API) operation(r route) huma.Operation {
 	method, path, _ := strings.Cut(r.pattern, " ")
 	op := huma.Operation{
 		OperationID: r.id, Method: method, Path: path, Summary: r.summary, DefaultStatus: r.status,
-		MaxBodyBytes: maxSettingsBytes, BodyReadTimeout: a.limits.stall,
+		MaxBodyBytes: cmp.Or(r.maxBody, maxSettingsBytes), BodyReadTimeout: a.limits.stall,
 		// A filter that is misspelt must not match everything.
 		RejectUnknownQueryParameters: r.who != public,
 		Responses: map[string]*huma.Response{
-			"default": {Description: "A problem, as in RFC 9457.", Content: content{problemType: schemaOf[huma.ErrorModel](a)}.media()},
+			"default": {Description: "A problem, as in RFC 9457.", Content: content{problemType: schemaOf[Problem](a)}.media()},
 		},
 		Middlewares: huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
 			x := exchangeOf(ctx.Context())

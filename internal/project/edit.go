@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,11 +55,13 @@ func (p *Project) Definitions() (all []Definition) {
 	return all
 }
 
-// Edit returns definitions with each edit in place of the one of its kind and name, or at the end. One with no Source deletes.
+// Edit returns definitions with each edit in place of the one of its kind and name, or at the end.
+// One with no Source deletes, and one with no Rows keeps those that there are.
 func Edit(definitions, edits []Definition) []Definition {
 	definitions = slices.Clone(definitions)
 	for _, edit := range edits {
 		if i := slices.IndexFunc(definitions, edit.Is); i >= 0 {
+			edit.Rows = cmp.Or(edit.Rows, definitions[i].Rows)
 			definitions[i] = edit
 		} else {
 			definitions = append(definitions, edit)

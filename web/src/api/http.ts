@@ -8,7 +8,7 @@ export class Problem extends Error {
   constructor(
     readonly status: number,
     /** The whole problem, with any members of its own. */
-    readonly body: Schemas["ErrorModel"],
+    readonly body: Schemas["Problem"],
   ) {
     const causes = body.errors?.map((e) => (e.location ? `${e.location}: ${e.message}` : e.message)).join("; ");
     const text = [body.detail ?? body.title, causes].filter(Boolean).join(": ");
@@ -29,7 +29,7 @@ export async function request(url: string, init?: RequestInit): Promise<unknown>
   }
   const { status } = response;
   const type = response.headers.get("Content-Type") ?? "";
-  if (type.startsWith("application/problem+json")) throw new Problem(status, parseJson(text) as Schemas["ErrorModel"]);
+  if (type.startsWith("application/problem+json")) throw new Problem(status, parseJson(text) as Schemas["Problem"]);
   const isJson = /[/+]json\b/.test(type);
   // A 422 that is not a problem lists events that were stored as rejected.
   if (!response.ok && !(status === 422 && isJson)) {
