@@ -11,16 +11,15 @@ import (
 	"errors"
 	"log/slog"
 	"maps"
-	"os"
 	"runtime/debug"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"example.com/eddy/internal/checked"
 	"example.com/eddy/internal/console"
 	"example.com/eddy/internal/httpapi"
 	"example.com/eddy/internal/intake"
-	"example.com/eddy/internal/kafka"
 	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/store"
 )
@@ -69,13 +68,16 @@ type Options struct {
 // Engine is a running project. Its methods may be called from any goroutine, at any time.
 type Engine struct {
 	node     *node.Node
-	decoder  *intake.Decoder
+	decoder  func() *intake.Decoder
 	api      *httpapi.API
-	topics   *kafka.Topics
-	outside  *connections
+	stage    string
 	handlers map[string]Handler
 	log      *slog.Logger
 	opened   chan struct{} // Closed once the fields above are set: deliveries start before node.Open returns.
+
+	links     atomic.Pointer[links]
+	relinking sync.Mutex
+	used      []*connections // All that are to be closed.
 
 	// The node may be closed only when none of its methods is running, so calls are counted in and out.
 	mu      sync.Mutex
@@ -89,7 +91,7 @@ type Engine struct {
 // Open loads the project at a path, which is a YAML file or a folder of them,
 // recovers the data folder and starts running. A project that has mistakes, or
 // needs what this program lacks, is refused before the folder is touched.
-func Open(project string, options Options) (_ *Engine, err error) {
+func Open(project string, options Options) (*Engine, error) {
 	p, _, err := checked.Load(project, options.Bindings)
 	if err != nil {
 		return nil, err
@@ -98,34 +100,31 @@ func Open(project string, options Options) (_ *Engine, err error) {
 		return nil, err
 	}
 	options.Log = cmp.Or(options.Log, slog.Default())
-	outside, mistakes := connect(p, options.Stage, options.Log)
-	defer func() {
-		if err != nil {
-			outside.close()
-		}
-	}()
-	topics, topicMistakes := kafka.New(p, options.Stage, os.LookupEnv)
-	mistakes = append(mistakes, topicMistakes...)
-	if mistakes = append(mistakes, unmet(p, options.Handlers)...); len(mistakes) > 0 {
-		return nil, mistakes.Sorted()
-	}
 	e := &Engine{
-		outside: outside, topics: topics, handlers: maps.Clone(options.Handlers), log: options.Log,
+		stage: options.Stage, handlers: maps.Clone(options.Handlers), log: options.Log,
 		opened: make(chan struct{}), closing: make(chan struct{}),
 	}
-	e.node, err = node.Open(p, node.Options{
-		Store: store.Options{Dir: cmp.Or(options.Data, DefaultData), FilterBytes: options.IDMemory}, Log: e.log,
-		MaxState: options.MaxState, MinFree: options.MinFree, Rebuild: options.Rebuild,
-		Links: node.Links{Caller: caller{e}, Backlogged: topics.Backlogged(), Followers: topics.Followers()},
-	})
+	l, err := e.link(p)
 	if err != nil {
 		return nil, err
 	}
-	e.decoder = intake.New(e.node.Definitions(), p)
+	e.links.Store(l)
+	e.used = append(e.used, l.outside)
+	e.node, err = node.Open(p, node.Options{
+		Store: store.Options{Dir: cmp.Or(options.Data, DefaultData), FilterBytes: options.IDMemory}, Log: e.log,
+		MaxState: options.MaxState, MinFree: options.MinFree, Rebuild: options.Rebuild, Links: l.forNode(e),
+	})
+	if err != nil {
+		l.outside.close()
+		return nil, err
+	}
+	e.decoder = intake.For(e.node)
 	e.api = httpapi.New(e.node, httpapi.Options{Log: e.log, Version: version(), Stage: options.Stage, Topics: e.topicStats, Console: console.Handler()})
 	e.cutOff, e.cut = context.WithCancel(context.Background())
 	e.close = sync.OnceValue(e.shutDown)
-	err = topics.Start(e.node, e.decoder, e.log)
+	if err = l.topics.Open(e.node, e.log); err == nil {
+		l.topics.Start(e.decoder())
+	}
 	if close(e.opened); err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
@@ -134,7 +133,7 @@ func Open(project string, options Options) (_ *Engine, err error) {
 
 func (e *Engine) topicStats() map[string]httpapi.TopicStats {
 	stats := map[string]httpapi.TopicStats{}
-	for name, topic := range e.topics.Stats() {
+	for name, topic := range e.links.Load().topics.Stats() {
 		stats[name] = httpapi.TopicStats(topic)
 	}
 	return stats
@@ -172,8 +171,10 @@ func (e *Engine) shutDown() error {
 	late := time.AfterFunc(closeGrace, e.cut)
 	e.calls.Wait()
 	late.Stop()
-	e.topics.Close()
-	defer e.outside.close()
+	e.links.Load().topics.Close()
+	for _, outside := range e.used {
+		defer outside.close() //nolint:gocritic // After the node, whose last calls use them.
+	}
 	return e.node.Close()
 }
 

@@ -60,7 +60,10 @@ func (d *Delivery) Publish(name string, data any) error {
 }
 
 // caller is the engine as its node sees it.
-type caller struct{ *Engine }
+type caller struct {
+	*Engine
+	outside *connections
+}
 
 func (c caller) Call(ctx context.Context, call *agent.Call) (answer node.Answer, err error) {
 	switch <-c.opened; {

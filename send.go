@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -81,16 +82,17 @@ func (e *Engine) Send(ctx context.Context, name string, data any) (Receipt, erro
 
 // SendBatch is [Engine.Send] for many events, which share one write to the disk.
 func (e *Engine) SendBatch(ctx context.Context, batch Batch) (*Result, error) {
-	submissions, err := e.decode(batch.Messages)
-	if err != nil {
-		return nil, err
-	}
 	var stored *node.Result
-	err = e.use(ctx, func(ctx context.Context) (err error) {
-		if err = ctx.Err(); err == nil {
-			stored, err = e.node.Submit(ctx, node.Request{Submissions: submissions, Wait: batch.Wait, History: batch.History})
+	err := e.use(ctx, func(ctx context.Context) error {
+		for {
+			submissions, err := e.decode(batch.Messages)
+			if err = cmp.Or(err, ctx.Err()); err == nil {
+				stored, err = e.node.Submit(ctx, node.Request{Submissions: submissions, Wait: batch.Wait, History: batch.History})
+			}
+			if !errors.Is(err, node.ErrChanged) {
+				return err
+			}
 		}
-		return err
 	})
 	if err != nil {
 		return nil, err
@@ -134,7 +136,7 @@ func (e *Engine) decode(messages []Message) ([]node.Submission, error) {
 			return nil, fmt.Errorf("the data of %s is not JSON: %w", m.Event, err)
 		}
 	}
-	return e.decoder.Envelopes(body.Bytes(), intake.Sender{})
+	return e.decoder().Envelopes(body.Bytes(), intake.Sender{})
 }
 
 func (e *Engine) definition(name string) (*event.Definition, error) {

@@ -59,7 +59,7 @@ var defaultLimits = limits{
 // its server needs a ReadHeaderTimeout and an IdleTimeout, and no other.
 type API struct {
 	node    *node.Node
-	decoder *intake.Decoder
+	decoder func() *intake.Decoder
 	log     *slog.Logger
 	limits  limits
 	topics  func() map[string]TopicStats
@@ -69,7 +69,7 @@ type API struct {
 	huma     huma.API
 	metrics  *metrics
 	sessions sessions
-	secrecy  secrecy
+	secrecy  func() secrecy
 	encoders sync.Pool
 
 	inFlight, decoding, tails *semaphore.Weighted
@@ -87,8 +87,8 @@ func newAPI(n *node.Node, options Options, l limits) *API {
 		options.Topics = func() map[string]TopicStats { return map[string]TopicStats{} }
 	}
 	a := &API{
-		node: n, decoder: intake.New(n.Definitions(), n.Project()), log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), limits: l,
-		mux: http.NewServeMux(), metrics: newMetrics(n, options.Topics), topics: options.Topics, secrecy: secrecyOf(n),
+		node: n, decoder: intake.For(n), log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), limits: l,
+		mux: http.NewServeMux(), metrics: newMetrics(n, options.Topics), topics: options.Topics, secrecy: node.PerEdition(n, secrecyOf),
 		inFlight: semaphore.NewWeighted(l.inFlightBytes), tails: semaphore.NewWeighted(l.tails),
 		decoding: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 	}

@@ -122,13 +122,15 @@ func (x *exchange) discardBody() {
 	_, _ = io.Copy(io.Discard, x.request.Body)
 }
 
-// decodeBody reads the body and decodes it. Large ones take turns, since tiny
+// decodeBody reads the body, once, and decodes it. Large ones take turns, since tiny
 // records can make rows of many times their size.
 func decodeBody[T any](x *exchange, decode func(body []byte) (T, error)) (decoded T, err error) {
-	body, err := x.body()
-	if err != nil {
-		return decoded, err
+	if x.wholeBody == nil {
+		if x.wholeBody, err = x.body(); err != nil {
+			return decoded, err
+		}
 	}
+	body := x.wholeBody
 	if len(body) > smallBodyBytes {
 		if err := x.api.decoding.Acquire(x.context(), 1); err != nil {
 			return decoded, err

@@ -2,18 +2,18 @@ package httpapi
 
 import (
 	"net/http"
-	"sync"
 
 	"example.com/eddy/internal/catalog"
 	"example.com/eddy/internal/engine"
+	"example.com/eddy/internal/node"
 )
 
 const schemaType = "application/schema+json"
 
 func (a *API) routeCatalog(stage string) {
-	described := sync.OnceValue(func() *catalog.Catalog {
-		e, _ := engine.Compile(a.node.Project(), nil) // The node's own engine belongs to its loop.
-		return catalog.New(a.node.Project(), e, stage)
+	described := node.PerEdition(a.node, func(live *node.Edition) *catalog.Catalog {
+		e, _ := engine.Blank(live.Project, nil) // The node's own engine belongs to its loop.
+		return catalog.New(live.Project, e, stage)
 	})
 	handleRaw(a, route{
 		id: "getCatalog", pattern: "GET /v1/catalog", who: readers, summary: "Describe the project as AsyncAPI 3",

@@ -31,6 +31,7 @@ type exchange struct {
 	token     node.Token
 	status    int   // 0 until the answer has begun.
 	reserved  int64 // Of the bytes in flight.
+	wholeBody []byte
 	bodyRead  bool
 }
 

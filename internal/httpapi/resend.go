@@ -54,7 +54,7 @@ func (a *API) resend(x *exchange, in *resendInput) error {
 	if err != nil {
 		return err
 	}
-	s, err := decodeBody(x, func(corrected []byte) (node.Submission, error) { return a.decoder.Again(old, corrected) })
+	s, err := decodeBody(x, func(corrected []byte) (node.Submission, error) { return a.decoder().Again(old, corrected) })
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (a *API) resendAll(x *exchange, in *resendAllInput) (Resent, error) {
 func (a *API) resendPage(x *exchange, hits []hit, resent *Resent, counts *engine.Counts) error {
 	request := node.Request{Actor: x.token.Name}
 	for _, h := range hits {
-		s, err := a.decoder.Again(h.Stored, nil)
+		s, err := a.decoder().Again(h.Stored, nil)
 		if resent.Matched++; err != nil || len(s.Problems) > 0 {
 			resent.Unreadable++
 		} else {

@@ -3,6 +3,7 @@ package httpapi
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -83,13 +84,13 @@ func (a *API) routeSend() {
 	}, func(x *exchange, in *Sending) error {
 		return a.send(x, in, func(body []byte, from intake.Sender) ([]node.Submission, error) {
 			if !isBinaryCloudEvent(x.request.Header) {
-				return a.decoder.Envelopes(body, from)
+				return a.decoder().Envelopes(body, from)
 			}
 			attributes, err := cloudEventAttributes(x.request.Header)
 			if err != nil {
 				return nil, err
 			}
-			return a.decoder.Wrapped(attributes, body, from)
+			return a.decoder().Wrapped(attributes, body, from)
 		})
 	})
 	handleRaw(a, route{
@@ -97,7 +98,7 @@ func (a *API) routeSend() {
 		status: http.StatusAccepted, answers: a.sendAnswers(), body: records("Payloads.", object, content{"text/csv": text()}),
 	}, func(x *exchange, in *payloadsInput) error {
 		return a.send(x, &in.Sending, func(body []byte, from intake.Sender) ([]node.Submission, error) {
-			return a.decoder.Payloads(in.Event, body, in.dialect(), from)
+			return a.decoder().Payloads(in.Event, body, in.dialect(), from)
 		})
 	})
 	handle(a, route{id: "listStreams", pattern: "GET /v1/streams", who: anyRole, summary: "Describe every event's payload"},
@@ -127,15 +128,19 @@ func (a *API) send(x *exchange, in *Sending, decode func(body []byte, from intak
 	if err := a.node.Ready(); err != nil {
 		return err
 	}
-	submissions, err := decodeBody(x, func(body []byte) ([]node.Submission, error) { return decode(body, from) })
-	if err != nil {
-		return err
+	for {
+		submissions, err := decodeBody(x, func(body []byte) ([]node.Submission, error) { return decode(body, from) })
+		if err != nil {
+			return err
+		}
+		result, err := a.node.Submit(x.context(), node.Request{Submissions: submissions, History: in.History, Wait: in.Wait})
+		if err == nil {
+			x.answerSender(result, &in.Answering)
+		}
+		if !errors.Is(err, node.ErrChanged) {
+			return err
+		}
 	}
-	result, err := a.node.Submit(x.context(), node.Request{Submissions: submissions, History: in.History, Wait: in.Wait})
-	if err == nil {
-		x.answerSender(result, &in.Answering)
-	}
-	return err
 }
 
 // receiptBytes is about the length of an accepted event's receipt.

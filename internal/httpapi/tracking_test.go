@@ -211,7 +211,7 @@ func TestATailThatStallsIsCut(t *testing.T) {
 	r := newLimitedRig(t, func(l *limits, o *node.Options) { l.tails, l.stall, o.Store.Small = 1, 500*time.Millisecond, false })
 	// More than the buffers of a connection hold.
 	large := `{"At":"2026-01-01","Desk":"` + strings.Repeat("d", 900<<10) + `"}`
-	submissions, err := r.api.decoder.Payloads("Tick", []byte(strings.Repeat(large+"\n", 24)), new(Dialect{Header: true}).dialect(), intake.Sender{})
+	submissions, err := r.api.decoder().Payloads("Tick", []byte(strings.Repeat(large+"\n", 24)), new(Dialect{Header: true}).dialect(), intake.Sender{})
 	r.must(err)
 	_, err = r.node.Submit(t.Context(), node.Request{Submissions: submissions})
 	r.must(err)

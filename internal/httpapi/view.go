@@ -22,9 +22,9 @@ type secrecy struct {
 	names map[string]bool
 }
 
-func secrecyOf(n *node.Node) (s secrecy) {
+func secrecyOf(e *node.Edition) (s secrecy) {
 	s.names = map[string]bool{}
-	for _, d := range n.Definitions() {
+	for _, d := range e.Events() {
 		for _, f := range d.Fields {
 			if f.Sensitive {
 				s.names[strings.ToLower(f.Name)] = true
@@ -33,7 +33,7 @@ func secrecyOf(n *node.Node) (s secrecy) {
 		s.events = s.events || d.Fields.HasSensitive()
 		s.ids, s.references = s.ids || d.Sensitive(d.IDSlot), s.references || d.Sensitive(d.ReferenceSlot)
 	}
-	s.anywhere = s.events || slices.ContainsFunc(n.Project().Tables, func(t *project.Table) bool { return t.Schema.HasSensitive() })
+	s.anywhere = s.events || slices.ContainsFunc(e.Project.Tables, func(t *project.Table) bool { return t.Schema.HasSensitive() })
 	return s
 }
 
@@ -52,16 +52,16 @@ func (v view) hidesBytes(d *event.Definition) bool {
 	}
 	// A field that is declared only today may have been sent all along.
 	today := v.api.node.Definition(d.Name)
-	return d.Fields.HasSensitive() || today != nil && today.Fields.HasSensitive() || today == nil && v.api.secrecy.events
+	return d.Fields.HasSensitive() || today != nil && today.Fields.HasSensitive() || today == nil && v.api.secrecy().events
 }
 
 func (v view) hidesID(e *event.Event) bool {
 	d := e.Definition
-	return v.masked && (d.Sensitive(d.IDSlot) || d.Name == "" && v.api.secrecy.ids)
+	return v.masked && (d.Sensitive(d.IDSlot) || d.Name == "" && v.api.secrecy().ids)
 }
 
 func (v view) hidesReference(e *event.Event) bool {
-	return v.masked && (e.SensitiveReference() || e.Definition.Name == "" && v.api.secrecy.references || v.api.secrecy.named(e.Sender().ReferenceKey))
+	return v.masked && (e.SensitiveReference() || e.Definition.Name == "" && v.api.secrecy().references || v.api.secrecy().named(e.Sender().ReferenceKey))
 }
 
 // named reports whether an envelope's referenceKey names a sensitive field: a sender
@@ -105,7 +105,7 @@ func (v view) messages(s *node.Stored) []string {
 
 // ownError is the text of an error in a strategy.
 func (v view) ownError(text string) string {
-	if v.masked && v.api.secrecy.anywhere {
+	if v.masked && v.api.secrecy().anywhere {
 		return maskValues(text)
 	}
 	return text
@@ -113,7 +113,7 @@ func (v view) ownError(text string) string {
 
 // outsideError is the text of an error in a delivery, into which a handler or a receiver may have put anything.
 func (v view) outsideError(text string) string {
-	if v.masked && v.api.secrecy.anywhere && text != "" {
+	if v.masked && v.api.secrecy().anywhere && text != "" {
 		return event.Mask
 	}
 	return text

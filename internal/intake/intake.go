@@ -95,6 +95,11 @@ func New(definitions []*event.Definition, p *project.Project) *Decoder {
 	return d
 }
 
+// For returns a function that gives the decoder for what a node runs at the moment.
+func For(n *node.Node) func() *Decoder {
+	return node.PerEdition(n, func(e *node.Edition) *Decoder { return New(e.Events(), e.Project) })
+}
+
 // Envelopes reads one envelope or CloudEvent, an array or JSON Lines.
 func (d *Decoder) Envelopes(body []byte, from Sender) ([]node.Submission, error) {
 	w, err := d.begin(body, from)

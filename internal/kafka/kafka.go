@@ -16,6 +16,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -53,6 +54,7 @@ type Topics struct {
 	sinks   []*sink
 	readers map[string]*source // By topic document: several can name one topic.
 
+	host
 	stop    context.CancelFunc
 	running sync.WaitGroup
 }
@@ -66,7 +68,7 @@ type host struct {
 // New checks the topics that a project's events use at a stage, and their connections. It contacts nothing.
 func New(p *project.Project, stage string, env project.Environment) (*Topics, project.Diagnostics) {
 	var mistakes project.Diagnostics
-	all, connections := &Topics{project: p, readers: map[string]*source{}}, map[string]*connection{}
+	all, connections := &Topics{project: p, stop: func() {}, readers: map[string]*source{}}, map[string]*connection{}
 	bind := func(name project.Text) *topic {
 		b := p.Topic(name.Value).At(stage)
 		c := b.Connection.Value
@@ -125,28 +127,61 @@ func (all *Topics) Followers() (names []string) {
 	return names
 }
 
-// Start sets reading and writing going, whether or not a broker answers. It must come before
-// the node is sent anything: a topic that is new to the data folder is written from here on.
-func (all *Topics) Start(n *node.Node, decoder *intake.Decoder, log *slog.Logger) error {
-	var ctx context.Context
-	ctx, all.stop = context.WithCancel(context.Background())
-	h := host{n, log}
+// Events names those that are read or written.
+func (all *Topics) Events() []string {
+	events := all.Backlogged()
 	for _, s := range all.sinks {
-		if err := s.open(h); err != nil {
+		events = slices.AppendSeq(events, maps.Keys(s.events))
+	}
+	return events
+}
+
+// Same reports whether two projects read and write the same, given that their events have the same fields.
+func (all *Topics) Same(other *Topics) bool { return slices.Equal(all.described(), other.described()) }
+
+func (all *Topics) described() (texts []string) {
+	for _, t := range all.project.Topics {
+		texts = append(texts, string(t.Data().JSON()))
+	}
+	for _, e := range all.project.Events {
+		if e.Consume.Set() || e.Publish.Set() {
+			texts = append(texts, string(e.Data().JSON()))
+		}
+	}
+	for _, group := range related(all.project, all.sources) {
+		for _, s := range group {
+			texts = append(texts, s.document)
+		}
+		texts = append(texts, "")
+	}
+	return texts
+}
+
+// Open finds how far each topic has been written. One that is new to the data folder is written from here on.
+func (all *Topics) Open(n *node.Node, log *slog.Logger) error {
+	all.host = host{n, log}
+	for _, s := range all.sinks {
+		if err := s.open(all.host); err != nil {
 			return err
 		}
 	}
+	return nil
+}
+
+// Start follows Open, and sets reading and writing going, whether or not a broker answers.
+func (all *Topics) Start(decoder *intake.Decoder) {
+	var ctx context.Context
+	ctx, all.stop = context.WithCancel(context.Background())
 	for _, s := range all.sinks {
 		all.running.Go(func() { s.run(ctx) })
 	}
 	for _, sources := range related(all.project, all.sources) {
-		m := newMerger(h, sources, decoder)
+		m := newMerger(all.host, sources, decoder)
 		all.running.Go(func() { m.run(ctx) })
 		for _, s := range sources {
 			all.running.Go(func() { s.health.keep(ctx, s.session) })
 		}
 	}
-	return nil
 }
 
 // related groups the sources whose events meet in a strategy, however far down. Others need not wait for one another.

@@ -74,7 +74,7 @@ func (s *sink) open(h host) error {
 	}
 	if stored == nil {
 		s.position = s.node.Head()
-		if err := s.save(); !errors.Is(err, node.ErrDiskFull) { // Then the session saves it.
+		if err := s.save(); !errors.Is(err, node.ErrDiskFull) && !errors.Is(err, node.ErrOverloaded) { // Then the session saves it.
 			return err
 		}
 		return nil

@@ -20,8 +20,8 @@ type Change struct {
 	Memos func(*Revision) Memos
 	// Progress, if not nil, is told how far warming has got, many times a second.
 	Progress func(Progress)
-	// Ready, if not nil, is called just before the change takes effect, and may be called more than once.
-	Ready func()
+	// Ready, if not nil, is called just before the change takes effect, and may be called more than once. Its error ends the change.
+	Ready func() error
 }
 
 // Progress is how many of the journal's positions have been read, and how many there are.
@@ -62,11 +62,11 @@ func (n *Node) apply(ctx context.Context, c *Change, plan *Plan, do func(func() 
 				return nil, err
 			}
 		}
-		if err = ctx.Err(); err != nil {
-			return nil, err
+		if err = ctx.Err(); err == nil && c.Ready != nil {
+			err = c.Ready()
 		}
-		if c.Ready != nil {
-			c.Ready()
+		if err != nil {
+			return nil, err
 		}
 		err = do(func() (err error) {
 			r, err = n.takeEffect(c, plan, w)

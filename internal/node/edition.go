@@ -2,6 +2,8 @@ package node
 
 import (
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/engine"
@@ -46,6 +48,23 @@ type Links struct {
 
 // Edition returns what the node runs now.
 func (n *Node) Edition() *Edition { return n.edition.Load() }
+
+// PerEdition returns a function that gives what derive makes of the node's edition of the moment.
+func PerEdition[T any](n *Node, derive func(*Edition) T) func() T {
+	type derived struct {
+		from  *Edition
+		value func() T
+	}
+	var last atomic.Pointer[derived]
+	return func() T {
+		d, e := last.Load(), n.Edition()
+		if d == nil || d.from != e {
+			d = &derived{e, sync.OnceValue(func() T { return derive(e) })}
+			last.Store(d)
+		}
+		return d.value()
+	}
+}
 
 // Project returns the project that the node runs now.
 func (n *Node) Project() *project.Project { return n.Edition().Project }
