@@ -21,6 +21,7 @@ import (
 	"example.com/eddy/internal/httpapi"
 	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/registry"
 	"example.com/eddy/internal/store"
 )
 
@@ -63,6 +64,8 @@ type Options struct {
 	IDMemory int
 	// Rebuild warms every strategy from the journal, and does not read its checkpoints.
 	Rebuild bool
+	// RequireApproval makes a change wait until someone other than its author approves it.
+	RequireApproval bool
 }
 
 // Engine is a running project. Its methods may be called from any goroutine, at any time.
@@ -70,6 +73,7 @@ type Engine struct {
 	node     *node.Node
 	decoder  func() *intake.Decoder
 	api      *httpapi.API
+	registry *registry.Registry
 	stage    string
 	handlers map[string]Handler
 	log      *slog.Logger
@@ -119,11 +123,13 @@ func Open(project string, options Options) (*Engine, error) {
 		return nil, err
 	}
 	e.decoder = intake.For(e.node)
-	e.api = httpapi.New(e.node, httpapi.Options{Log: e.log, Version: version(), Stage: options.Stage, Topics: e.topicStats, Console: console.Handler()})
+	e.registry = registry.New(e.node, registry.Options{Apply: e.apply, Admit: e.admit, RequireApproval: options.RequireApproval, Log: e.log})
+	e.api = httpapi.New(e.node, httpapi.Options{Registry: e.registry, Log: e.log, Version: version(), Stage: options.Stage, Topics: e.topicStats, Console: console.Handler()})
 	e.cutOff, e.cut = context.WithCancel(context.Background())
 	e.close = sync.OnceValue(e.shutDown)
 	if err = l.topics.Open(e.node, e.log); err == nil {
 		l.topics.Start(e.decoder())
+		err = e.registry.Start()
 	}
 	if close(e.opened); err != nil {
 		return nil, errors.Join(err, e.Close())
@@ -171,6 +177,7 @@ func (e *Engine) shutDown() error {
 	late := time.AfterFunc(closeGrace, e.cut)
 	e.calls.Wait()
 	late.Stop()
+	e.registry.Close()
 	e.links.Load().topics.Close()
 	for _, outside := range e.used {
 		defer outside.close() //nolint:gocritic // After the node, whose last calls use them.

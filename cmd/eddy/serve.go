@@ -71,6 +71,7 @@ Logs go to standard error. SIGTERM or Ctrl-C stops the server cleanly.`,
 	flags.Var(&f.idMemory, "id-memory", "let the duplicate check use this much memory, at about 4 bytes for each remembered id")
 	flags.StringVar(&f.options.Stage, "stage", "", "use the settings that connections have for this `STAGE`")
 	flags.BoolVar(&f.options.Rebuild, "rebuild", false, "warm every strategy from the journal instead of its checkpoint")
+	flags.BoolVar(&f.options.RequireApproval, "require-approval", false, "make each change wait until someone other than its author approves it")
 	flags.BoolVar(&f.newAdminToken, "new-admin-token", false, "make another admin token and show it, as when the last is lost")
 	flags.StringVar(&f.logFormat, "log-format", "text", "log as text or json")
 	addBindingsFlag(cmd, &f.options.Bindings)

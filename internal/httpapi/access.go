@@ -15,7 +15,8 @@ type roles uint8
 
 const (
 	admins    roles = 1 << node.Admin
-	operators       = admins | 1<<node.Author | 1<<node.Operator
+	authors         = admins | 1<<node.Author
+	operators       = authors | 1<<node.Operator
 	readers         = operators | 1<<node.Viewer
 	senders         = operators | 1<<node.SenderRole
 	anyRole         = readers | senders

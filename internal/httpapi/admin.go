@@ -7,6 +7,7 @@ import (
 
 	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/registry"
 )
 
 // Token is who a secret stands for.
@@ -77,14 +78,11 @@ func (a *API) routeAdmin() {
 	})
 }
 
-// serverActor is who the node's own entries in the audit log are by.
-const serverActor = "eddy"
-
 func (a *API) createToken(x *exchange, in *struct{ Body TokenRequest }) (NewToken, error) {
 	asked := node.Token{Name: in.Body.Name, Role: *valueNamed(in.Body.Role, node.Admin), Source: in.Body.Source}
 	switch {
-	case asked.Name == serverActor:
-		return NewToken{}, invalid("the audit log has the name %s for the server itself: choose another", serverActor)
+	case asked.Name == registry.ServerActor:
+		return NewToken{}, invalid("the audit log has the name %s for the server itself: choose another", registry.ServerActor)
 	case len(asked.Source) > intake.MaxLabelBytes:
 		return NewToken{}, invalid("source is longer than the limit of %d bytes: shorten it", intake.MaxLabelBytes)
 	}

@@ -24,6 +24,7 @@ import (
 
 	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/registry"
 )
 
 // Options configure an API.
@@ -33,6 +34,8 @@ type Options struct {
 	Version string
 	// Topics, if not nil, says how the Kafka topics are doing.
 	Topics func() map[string]TopicStats
+	// Registry changes the node's definitions.
+	Registry *registry.Registry
 	// Stage is that of the connections and topics in the catalogue.
 	Stage string
 	// Console, if not nil, answers GET and HEAD, without a token, for every path that is not the API's.
@@ -65,6 +68,8 @@ type API struct {
 	topics  func() map[string]TopicStats
 	console http.Handler
 
+	registry *registry.Registry
+
 	mux      *http.ServeMux
 	huma     huma.API
 	metrics  *metrics
@@ -93,7 +98,7 @@ func newAPI(n *node.Node, options Options, l limits) *API {
 		decoding: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 	}
 	a.draining, a.drain = context.WithCancel(context.Background())
-	a.console = options.Console
+	a.console, a.registry = options.Console, options.Registry
 	a.encoders.New = func() any { return encoders{} }
 	a.huma = humago.New(a.mux, openAPIConfig(cmp.Or(options.Version, "dev")))
 	a.mux.HandleFunc("/", a.noRoute)
@@ -107,6 +112,8 @@ func newAPI(n *node.Node, options Options, l limits) *API {
 	a.routeAgents()
 	a.routeTables()
 	a.routeCatalog(options.Stage)
+	a.routeDefinitions()
+	a.routeChanges()
 	a.routeAdmin()
 	a.routeSession()
 	a.routeHealth()

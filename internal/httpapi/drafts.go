@@ -1,7 +1,6 @@
 package httpapi
 
 import (
-	"fmt"
 	"strings"
 
 	"example.com/eddy/internal/checked"
@@ -60,12 +59,4 @@ func (a *API) draft(edits []Edit) (*project.Project, *engine.Engine, error) {
 	}
 	live := a.node.Project()
 	return checked.With(live, project.Edit(live.Definitions(), definitions))
-}
-
-func describeMistakes(mistakes project.Diagnostics) string {
-	first := mistakes[0].Pos.String() + ": " + mistakes[0].Message
-	if len(mistakes) > 1 {
-		return fmt.Sprintf("%s (and %d more: see mistakes)", first, len(mistakes)-1)
-	}
-	return first
 }

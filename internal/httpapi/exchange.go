@@ -15,6 +15,7 @@ import (
 	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/registry"
 )
 
 // stallBytes is how much must be sent within [limits.stall].
@@ -115,7 +116,7 @@ func (x *exchange) problem(err error) *Problem {
 	}
 	problem := &Problem{ErrorModel: huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: err.Error()}}
 	if mistakes, ok := errors.AsType[project.Diagnostics](err); ok && len(mistakes) > 0 {
-		problem.Detail, problem.Mistakes = describeMistakes(mistakes), each(mistakes, mistakeOf)
+		problem.Detail, problem.Mistakes = registry.Summary(mistakes), each(mistakes, mistakeOf)
 	}
 	if own, ok := errors.AsType[*huma.ErrorModel](err); ok {
 		problem.Errors = own.Errors
@@ -130,6 +131,8 @@ func statusOf(err error) int {
 	switch {
 	case errors.Is(err, node.ErrNotFound):
 		return http.StatusNotFound
+	case errors.Is(err, registry.ErrForbidden):
+		return http.StatusForbidden
 	case errors.Is(err, node.ErrConflict):
 		return http.StatusConflict
 	case errors.Is(err, intake.ErrTooLarge):

@@ -23,6 +23,7 @@ import (
 	"example.com/eddy/internal/agent"
 	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/registry"
 	"example.com/eddy/internal/store"
 )
 
@@ -129,6 +130,8 @@ type rig struct {
 	disk   vfs.FS
 	// receiverUp makes the calls of agents succeed.
 	receiverUp atomic.Bool
+	// fourEyes makes the next start require approval.
+	fourEyes bool
 
 	mu   sync.Mutex
 	logs bytes.Buffer
@@ -156,13 +159,19 @@ func (r *rig) start(definitions string, limit func(*limits, *node.Options)) {
 	var err error
 	r.node, err = node.Open(p, options)
 	r.must(err)
-	r.api = newAPI(r.node, Options{Log: slog.New(slog.NewJSONHandler(r, &slog.HandlerOptions{Level: slog.LevelDebug}))}, l)
+	changes := registry.New(r.node, registry.Options{RequireApproval: r.fourEyes, Apply: func(ctx context.Context, c node.Change) (*node.Revision, error) {
+		c.Links = options.Links
+		return r.node.Apply(ctx, c)
+	}})
+	r.must(changes.Start())
+	r.api = newAPI(r.node, Options{Registry: changes, Log: slog.New(slog.NewJSONHandler(r, &slog.HandlerOptions{Level: slog.LevelDebug}))}, l)
 	r.server = httptest.NewServer(r.api)
 }
 
 func (r *rig) stop() {
 	r.api.Drain()
 	r.server.Close()
+	r.api.registry.Close()
 	r.must(r.node.Close())
 }
 

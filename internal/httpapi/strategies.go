@@ -1,6 +1,8 @@
 package httpapi
 
 import (
+	"slices"
+
 	"example.com/eddy/event"
 	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/strategy"
@@ -20,6 +22,16 @@ type Strategy struct {
 	Steps      []Step         `json:"steps"`
 	Keys       int            `json:"keys" doc:"How many keys it has state for."`
 	StateBytes int64          `json:"stateBytes" doc:"Its size at its last checkpoint."`
+
+	Warming     *Warming `json:"warming,omitempty" doc:"Its next version is being warmed, while this one runs."`
+	PartialFrom string   `json:"partialFrom,omitempty" format:"date-time" doc:"Its state was warmed without the events before this, which retention had removed."`
+}
+
+// Warming is how far a strategy's next version has caught up.
+type Warming struct {
+	Strategy string `json:"strategy"`
+	Change   string `json:"change"`
+	ChangeProgress
 }
 
 // Timing is where a strategy stands in time.
@@ -42,6 +54,7 @@ type Step struct {
 // Strategies lists the strategies, each after those that it reads.
 type Strategies struct {
 	Strategies []Strategy `json:"strategies"`
+	Warming    []Warming  `json:"warming,omitempty" doc:"All that are being warmed, with the new ones that do not run yet."`
 }
 
 // Note is a strategy's word on a row that did not go through it in full.
@@ -133,14 +146,25 @@ func (a *API) strategies() (Strategies, error) {
 	if err != nil {
 		return Strategies{}, err
 	}
+	var warming []Warming
+	if w := a.registry.Warming(); w != nil {
+		warming = each(w.Strategies, func(name string) Warming { return Warming{name, idText(w.Change), ChangeProgress(w.Progress)} })
+	}
 	return Strategies{each(stats.Strategies, func(s node.StrategyStats) Strategy {
-		return Strategy{
+		one := Strategy{
 			Name: s.Name, From: s.From, Emits: s.Emits, Shadow: s.Shadow, State: s.State, Message: s.Message,
 			Counts: strategyCountsOf(s), Progress: progressOf(s), Keys: s.Keys, StateBytes: s.StateBytes,
 			Timing: Timing{s.Ordered, s.Live, timeText(s.Watermark), timeText(s.Released), s.Held, timeText(s.Next)},
 			Steps:  each(s.Steps, func(step strategy.StepCount) Step { return Step(step) }),
 		}
-	})}, nil
+		if i := slices.IndexFunc(warming, func(w Warming) bool { return w.Strategy == s.Name }); i >= 0 {
+			one.Warming = &warming[i]
+		}
+		if effect, partial := a.registry.Partial(s.Name); partial {
+			one.PartialFrom = timeText(effect.PartialFrom)
+		}
+		return one
+	}), warming}, nil
 }
 
 func (a *API) strategy(name string) (Strategy, error) {

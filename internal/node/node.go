@@ -57,6 +57,9 @@ func refuse(kind error, format string, args ...any) error {
 	return &refusal{kind, fmt.Sprintf(format, args...)}
 }
 
+// Refuse returns an error of a kind such as [ErrConflict], in words of its own.
+func Refuse(kind error, format string, args ...any) error { return refuse(kind, format, args...) }
+
 // Defaults of [Options].
 const (
 	DefaultMaxState = 4 << 30

@@ -24,7 +24,7 @@ type assembler struct {
 // assemble builds each kind after those whose contents it depends on.
 func (l *loader) assemble(sources []source) *assembler {
 	a := &assembler{
-		loader: l, Project: &Project{byName: map[identity]any{}}, sources: sources,
+		loader: l, Project: &Project{byName: map[identity]any{}, referred: l.references}, sources: sources,
 		emitters: map[string][]*Strategy{}, lineages: map[*Payload]*lineage{},
 	}
 	first := map[identity]Text{}
@@ -108,6 +108,7 @@ func enter[T interface{ document() *Document }](p *Project, definitions *[]T, de
 
 // resolve returns the definition that name refers to. It reports a name that has none, but not one that was not written.
 func resolve[T any](a *assembler, kind string, name Text) *T {
+	a.refer(kind, name)
 	definition := find[T](a.Project, kind, name.Value)
 	if definition == nil && name.Set() && (!a.detached || kind != "connection" && kind != "topic") {
 		a.reportMissing(kind, name, a.names(kind))
@@ -143,6 +144,7 @@ func (a *assembler) reportMissing(kind string, name Text, known []string) {
 
 // isEvent reports whether an event has a document or is emitted by a strategy, and reports it if not.
 func (a *assembler) isEvent(name Text) bool {
+	a.refer("event", name)
 	if a.Event(name.Value) != nil || a.emitters[name.Value] != nil {
 		return true
 	}

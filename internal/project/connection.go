@@ -15,6 +15,9 @@ type Endpoint struct {
 	Postgres *Postgres
 }
 
+// Type returns kafka, http or postgres.
+func (c *Connection) Type() string { return c.kind() }
+
 // Kafka is a Kafka cluster.
 type Kafka struct {
 	Brokers []Text

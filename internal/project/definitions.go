@@ -66,6 +66,8 @@ type Project struct {
 
 	byName map[identity]any
 	stages []string // Sorted.
+	// referred is the loader's references.
+	referred map[Pos]identity
 
 	// For [Project.With]: the connections and all bindings, and what the loader would otherwise read again.
 	local  []source

@@ -23,12 +23,14 @@ type loader struct {
 	tables map[*node]*Table
 	// parsed holds the definitions that had no mistake of their own.
 	parsed map[Definition]source
+	// references are what each name that refers to a definition stands for.
+	references map[Pos]identity
 	// detached says that connections and topics are not looked for.
 	detached bool
 }
 
 func newLoader(dir string) *loader {
-	return &loader{dir: dir, unreadable: map[string]bool{}, tables: map[*node]*Table{}, parsed: map[Definition]source{}}
+	return &loader{dir: dir, unreadable: map[string]bool{}, tables: map[*node]*Table{}, parsed: map[Definition]source{}, references: map[Pos]identity{}}
 }
 
 // A source is a document that has been held to the grammar.
