@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/codec"
@@ -22,11 +23,14 @@ func Compile(def *project.Agent, catalog *strategy.Catalog) *Agent {
 	}
 	if def.Bundle != nil {
 		a.Bundle = compileBundle(def, sc, catalog)
+		sc.Outlined("bundle", "bundle", "")
 	}
 	alike, before := map[string]int{}, map[string]int{}
 	for i := range def.Do {
 		a.actions = append(a.actions, a.compileAction(&def.Do[i], i+1, catalog))
 		alike[a.actions[i].kind]++
+		kind, _, _ := strings.Cut(a.actions[i].kind, " ")
+		sc.Outlined(fmt.Sprint("do.", i), cmp.Or(kind, def.Do[i].Kind()), def.Do[i].Label)
 	}
 	for i := range a.actions {
 		if act := &a.actions[i]; act.kind != "" {
@@ -114,3 +118,6 @@ func (a *Agent) compileAction(def *project.Action, number int, catalog *strategy
 
 // TriggeredBy reports whether the agent runs for events of d.
 func (a *Agent) TriggeredBy(d *event.Definition) bool { return slices.Contains(a.Triggers, d) }
+
+// Outline returns the fields that its actions can use.
+func (a *Agent) Outline() strategy.Outline { return a.script.Outline }

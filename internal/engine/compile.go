@@ -24,9 +24,14 @@ func Compile(p *project.Project, sink Sink) (*Engine, project.Diagnostics) {
 
 // Blank is [Compile] with empty tables, for a caller that keeps their rows or needs none.
 func Blank(p *project.Project, sink Sink) (*Engine, project.Diagnostics) {
+	return Traced(p, sink, nil, nil)
+}
+
+// Traced is [Blank] with probes for a tracer, which the engine's parts have too. secrets are sensitive whatever p says.
+func Traced(p *project.Project, sink Sink, tracer *strategy.Tracer, secrets []strategy.Secret) (*Engine, project.Diagnostics) {
 	// A field that turns out to be sensitive makes sensitive all that is made from it, so compile until none is new.
-	for secrets := []strategy.Secret(nil); ; {
-		e, diagnostics := compile(p, sink, nil, secrets)
+	for {
+		e, diagnostics := compile(p, sink, nil, secrets, tracer)
 		if len(e.catalog.Secrets) == len(secrets) {
 			return e, diagnostics
 		}
@@ -49,15 +54,15 @@ func (e *Engine) part(p *project.Project, own []*project.Table, names []string, 
 	some := *p
 	some.Tables, some.Agents = own, nil
 	some.Strategies = slices.DeleteFunc(slices.Clone(p.Strategies), func(s *project.Strategy) bool { return !slices.Contains(names, s.Name.Value) })
-	part, _ := compile(&some, sink, shared, slices.Clone(e.catalog.Secrets))
+	part, _ := compile(&some, sink, shared, slices.Clone(e.catalog.Secrets), e.catalog.Tracer)
 	return part
 }
 
-func compile(p *project.Project, sink Sink, shared map[string]*strategy.Table, secrets []strategy.Secret) (*Engine, project.Diagnostics) {
+func compile(p *project.Project, sink Sink, shared map[string]*strategy.Table, secrets []strategy.Secret, tracer *strategy.Tracer) (*Engine, project.Diagnostics) {
 	var diagnostics project.Diagnostics
 	e := &Engine{sink: sink, now: event.Beginning, catalog: &strategy.Catalog{
 		Events: map[string]*event.Definition{}, Incomplete: map[string]bool{}, Tables: map[string]*strategy.Table{},
-		Emitters: map[string][]*strategy.Strategy{}, Diagnostics: &diagnostics, Secrets: secrets,
+		Emitters: map[string][]*strategy.Strategy{}, Diagnostics: &diagnostics, Secrets: secrets, Tracer: tracer,
 	}}
 	for name, t := range shared {
 		e.catalog.Tables[name] = t.Shared()
@@ -88,6 +93,20 @@ func compile(p *project.Project, sink Sink, shared map[string]*strategy.Table, s
 // Incomplete reports whether a mistake has left the fields of an event unknown.
 func (e *Engine) Incomplete(name string) bool {
 	return e.Event(name) == nil || e.catalog.Incomplete[name]
+}
+
+// Outline returns that of a strategy, an agent or an event's enrichment, or nil.
+func (e *Engine) Outline(kind, name string) strategy.Outline {
+	if s := e.Strategy(name); s != nil && kind == "strategy" {
+		return s.Outline
+	}
+	if i := slices.IndexFunc(e.agents, func(a *agent.Agent) bool { return a.Name == name }); i >= 0 && kind == "agent" {
+		return e.agents[i].Outline()
+	}
+	if d := e.Event(name); d != nil && kind == "event" && e.intakes[d.Index].rules != nil {
+		return e.intakes[d.Index].rules.Outline()
+	}
+	return nil
 }
 
 func (e *Engine) addTable(def *project.Table) {

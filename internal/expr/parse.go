@@ -35,6 +35,9 @@ var binding = map[string]int{
 
 var keywords = strings.Fields("and or not in contains startsWith endsWith matches where true false null")
 
+// Keywords returns the words that are no names.
+func Keywords() []string { return slices.Clone(keywords) }
+
 func isKeyword(word string) bool { return slices.Contains(keywords, word) }
 
 // keywordLike returns the keyword that word is in any letter case, or "".

@@ -36,6 +36,7 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 		"POST /v1/agents/{name}/retry": operate, "POST /v1/agents/{name}/dismiss": operate,
 		"GET /v1/tables": read, "GET /v1/tables/{name}/rows": read, "POST /v1/tables/{name}/rows": operate, "DELETE /v1/tables/{name}/rows": operate,
 		"GET /v1/catalog": read, "GET /v1/catalog/{event}": read,
+		"POST /v1/check": read, "GET /v1/language": read, "POST /v1/trials": operate, "GET /v1/events/{eventId}/explanation": read,
 		"GET /v1/definitions": read, "GET /v1/definitions/{kind}/{name}": read, "GET /v1/definitions/{kind}/{name}/versions": read,
 		"POST /v1/definitions/{kind}/{name}/rollback": "author admin", "POST /v1/definitions/{kind}/{name}/copy": "author admin",
 		"GET /v1/changes": read, "GET /v1/changes/{id}": read, "POST /v1/changes": "author admin", "POST /v1/changes/{id}/approve": "author admin",

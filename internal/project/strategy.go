@@ -36,6 +36,27 @@ type Step struct {
 	Pattern *Pattern
 }
 
+// Kind returns the key that says what the step does, or "unknown".
+func (s *Step) Kind() string {
+	switch {
+	case s.Filter != nil:
+		return "filter"
+	case s.Let != nil:
+		return "let"
+	case s.Lookup != nil:
+		return "lookup"
+	case s.Window != nil:
+		return "window"
+	case s.Split != nil:
+		return "split"
+	case s.Join != nil:
+		return "join"
+	case s.Pattern != nil:
+		return "pattern"
+	}
+	return "unknown"
+}
+
 // Lookup adds a table's row.
 type Lookup struct {
 	Table    Text

@@ -17,8 +17,12 @@ func Compile(def *project.Strategy, catalog *Catalog, out Output) *Strategy {
 	s := &Strategy{Name: def.Name.Value, Shadow: def.Shadow, forget: def.Forget.Value, out: out, due: event.End}
 	s.arrival, s.keys = event.Beginning, keys{dictionary: newDictionary(), sweepAt: SweepFloor, sweepFloor: SweepFloor}
 	c := newCompiler(catalog, s)
+	if t := catalog.Tracer; t != nil && (t.Only == "" || t.Only == s.Name) {
+		s.trace = &trace{Tracer: t, s: s, probes: map[*project.Step]*probe{}}
+	}
 	scope := c.from(def.From, def.Broken)
 	keySlots := c.keyOf(def, scope)
+	c.source(def, scope)
 	row, keyTypes := scope, len(c.shape)
 	for i := range def.Steps {
 		if row = c.chain(def.Steps[i:i+1], row); len(s.keepers) > s.keepersIn(len(s.stretches)) {
@@ -49,6 +53,7 @@ func (c *compiler) from(events []project.Text, open bool) *expr.Scope {
 		if open = open || d == nil || c.Incomplete[name.Value]; d != nil {
 			c.s.inputs = append(c.s.inputs, &Input{Strategy: c.s, Event: d, index: len(c.s.inputs)})
 			shape := scopeOf(d.Fields)
+			c.hideSecrets(d, shape)
 			shape.SensitiveID = d.Sensitive(d.IDSlot)
 			shape.SensitiveReference = d.Sensitive(d.ReferenceSlot) || slices.ContainsFunc(c.Emitters[d.Name], (*Strategy).SensitiveKey)
 			shapes, names = append(shapes, shape), append(names, name)

@@ -24,6 +24,8 @@ type Catalog struct {
 	Diagnostics *project.Diagnostics
 	// Secrets are found while compiling, after their events' rules and perhaps their readers have been.
 	Secrets []Secret
+	// Tracer, if not nil, has strategies compiled with probes.
+	Tracer *Tracer
 }
 
 // Secret is a declared field of an event or table that the project fills from a sensitive one.
@@ -48,6 +50,9 @@ type compiler struct {
 	// closing runs, last first, once all steps are compiled. By its turn, a step
 	// knows which of its slots are read, and can leave the others out.
 	closing []func()
+
+	paths map[*project.Step]string // Where a strategy's steps are in its document.
+	probe *probe                   // Of the step being compiled, if it is traced.
 }
 
 func newCompiler(catalog *Catalog, s *Strategy) *compiler {
@@ -55,6 +60,9 @@ func newCompiler(catalog *Catalog, s *Strategy) *compiler {
 }
 
 func (c *compiler) close() {
+	for slot := 0; c.s.trace != nil && slot < c.slots; slot++ {
+		c.read[slot] = true // A trace shows whole rows.
+	}
 	for _, f := range slices.Backward(c.closing) {
 		f()
 	}
@@ -64,7 +72,9 @@ func (c *compiler) close() {
 func (c *compiler) chain(defs []project.Step, scope *expr.Scope) *expr.Scope {
 	scope = cloneScope(scope)
 	for i := range defs {
-		switch def := &defs[i]; {
+		def := &defs[i]
+		end := c.begin(def, scope)
+		switch {
 		case def.Broken:
 			scope.Open = true
 		case def.Filter != nil:
@@ -82,6 +92,7 @@ func (c *compiler) chain(defs []project.Step, scope *expr.Scope) *expr.Scope {
 		default:
 			c.let(c.node(def, "let"), def.Let, scope)
 		}
+		end(scope)
 	}
 	return scope
 }
@@ -98,7 +109,7 @@ func (c *compiler) node(def *project.Step, kind string) node {
 	if def.Label != "" {
 		name = fmt.Sprintf("step %q", def.Label)
 	}
-	return node{s: c.s, name: name}
+	return node{s: c.s, name: name, probe: c.probe}
 }
 
 // link puts st, whose node is n, at the end of the chain.
@@ -108,8 +119,11 @@ func (c *compiler) link(st step, n *node) {
 	if k, is := st.(keeper); is {
 		c.s.keepers = append(c.s.keepers, k)
 	}
+	if n.probe != nil {
+		n.probe.step = st
+	}
 	if t, is := st.(timer); is {
-		c.s.timers = append(c.s.timers, t)
+		c.s.timers = append(c.s.timers, n.probe.around(t))
 	}
 }
 

@@ -71,6 +71,9 @@ func (c *compiler) join(n node, def *project.Join, scope *expr.Scope) *expr.Scop
 		c.add(own, taken.Name, fieldOf(e), e.Broken)
 		take = take.with(e)
 	}
+	if j.probe != nil { // One more field is taken: the partner itself.
+		take = take.with(c.enlist(j.probe, partner))
+	}
 	j.ownMatch, j.partnerMatch, j.take = c.gather(ownMatch), c.gather(partnerMatch), c.gather(take)
 	return own
 }

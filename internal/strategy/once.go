@@ -46,7 +46,7 @@ func (o *once) suppresses() bool {
 			return true
 		}
 		if !e.list[i].history {
-			o.s.note(Note{Outcome: Suppressed, Step: o.name, Emission: e.list[i].time})
+			o.note(Note{Outcome: Suppressed, Emission: e.list[i].time})
 			return true
 		}
 	}

@@ -69,7 +69,7 @@ type attempt struct {
 	stage, taken int
 	ended        bool
 	history      bool          // Its last row was.
-	objects      []event.Value // The last row of each stage that needs it.
+	objects      []event.Value // The last row of each stage that needs it. A probe appends all its rows.
 	event        *event.Event  // Of the last row, while it waits for the deadline.
 }
 
@@ -198,6 +198,9 @@ func (p *patternStep) admit(k *search, key int32, a *attempt) {
 func (p *patternStep) take(k *search, a *attempt) {
 	st := &p.stages[a.stage]
 	a.holds, a.history = append(a.holds, p.rows), p.s.history
+	if p.probe != nil {
+		p.probe.taken(a)
+	}
 	a.taken = min(a.taken+1, st.times)
 	advances := a.taken == st.times && a.stage < len(p.stages)-1
 	outlived := advances && a.stage == p.last // The row is needed at the deadline.
@@ -237,7 +240,9 @@ func (p *patternStep) match(k *search, a *attempt) {
 		a.ended, a.holds = false, a.holds[:0]
 	}
 	k.prune(within)
-	p.show(a)
+	if p.show(a); p.probe != nil {
+		p.probe.attempt = a
+	}
 	p.onward()
 }
 

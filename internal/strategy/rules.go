@@ -35,6 +35,7 @@ func CompileRules(def *project.Event, d *event.Definition, catalog *Catalog) *Ru
 	}
 	for i, step := range def.Enrich {
 		r.steps = append(r.steps, sc.Step(&def.Enrich[i], i+1))
+		sc.Outlined(fmt.Sprint("enrich.", i), step.Kind(), step.Label)
 		if step.Lookup != nil && !r.Remote.Set() {
 			if t := catalog.Tables[step.Lookup.Table.Value]; t != nil && t.Remote {
 				r.Remote = step.Lookup.Table
@@ -47,6 +48,9 @@ func CompileRules(def *project.Event, d *event.Definition, catalog *Catalog) *Ru
 	r.Reads, d.Fields, catalog.Incomplete[d.Name] = sc.Inputs()[0].Reads, append(d.Fields, r.added.Fields...), incomplete
 	return r
 }
+
+// Outline returns that of the enrichment.
+func (r *Rules) Outline() Outline { return r.script.Outline }
 
 // Empty reports whether there is neither a check nor enrichment.
 func (r *Rules) Empty() bool { return len(r.checks)+len(r.steps) == 0 }

@@ -13,6 +13,8 @@ import (
 // Script is steps without state, which its owner runs one at a time on one row.
 // Enrichment and agents are made of it. Compile everything, then call Close.
 type Script struct {
+	Outline Outline
+
 	s     Strategy
 	c     *compiler
 	from  *expr.Scope // What the events give.
@@ -29,6 +31,7 @@ func NewScript(from []project.Text, broken bool, catalog *Catalog) *Script {
 	sc.c = newCompiler(catalog, &sc.s)
 	sc.from = sc.c.from(from, broken)
 	sc.scope = cloneScope(sc.from)
+	sc.Outline = Outline{{Path: "source", Kind: "source", After: fieldsOf(sc.from)}}
 	return sc
 }
 
@@ -38,6 +41,11 @@ func (sc *Script) Close() {
 	for _, in := range sc.s.inputs {
 		sc.c.load(in, sc.from, nil)
 	}
+}
+
+// Outlined adds to the outline what has been compiled since its last stage.
+func (sc *Script) Outlined(path, kind, label string) {
+	sc.Outline = append(sc.Outline, Stage{path, kind, label, sc.Outline[len(sc.Outline)-1].After, fieldsOf(sc.scope)})
 }
 
 // Inputs returns the events that the script reads.

@@ -61,6 +61,7 @@ type Strategy struct {
 	// can load what another of that shape has saved. Version identifies all of it.
 	Shape, Version uint64
 	lineage
+	Outline Outline
 
 	inputs   []*Input
 	first    step
@@ -69,7 +70,8 @@ type Strategy struct {
 	keepers  []keeper
 	timers   []timer // In step order.
 	out      Output
-	lastNote Note // Kept here, so that a note allocates nothing.
+	lastNote Note   // Kept here, so that a note allocates nothing.
+	trace    *trace // Nil unless it was compiled for a [Tracer].
 
 	clock
 	replay
@@ -129,6 +131,7 @@ func (s *Strategy) process(in *Input, e *event.Event, t event.Time) {
 	name, ok := s.keys.current(&s.env)
 	if !ok {
 		s.note(Note{Outcome: NoKey, Step: "key"})
+		s.trace.keyless()
 		return
 	}
 	if len(s.keepers) > 0 {
@@ -208,6 +211,8 @@ type node struct {
 	next step
 	in   *uint64 // The count of rows that have left what comes before it.
 	out  uint64
+	// probe is nil unless the strategy is traced.
+	probe *probe
 }
 
 func (n *node) onward() {
@@ -217,11 +222,18 @@ func (n *node) onward() {
 
 func (n *node) groupCount() int { return 0 }
 
-func (n *node) late() { n.s.note(Note{Outcome: Late, Step: n.name}) }
+func (n *node) note(note Note) {
+	if note.Step = n.name; n.probe != nil {
+		n.probe.noted(note)
+	}
+	n.s.note(note)
+}
+
+func (n *node) late() { n.note(Note{Outcome: Late}) }
 
 func (n *node) fail(err error) {
 	n.s.failures++
-	n.s.note(Note{Outcome: Failed, Step: n.name, Err: err})
+	n.note(Note{Outcome: Failed, Err: err})
 }
 
 // failed reports whether an expression has just failed. If so, the row goes no further.

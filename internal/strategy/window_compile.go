@@ -83,6 +83,10 @@ func (c *compiler) aggregates(w *windowStep, defs []project.Named, scope, after 
 		}
 		list = append(list, one)
 	}
+	if p := w.node.probe; p != nil { // One more aggregate lists the rows, so the window itself says which it holds.
+		list = append(list, window.Aggregate{Func: "list", Input: len(inputs), Kind: event.KindObject, Wanted: &p.watching})
+		inputs, w.resultCount = inputs.with(c.enlist(p, scope)), w.resultCount+1
+	}
 	w.inputs = c.gather(inputs)
 	return list
 }

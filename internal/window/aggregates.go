@@ -29,6 +29,10 @@ type accumulator interface {
 
 // newAccumulator picks the least state that answers a. Without expiry, one value does for an extreme.
 func newAccumulator(a Aggregate, expires bool) accumulator {
+	if wanted := a.Wanted; wanted != nil {
+		a.Wanted = nil
+		return onDemand{newAccumulator(a, expires), wanted}
+	}
 	switch a.Func {
 	case "count", "all", "any":
 		return &tally{of: a.Func}
@@ -60,6 +64,19 @@ func newAccumulator(a Aggregate, expires bool) accumulator {
 		return &percentile{forest: forest{less: byValueThenSeq}, fraction: a.Fraction}
 	}
 	panic("window: no aggregate is called " + a.Func)
+}
+
+// onDemand is an accumulator that works out its result only while that is wanted.
+type onDemand struct {
+	accumulator
+	wanted *bool
+}
+
+func (d onDemand) result(c cell) (event.Value, bool) {
+	if !*d.wanted {
+		return event.Value{}, true
+	}
+	return d.accumulator.result(c)
 }
 
 // aggregates is all the aggregates of one window.

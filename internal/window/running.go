@@ -43,6 +43,9 @@ func (w *Running) Add(g Group, at timeline.Place, inputs []event.Value) uint64 {
 	return r.rows
 }
 
+// Rows returns how many rows the window covers.
+func (w *Running) Rows(g Group) uint64 { return w.group(g).rows }
+
 // Results writes the aggregates to out.
 func (w *Running) Results(g Group, out []event.Value) error {
 	w.group(g)

@@ -102,6 +102,9 @@ func (w *Sliding) Add(g Group, t, watermark event.Time, inputs, out []event.Valu
 	return late, err
 }
 
+// End returns where a time window of g ends now. It holds that instant.
+func (w *Sliding) End(g Group) event.Time { return w.group(g).now }
+
 func appendRow(b []byte, t event.Time, inputs []event.Value) []byte {
 	return wire.AppendValues(wire.AppendTime(b, t), inputs)
 }

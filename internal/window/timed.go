@@ -108,6 +108,14 @@ func (w *Timed) Holds(g Group, t event.Time) bool {
 	return c != noCell && t < w.spans[c].End
 }
 
+// Holding returns all the open windows of g that hold t, latest first.
+func (w *Timed) Holding(g Group, t event.Time) (all []Bounds) {
+	for _, c := w.seek(noCell, w.group(g).latest, t); c != noCell && t < w.spans[c].End; c = w.spans[c].earlier {
+		all = append(all, w.spans[c].Bounds)
+	}
+	return all
+}
+
 // AddFirst adds a row to the window that holds it, or starts one of that size.
 // A late row is left out.
 func (w *Timed) AddFirst(g Group, t, watermark event.Time, size time.Duration, inputs []event.Value) (late bool) {

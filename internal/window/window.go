@@ -43,6 +43,8 @@ type Aggregate struct {
 	Input    int
 	Kind     event.Kind    // Of that value.
 	Fraction event.Decimal // Of a percentile.
+	// Wanted, if not nil, has the result be null, and cost nothing, while it is false.
+	Wanted *bool
 }
 
 // EveryRow is the input of a count that has no argument and no condition.
