@@ -136,6 +136,11 @@ func (e *Engine) register(in *intake, id string, ev *event.Event) (original uint
 	return in.ids.register(ev.Sender().Source, id, ev)
 }
 
+// Readmit validates and enriches again, in place, an event that was accepted under other rules. It reports whether it is accepted now.
+func (e *Engine) Readmit(ev *event.Event) bool {
+	return e.admit(ev, nil, false, 0).Status == event.Accepted
+}
+
 // AsksRemote reports whether enriching events of d looks up a table behind a connection.
 func (e *Engine) AsksRemote(d *event.Definition) bool {
 	rules := e.intakes[d.Index].rules

@@ -77,6 +77,9 @@ type API struct {
 	secrecy  func() secrecy
 	encoders sync.Pool
 
+	backtests backtests
+	comparing *semaphore.Weighted
+
 	inFlight, decoding, tails *semaphore.Weighted
 	// resending keeps two resends by filter from choosing the same events.
 	resending sync.Mutex
@@ -114,6 +117,7 @@ func newAPI(n *node.Node, options Options, l limits) *API {
 	a.routeCheck()
 	a.routeTrials()
 	a.routeExplanations()
+	a.routeBacktests()
 	a.routeCatalog(options.Stage)
 	a.routeDefinitions()
 	a.routeChanges()

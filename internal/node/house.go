@@ -74,12 +74,16 @@ func (n *Node) Backup(actor string, w io.Writer) error {
 
 // Expire removes the events that are past their retention, but none that a
 // strategy could still need for recovering or catching up, or that a follower has yet to read.
-// It does nothing during a warming.
+// It does nothing during a warming or a backtest.
 func (n *Node) Expire(ctx context.Context) error {
 	if !n.upkeep.TryRLock() {
 		return nil
 	}
 	defer n.upkeep.RUnlock()
+	if !n.comparing.TryLock() {
+		return nil
+	}
+	defer n.comparing.Unlock()
 	var now event.Time
 	upTo := min(n.Head(), n.followedTo())
 	err := n.do(func() error {

@@ -92,10 +92,16 @@ func makerOf(r *store.Record) Maker {
 	return Maker(body.Uint())
 }
 
+// readMaker reads what comes before the event in a body.
+func readMaker(r *wire.Reader) (maker Maker, live bool) {
+	return Maker(r.Index(int(Agent) + 1)), r.Bool()
+}
+
 // readEvent decodes a record of the kind Event or unseen.
 func (n *Node) readEvent(record *store.Record, s *Stored) error {
 	r := wire.NewReader(record.Body)
-	*s = Stored{Status: record.Status, Maker: Maker(r.Index(int(Agent) + 1)), live: r.Bool()}
+	*s = Stored{Status: record.Status}
+	s.Maker, s.live = readMaker(&r)
 	s.Event, s.shape = n.Edition().shapes.readEvent(&r)
 	s.Raw, s.Form, s.Original, s.Replaces = r.Bytes(), r.Bytes(), r.Uint(), r.Uint()
 	for range r.Len() {

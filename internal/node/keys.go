@@ -31,6 +31,7 @@ const (
 	failedKey     = 'f' // agent, id
 	agentKey      = 'g' // agent → AgentCounts
 	lineKey       = 'h' // agent, line: it has a delivery under way
+	haltedKey     = 'H' // strategy: it has been stopped at some time
 	seedKey       = 'i' // table, key → the row as the project last gave it
 	tokenKey      = 'k' // id → token
 	waitingKey    = 'l' // agent, line, id: behind that delivery

@@ -128,6 +128,8 @@ type Node struct {
 	applying sync.Mutex
 	// upkeep is locked by a warming, which needs the journal and the checkpoints to stay. Those who delete from them share it.
 	upkeep sync.RWMutex
+	// comparing is shared by backtests and comparisons, which need the journal and the tables' versions to stay.
+	comparing sync.RWMutex
 
 	// These belong to the loop.
 	engine      *engine.Engine
@@ -220,10 +222,12 @@ func (n *Node) Ready() error {
 const callGrace = 5 * time.Second
 
 // Close finishes what has been started, writes a checkpoint and closes the data
-// folder. No other method may be running. It returns the error that stopped the node, if any.
+// folder. No other method may be running, but a backtest, which it ends. It returns the error that stopped the node, if any.
 func (n *Node) Close() (err error) {
 	n.closing.Do(func() {
 		n.stop()
+		n.comparing.Lock()
+		defer n.comparing.Unlock()
 		if n.options.Simulation == nil {
 			cutShort := time.AfterFunc(callGrace, n.hangUp)
 			_ = n.do(func() error { return nil }) // From this turn on, the loop starts nothing new.

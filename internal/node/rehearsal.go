@@ -10,24 +10,28 @@ import (
 	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/store"
 	"example.com/eddy/internal/strategy"
-	"example.com/eddy/internal/wire"
 )
 
 // A rehearsal runs strategies over the journal's events from outside, on an engine of its
-// own, with tables as they stood. It touches nothing live, and belongs to one goroutine.
+// own, with tables as they stood. It touches nothing live, and is for one goroutine at a time.
 type rehearsal struct {
 	node   *Node
 	engine *engine.Engine
 	// position is the last record that it has had, and bytes the size of all that it has read.
 	position, bytes uint64
 	read            map[string]*tally // By the events that its strategies read.
-	// stops are still to come, the first last. passedBy counts, by strategy, its events since its stop.
-	stops    []stop
+	// cues are still to come, the first last. passedBy counts, by strategy, its events since its stop.
+	cues     []cue
 	passedBy map[string]uint64
+	// prepare, if not nil, may change an event from outside, and says whether to hand it on. Its data is shared.
+	prepare func(*event.Event) bool
 
+	at       uint64                // The record that the engine has reached.
+	backlogs map[string]event.Time // As they stand there.
 	upgrades upgrades
-	records  []fed // A batch, so that its state can be fetched at once.
-	events   []event.Event
+	tallies  []*tally      // By the numbers of a batch's wanted events.
+	events   []event.Event // The next few, so that their state can be fetched at once.
+	added    batch
 	err      error
 }
 
@@ -40,6 +44,12 @@ type tally struct {
 type stop struct {
 	strategy *strategy.Strategy
 	position uint64
+}
+
+// A cue is what an operator has done after a position.
+type cue struct {
+	position uint64
+	do       func()
 }
 
 // unheard is the sink of a rehearsal that only builds state.
@@ -57,7 +67,7 @@ func (n *Node) rehearse(p *project.Project, whole *engine.Engine, names []string
 		}
 	}
 	r := &rehearsal{node: n, engine: whole.Apart(p, involved, sink), read: map[string]*tally{}, passedBy: map[string]uint64{}}
-	r.upgrades.engine = r.engine
+	r.upgrades.engine, r.backlogs = r.engine, map[string]event.Time{}
 	for _, s := range r.engine.Strategies() {
 		s.Rehearse()
 		for _, in := range s.Inputs() {
@@ -65,8 +75,12 @@ func (n *Node) rehearse(p *project.Project, whole *engine.Engine, names []string
 		}
 	}
 	for _, def := range p.Tables {
-		if err := n.showPast(r.engine.Table(def.Name.Value), def, &r.err); err != nil {
+		t := r.engine.Table(def.Name.Value)
+		if err := n.showPast(t, def, &r.err); err != nil {
 			return nil, err
+		}
+		if past := t.Past; past != nil { // Enrichment asks for the latest row.
+			t.Past = func(k []byte, before uint64) event.Value { return past(k, min(before, r.at+1)) }
 		}
 	}
 	return r, nil
@@ -101,12 +115,45 @@ func (n *Node) engineAt(revision uint64) (*project.Project, *engine.Engine, erro
 
 // stopAt has a strategy take nothing after a position, as if it had been stopped there.
 func (r *rehearsal) stopAt(s *strategy.Strategy, position uint64) {
-	r.stops = append(r.stops, stop{s, position})
-	slices.SortFunc(r.stops, func(a, b stop) int { return cmp.Compare(b.position, a.position) })
+	r.cue(position, func() {
+		s.Mark(position, r.engine.Now())
+		s.SetMode(strategy.Behind)
+		r.passedBy[s.Name] = 0
+	})
+}
+
+// restartAt empties a strategy where an operator has, and leaves out what it missed then.
+func (r *rehearsal) restartAt(s *strategy.Strategy, at restart) {
+	if at.Taken < at.Position {
+		r.stopAt(s, at.Taken)
+	}
+	r.cue(at.Position, func() {
+		s.Empty()
+		s.SetMode(strategy.Running)
+		delete(r.passedBy, s.Name)
+		for name, t := range r.backlogs {
+			s.Backlog(name, t, r.engine.Now())
+		}
+		s.Mark(at.Position, r.engine.Now())
+		r.engine.Settle()
+	})
+}
+
+func (r *rehearsal) cue(position uint64, do func()) {
+	r.cues = slices.Insert(r.cues, 0, cue{position, do})
+	slices.SortStableFunc(r.cues, func(a, b cue) int { return cmp.Compare(b.position, a.position) })
+}
+
+// takeCues does those that come before a position.
+func (r *rehearsal) takeCues(before uint64) {
+	for last := len(r.cues) - 1; last >= 0 && r.cues[last].position < before; last-- {
+		r.cues[last].do()
+		r.cues = r.cues[:last]
+	}
 }
 
 // skipTo leaves out the records up to a position.
-func (r *rehearsal) skipTo(position uint64) { r.position = position }
+func (r *rehearsal) skipTo(position uint64) { r.position, r.at = position, position }
 
 // offered returns how many stored events of its inputs have been read before s stopped.
 func (r *rehearsal) offered(s *strategy.Strategy) (total uint64) {
@@ -118,96 +165,91 @@ func (r *rehearsal) offered(s *strategy.Strategy) (total uint64) {
 
 // run reads on, up to a position that is committed.
 func (r *rehearsal) run(ctx context.Context, until uint64) error {
-	for len(r.stops) > 0 && r.stops[len(r.stops)-1].position <= until {
-		next := r.stops[len(r.stops)-1]
-		if err := r.readTo(ctx, next.position); err != nil {
-			return err
-		}
-		next.strategy.Mark(next.position, r.engine.Now())
-		next.strategy.SetMode(strategy.Behind)
-		r.stops, r.passedBy[next.strategy.Name] = r.stops[:len(r.stops)-1], 0
-	}
-	return r.readTo(ctx, until)
+	return (&reading{node: r.node, rehearsals: []*rehearsal{r}}).run(ctx, r.position, until)
 }
 
-func (r *rehearsal) readTo(ctx context.Context, until uint64) error {
-	if until <= r.position {
-		return nil
-	}
-	err := r.node.store.Records(r.position, func(record *store.Record) bool {
-		if record.Position > until {
-			return false
-		}
-		if r.add(record); len(r.events) == warmEvents || len(r.records) == 8*warmEvents {
-			r.flush()
-			r.err = cmp.Or(r.err, ctx.Err())
-		}
-		return r.err == nil
-	})
-	r.flush()
-	r.position = until
-	return cmp.Or(err, r.err)
-}
-
-// add puts a record in the batch.
+// add takes one record, for a caller that chooses them itself. It is played by the next flush at the latest.
 func (r *rehearsal) add(record *store.Record) {
-	next := fed{position: record.Position, kind: record.Kind, arrival: record.Arrival}
-	r.bytes += uint64(len(record.Body))
-	switch record.Kind {
-	case store.Event:
-		if read := r.read[record.Name]; read != nil && record.Status == event.Accepted {
-			r.count(record, read)
-			next.inputs = r.take(record)
-		}
-	case advance, downtime, backlog:
-		body := wire.NewReader(record.Body)
-		next.name, next.time = body.Str(), body.Time()
-		r.err = cmp.Or(r.err, damaged(record, &body))
+	if r.added.node == nil {
+		r.added = batch{node: r.node, wanted: (&reading{rehearsals: []*rehearsal{r}}).wanted()}
 	}
-	r.records = append(r.records, next)
-}
-
-func (r *rehearsal) count(record *store.Record, read *tally) {
-	read.count, read.oldest = read.count+1, min(read.oldest, record.Arrival)
-	for name := range r.passedBy {
-		if reads(r.engine.Strategy(name), record.Name) {
-			r.passedBy[name]++
-		}
+	if r.added.add(record); len(r.added.entries) == 8*warmEvents {
+		r.flush()
 	}
-}
-
-// take decodes an event from outside, and returns who listens to it. What strategies have emitted is emitted anew.
-func (r *rehearsal) take(record *store.Record) []*strategy.Input {
-	if makerOf(record) == Strategy {
-		return nil
-	}
-	var s Stored
-	if err := r.node.readEvent(record, &s); err != nil {
-		r.err = cmp.Or(r.err, err)
-		return nil
-	}
-	r.upgrades.apply(&s.Event, s.shape)
-	r.events = append(r.events, s.Event)
-	return r.engine.Listeners(s.Definition)
 }
 
 func (r *rehearsal) flush() {
-	r.engine.Warm(r.events)
-	events := r.events
-	for i := range r.records {
-		record := &r.records[i]
-		switch r.engine.Rehearse(record.position, record.arrival); {
-		case record.inputs != nil:
-			r.engine.Hand(&events[0])
-			events = events[1:]
-		case record.kind == advance || record.kind == downtime || record.kind == backlog:
-			for _, s := range r.engine.Strategies() {
-				if s.Mode() == strategy.Running {
-					record.giveTo(s, nil)
-				}
+	if r.err = cmp.Or(r.err, r.added.err); r.err == nil {
+		r.play(&r.added)
+	}
+	r.added.reset()
+}
+
+// play gives the engine a batch, which it leaves as it is.
+func (r *rehearsal) play(b *batch) {
+	r.bytes, r.tallies = r.bytes+b.bytes, r.tallies[:0]
+	for _, w := range b.wanted {
+		r.tallies = append(r.tallies, r.read[w.name])
+	}
+	stored, signals, events := b.events, b.signals, r.events[:0]
+	for i := range b.entries {
+		record := &b.entries[i]
+		if len(r.cues) > 0 {
+			r.takeCues(record.position)
+		}
+		r.engine.Rehearse(record.position, record.arrival)
+		r.at = record.position
+		read := record.wanted >= 0 && r.tallies[record.wanted] != nil
+		if read {
+			r.count(b.wanted[record.wanted].name, r.tallies[record.wanted], record.arrival)
+		}
+		switch {
+		case record.event:
+			if len(events) == 0 {
+				events = r.fetch(stored[:min(len(stored), warmEvents)])
+				stored = stored[len(events):]
 			}
-			r.engine.Settle()
+			if read && (r.prepare == nil || r.prepare(&events[0])) {
+				r.engine.Hand(&events[0])
+			}
+			events = events[1:]
+		case record.signal:
+			r.signal(&signals[0])
+			signals = signals[1:]
 		}
 	}
-	r.records, r.events = r.records[:0], r.events[:0]
+}
+
+// fetch returns stored events as the engine's own, with their state at hand.
+func (r *rehearsal) fetch(stored []shaped) []event.Event {
+	r.events = slices.Grow(r.events[:0], len(stored))[:len(stored)]
+	for i := range stored {
+		r.events[i] = stored[i].Event
+		r.upgrades.apply(&r.events[i], stored[i].shape)
+	}
+	r.engine.Warm(r.events)
+	return r.events
+}
+
+func (r *rehearsal) count(name string, read *tally, arrival event.Time) {
+	if read.count, read.oldest = read.count+1, min(read.oldest, arrival); len(r.passedBy) == 0 {
+		return
+	}
+	for stopped := range r.passedBy {
+		if reads(r.engine.Strategy(stopped), name) {
+			r.passedBy[stopped]++
+		}
+	}
+}
+
+func (r *rehearsal) signal(record *fed) {
+	if record.kind == backlog {
+		r.backlogs[record.name] = record.time
+	}
+	for _, s := range r.engine.Strategies() {
+		if s.Mode() == strategy.Running {
+			record.giveTo(s, nil)
+		}
+	}
+	r.engine.Settle()
 }

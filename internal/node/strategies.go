@@ -88,6 +88,7 @@ func (n *Node) halt(s *running, reason string) {
 		s.pause = &pause{Position: n.mark(tick, nil), Taken: n.offered(s)}
 		s.Mark(s.pause.Position, n.engine.Now())
 		s.SetMode(strategy.Behind)
+		n.tx.Set(newKey(haltedKey, s.Name), present)
 	}
 	s.pause.Stopped, s.pause.Reason = true, reason
 	n.setJSON(newKey(pauseKey, s.Name), s.pause)

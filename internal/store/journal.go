@@ -82,29 +82,9 @@ func (p *pages) seek(position uint64) (bool, error) {
 	if p.page != nil && p.first <= position && position <= p.last {
 		return true, nil
 	}
-	if p.store.closing.Load() {
-		return false, ErrClosed
-	}
-	var found bool
-	if p.page != nil && position == p.last+1 {
-		found = p.it.Next()
-	} else {
-		found = p.it.SeekGE(pageKey(position))
-	}
-	p.page = nil
-	for skipped := 0; found && len(p.it.Key()) != pageKeyBytes; skipped++ {
-		if skipped == 0 {
-			found = p.it.Next()
-		} else { // An idle node makes long runs of commits without records.
-			found = p.it.SeekGE(pageKey(binary.BigEndian.Uint64(p.it.Key()) + 1))
-		}
-	}
-	if !found {
-		return false, p.store.describe(p.it.Error())
-	}
-	page, err := p.it.ValueAndErr()
-	if err != nil {
-		return false, p.store.describe(err)
+	page, err := p.stored(position, p.page != nil && position == p.last+1)
+	if p.page = nil; page == nil {
+		return false, err
 	}
 	p.first, p.last = position, binary.BigEndian.Uint64(p.it.Key())
 	if page, err = unpackPage(p.buffer, page); err != nil {
@@ -117,6 +97,37 @@ func (p *pages) seek(position uint64) (bool, error) {
 	return true, nil
 }
 
+// stored returns that page as it is stored, or nil. next says that it follows the last one. It is good until the next call.
+func (p *pages) stored(position uint64, next bool) ([]byte, error) {
+	if p.store.closing.Load() {
+		return nil, ErrClosed
+	}
+	var found bool
+	if next {
+		found = p.it.Next()
+	} else {
+		found = p.it.SeekGE(pageKey(position))
+	}
+	for skipped := 0; found && len(p.it.Key()) != pageKeyBytes; skipped++ {
+		if skipped == 0 {
+			found = p.it.Next()
+		} else { // An idle node makes long runs of commits without records.
+			found = p.it.SeekGE(pageKey(binary.BigEndian.Uint64(p.it.Key()) + 1))
+		}
+	}
+	if !found {
+		return nil, p.store.describe(p.it.Error())
+	}
+	page, err := p.it.ValueAndErr()
+	if err == nil && len(page) == 0 {
+		err = wire.ErrDamaged
+	}
+	if err != nil {
+		return nil, p.store.describe(err)
+	}
+	return page, nil
+}
+
 // each visits the records and stubs in [from, to), and reports whether visit wants more.
 func (p *pages) each(from, to uint64, visit func(r *Record, stub bool) bool) (bool, error) {
 	for from < to {
@@ -126,27 +137,34 @@ func (p *pages) each(from, to uint64, visit func(r *Record, stub bool) bool) (bo
 		if from < p.at {
 			p.rest, p.at = p.page, 0
 		}
-		for len(p.rest) > 0 {
-			e, rest, err := cutRecord(p.rest)
-			if err != nil {
-				return false, p.describe(err)
-			}
-			position := e.position()
-			if position >= to {
-				return true, nil
-			}
-			p.rest, p.at = rest, position+1
-			if position < from {
-				continue
-			}
-			if err := e.decode(&p.record); err != nil {
-				return false, p.describe(err)
-			}
-			if !visit(&p.record, e.isStub()) {
-				return false, nil
-			}
+		if more, err := p.visitRest(from, to, visit); err != nil {
+			return false, p.describe(err)
+		} else if !more || len(p.rest) > 0 {
+			return more, nil
 		}
 		from = p.last + 1
+	}
+	return true, nil
+}
+
+// visitRest is each for what is left of the page in hand.
+func (p *pages) visitRest(from, to uint64, visit func(r *Record, stub bool) bool) (bool, error) {
+	for len(p.rest) > 0 {
+		e, rest, err := cutRecord(p.rest)
+		if err != nil {
+			return false, err
+		}
+		position := e.position()
+		if position >= to {
+			break
+		}
+		p.rest, p.at = rest, position+1
+		if position < from {
+			continue
+		}
+		if err := e.decode(&p.record); err != nil || !visit(&p.record, e.isStub()) {
+			return false, err
+		}
 	}
 	return true, nil
 }

@@ -70,6 +70,10 @@ func (r *Reader) Skip(n int) {
 
 // Uint reads a varint.
 func (r *Reader) Uint() uint64 {
+	if at := r.at; uint(at) < uint(len(r.b)) && r.b[at] < 0x80 { // A varint of one byte.
+		r.at++
+		return uint64(r.b[at])
+	}
 	n, size := binary.Uvarint(r.b[r.at:])
 	if size <= 0 {
 		r.Fail()
@@ -113,12 +117,12 @@ func (r *Reader) Time() event.Time { return event.Time(r.Word()) }
 
 // Bool reads a bool.
 func (r *Reader) Bool() bool {
-	v := r.Value()
-	if v.Kind() != event.KindBool {
-		r.Fail()
-		return false
+	if at := r.at; uint(at) < uint(len(r.b)) && r.b[at]-tagFalse <= tagTrue-tagFalse {
+		r.at++
+		return r.b[at] == tagTrue
 	}
-	return v.Bool()
+	r.Fail()
+	return false
 }
 
 // Bytes reads bytes after their length.
@@ -228,19 +232,32 @@ func signedBefore(b []byte, end, n int) (hi int64, lo uint64) {
 }
 
 // Event reads an event of that definition.
-func (r *Reader) Event(d *event.Definition) event.Event {
-	e := event.Event{Definition: d, ID: r.Uint(), Origin: r.Uint(), Time: r.Time(), Arrival: r.Time(), Data: r.Row()}
-	e.Cause, e.Depth, e.History = r.Uint(), uint8(r.Uint()), r.Bool()
-	if len(e.Data) == 0 && len(d.Fields) > 0 {
+func (r *Reader) Event(d *event.Definition) (e event.Event) {
+	r.EventInto(&e, d, make([]event.Value, len(d.Fields)), nil)
+	return e
+}
+
+// EventInto is [Reader.Event] into memory that is given: a slot for each field, and a header, unless that is nil.
+func (r *Reader) EventInto(e *event.Event, d *event.Definition, data []event.Value, header *event.Header) {
+	e.Definition, e.Header, e.Data = d, nil, data
+	e.ID, e.Origin, e.Time, e.Arrival = r.Uint(), r.Uint(), r.Time(), r.Time()
+	switch n := r.Len(); {
+	case n == len(data):
+		r.Values(data)
+	case n == 0:
 		e.Data = nil
-	} else if len(e.Data) != len(d.Fields) {
+	default:
 		r.Fail()
-		e.Data = make([]event.Value, len(d.Fields))
+		clear(data)
 	}
+	e.Cause, e.Depth, e.History = r.Uint(), uint8(r.Uint()), r.Bool()
 	if !r.Bool() {
-		return e
+		return
 	}
-	e.Header = &event.Header{
+	if e.Header = header; header == nil {
+		e.Header = new(event.Header)
+	}
+	*e.Header = event.Header{
 		Purpose: r.Str(), Source: r.Str(), Channel: r.Str(), ExternalID: r.Str(), ReferenceKey: r.Str(),
 		Reference: r.Value(), SensitiveReference: r.Bool(),
 	}
@@ -251,5 +268,4 @@ func (r *Reader) Event(d *event.Definition) event.Event {
 			e.Header.Context[name] = r.Str()
 		}
 	}
-	return e
 }

@@ -1,0 +1,316 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/compare"
+	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/strategy"
+)
+
+// BacktestRequest says what to try on the past.
+type BacktestRequest struct {
+	Project *project.Project
+	// Strategies are those to compare. Without any, they are all whose alerts may differ.
+	Strategies []string
+	Range      compare.Range
+	// History has events that were loaded as history raise alerts, on both sides.
+	History bool
+}
+
+// A Backtest runs a changed project over the journal, and compares its alerts with the live version's.
+type Backtest struct {
+	// Revision is that of the live version.
+	Revision uint64
+
+	node      *Node
+	request   BacktestRequest
+	old, next compare.Version
+	pairs     []compare.Pair
+	notes     []string
+
+	tallies compare.Tallies
+	// since has, for the strategies whose stored alerts count only after a position, that position.
+	since    map[string]uint64
+	remarks  map[*compare.Tally][]string
+	refused  map[string]uint64 // By event: how many the changed rules do not accept.
+	events   uint64
+	withheld uint64 // How many events were history.
+}
+
+// BacktestReport is what has come of a backtest.
+type BacktestReport struct {
+	Outcomes []*compare.Outcome
+	Notes    []string
+}
+
+// NewBacktest prepares one. Its errors are those of [Node.Plan], and [ErrInvalid].
+func (n *Node) NewBacktest(request BacktestRequest) (*Backtest, error) {
+	live := n.Edition()
+	plan, err := n.plan(live, live.Project.Definitions(), request.Project)
+	if err != nil {
+		return nil, err
+	}
+	b := &Backtest{
+		Revision: live.Revision, node: n, request: request, notes: plan.Notes,
+		old: live.version(), next: compare.Version{Project: request.Project, Engine: plan.next},
+		since: map[string]uint64{}, remarks: map[*compare.Tally][]string{}, refused: map[string]uint64{},
+	}
+	pairs, same, err := compare.Pairs(b.old, b.next, request.Strategies)
+	if err != nil {
+		return nil, refuse(ErrInvalid, "%v", err)
+	}
+	if b.pairs = pairs; same && len(plan.Edits) > 0 {
+		b.note("the edits bear on no strategy's alerts, so this is a backtest of the live version")
+	}
+	if slices.ContainsFunc(plan.Edits, func(d project.Definition) bool { return d.Kind == "agent" }) {
+		b.note("no agent runs, so the edits of agents are not tried: what agents have published and written stands as it was")
+	}
+	return b, nil
+}
+
+func (b *Backtest) note(format string, args ...any) {
+	b.notes = append(b.notes, fmt.Sprintf(format, args...))
+}
+
+// Run can be called once. It ends early when the node is closed. progress is told, many
+// times a second, how far it has got and how many events the changed strategies have had.
+func (b *Backtest) Run(ctx context.Context, progress func(p Progress, events uint64)) (report *BacktestReport, err error) {
+	err = b.node.looking(ctx, func(ctx context.Context, now *moment) error {
+		if now.edition.Revision != b.Revision {
+			return refuse(ErrConflict, "the live project has just changed: start the backtest again")
+		}
+		g := &reading{node: b.node}
+		if err := b.cast(ctx, g, now); err != nil {
+			return err
+		}
+		g.hear = func(e *event.Event) {
+			if e.ID > b.since[e.Sender().Source] {
+				b.tallies.Add(compare.Old, true, e)
+			}
+		}
+		g.played = func(position uint64) error {
+			progress(Progress{position, now.position}, b.events)
+			return b.tallies.Err()
+		}
+		if err := g.run(ctx, 0, now.position); err != nil {
+			return err
+		}
+		progress(Progress{now.position, now.position}, b.events)
+		report = b.report(g.rehearsals, now)
+		return nil
+	})
+	return report, err
+}
+
+// cast decides where each side's alerts come from. The first rehearsal is the changed project's.
+func (b *Backtest) cast(ctx context.Context, g *reading, now *moment) error {
+	var rehearsed [2][]string
+	for _, pair := range b.pairs {
+		t := compare.NewTally(pair, b.request.Range)
+		if b.tallies = append(b.tallies, t); pair.New != nil {
+			rehearsed[compare.New] = append(rehearsed[compare.New], pair.New.Name)
+		}
+		if pair.Old == nil {
+			continue
+		}
+		if err := b.chooseBaseline(ctx, t, now); err != nil {
+			return err
+		}
+		if t.Stored[compare.Old] {
+			g.heard = append(g.heard, pair.Old.Emits.Name)
+		} else {
+			rehearsed[compare.Old] = append(rehearsed[compare.Old], pair.Old.Name)
+		}
+	}
+	for _, side := range []compare.Side{compare.New, compare.Old} {
+		if side == compare.Old && rehearsed[side] == nil {
+			break
+		}
+		r, err := b.rehearse(side, rehearsed[side], now)
+		if err != nil {
+			return err
+		}
+		g.rehearsals = append(g.rehearsals, r)
+	}
+	return nil
+}
+
+// chooseBaseline takes the stored alerts where a rehearsal of the live version would give just those, so that every
+// difference is the change's. A strategy that is not changed is held against them whenever that says anything.
+func (b *Backtest) chooseBaseline(ctx context.Context, t *compare.Tally, now *moment) error {
+	since, err := b.node.unchangedSince(ctx, now.edition, t.Old)
+	if err != nil || b.request.History {
+		return err
+	}
+	stoppedUpstream := slices.ContainsFunc(t.Old.Ancestors(), func(up *strategy.Strategy) bool { return now.of[up.Name].halted })
+	expires := slices.ContainsFunc(compare.EventsOf(t.Old), func(name string) bool {
+		def := b.old.Project.Event(name)
+		return def != nil && def.Retention.Set()
+	})
+	if now.of[t.Old.Name].pause != nil || stoppedUpstream || expires {
+		return nil
+	}
+	if t.Stored[compare.Old] = since.Position == 0; !t.Stored[compare.Old] && compare.Same(b.old, b.next, t.Pair) &&
+		!slices.ContainsFunc(b.pairs, func(other compare.Pair) bool { return other.Old == t.Old && other != t.Pair }) {
+		t.Stored[compare.Old], b.since[t.Old.Name] = true, since.Position
+		b.remarks[t] = append(b.remarks[t], fmt.Sprintf("only the alerts count that were raised since this version took effect, at %s", since.Time))
+	}
+	return nil
+}
+
+// listener is the sink of one side's rehearsal.
+type listener struct {
+	unheard
+	*Backtest
+	side      compare.Side
+	rehearsal *rehearsal
+}
+
+func (l *listener) Emitted(from *strategy.Strategy, e *event.Event) {
+	if l.side == compare.Old || l.rehearsal.at >= l.since[from.Name] {
+		l.tallies.Add(l.side, false, e)
+	}
+}
+
+func (b *Backtest) rehearse(side compare.Side, names []string, now *moment) (*rehearsal, error) {
+	v, sink := [...]compare.Version{b.old, b.next}[side], &listener{Backtest: b, side: side}
+	r, err := b.node.rehearse(v.Project, v.Engine, names, sink)
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range r.engine.Strategies() {
+		name := s.Name
+		if i := slices.IndexFunc(b.pairs, func(p compare.Pair) bool { return p.Of(side) == v.Engine.Strategy(name) }); i >= 0 {
+			name = cmp.Or(b.pairs[i].Old, s).Name // A successor is emptied where its forerunner was.
+		}
+		for _, at := range now.of[name].restarts {
+			r.restartAt(s, at)
+		}
+	}
+	sink.rehearsal, r.prepare = r, func(e *event.Event) bool {
+		e.History = e.History && !b.request.History
+		return true
+	}
+	if side == compare.New {
+		err = b.tryEdits(r, now)
+	}
+	return r, err
+}
+
+// tryEdits has a rehearsal follow the edits of tables, checks and enrichment, or notes why it cannot.
+func (b *Backtest) tryEdits(r *rehearsal, now *moment) error {
+	for _, def := range b.next.Project.Tables {
+		if t := r.engine.Table(def.Name.Value); t.OnlyPast && compare.TableDiffers(b.old, b.next, t.Name) {
+			if err := b.node.showRevised(t, def); err != nil {
+				return err
+			}
+		}
+	}
+	readmit := make([]bool, len(r.engine.Events()))
+	for _, d := range r.engine.Events() {
+		if r.read[d.Name] == nil || b.old.Project.Event(d.Name) == nil || now.counts[d.Name].Received() == 0 {
+			continue
+		}
+		rules, reading := compare.RulesDiffer(b.old, b.next, d.Name), b.old.Reading(d.Name) != b.next.Reading(d.Name)
+		if reading {
+			b.note("stored %s events are not read again from what was sent: they keep their values, times and ids, whatever the edit of its fields says", d.Name)
+		}
+		if readmit[d.Index] = rules && !r.engine.AsksRemote(d); rules && !readmit[d.Index] {
+			b.note("the changed `validate` and `enrich` of %s are NOT tried, since it looks up a remote table: its events keep what they were enriched with", d.Name)
+		}
+		if left := now.counts[d.Name][event.Rejected] + now.counts[d.Name][event.Errored]; left > 0 && (rules || reading) {
+			b.note("%d %s events were rejected or in error when they came, and are not tried again under the changed definition", left, d.Name)
+		}
+	}
+	history := r.prepare
+	var own []event.Value
+	r.prepare = func(e *event.Event) bool {
+		if b.events++; history(e) && e.History {
+			b.withheld++
+		}
+		if !readmit[e.Definition.Index] {
+			return true
+		}
+		own = append(own[:0], e.Data...)
+		e.Data = own
+		accepted := r.engine.Readmit(e)
+		if !accepted {
+			b.refused[e.Definition.Name]++
+		}
+		return accepted
+	}
+	return nil
+}
+
+// showRevised has a table that shows the past take the rows that its edit writes as having always been so.
+func (n *Node) showRevised(t *strategy.Table, def *project.Table) error {
+	revised, err := reviseTable(n.store.Scan, t, def.Rows)
+	if err != nil {
+		return err
+	}
+	rows, decode, past := map[string]event.Value{}, rowDecoder(t), t.Past
+	for k, value := range revised.versions {
+		fields, err := decode(value)
+		if err != nil {
+			return err
+		}
+		if rows[k] = (event.Value{}); fields != nil {
+			rows[k] = event.ObjectValue(fields)
+		}
+	}
+	t.Past = func(k []byte, before uint64) event.Value {
+		if row, edited := rows[string(k)]; edited {
+			return row
+		}
+		return past(k, before)
+	}
+	return nil
+}
+
+func (b *Backtest) report(rehearsals []*rehearsal, now *moment) *BacktestReport {
+	for _, d := range b.next.Engine.Events() {
+		if refused := b.refused[d.Name]; refused > 0 {
+			b.note("the changed `validate` and `enrich` of %s turn away %d events that were accepted", d.Name, refused)
+		}
+	}
+	for _, d := range b.old.Engine.Events() {
+		accepted := now.counts[d.Name][event.Accepted]
+		i := slices.IndexFunc(rehearsals, func(r *rehearsal) bool { return r.read[d.Name] != nil })
+		if i < 0 || len(b.old.Engine.Emitters(d)) > 0 || rehearsals[i].read[d.Name].count >= accepted {
+			continue
+		}
+		read := rehearsals[i].read[d.Name]
+		b.note("retention has removed %d of %d %s events: both sides know only those that arrived from %s on, and their windows start empty there",
+			accepted-read.count, accepted, d.Name, min(read.oldest, now.time))
+	}
+	if b.withheld > 0 {
+		b.note("%d events were loaded as history, and raise no alerts: ask for `history` to have them do so", b.withheld)
+	}
+	report := &BacktestReport{Notes: b.notes}
+	for _, t := range b.tallies {
+		o := t.Finish()
+		if o.Notes = b.remarks[t]; t.New != nil {
+			o.Notes = append(o.Notes, remarksOn(rehearsals[0].engine.Strategy(t.New.Name))...)
+		}
+		report.Outcomes = append(report.Outcomes, o)
+	}
+	return report
+}
+
+// remarksOn says why a rehearsed strategy may lack alerts.
+func remarksOn(s *strategy.Strategy) (remarks []string) {
+	for _, one := range compare.Chain(s) {
+		if failed := one.Counts.Outcomes[strategy.Failed]; failed > 0 {
+			remarks = append(remarks, fmt.Sprintf("%s has failed on %d events", one.Name, failed))
+		}
+		if held := one.Timing().Held; held > 0 {
+			remarks = append(remarks, fmt.Sprintf("%s still holds %d events back at the journal's end, and has not answered them", one.Name, held))
+		}
+	}
+	return remarks
+}
