@@ -87,6 +87,13 @@ func (n *Node) loadAgents(e *Edition) {
 	for _, q := range a.queues {
 		q.agent = nil
 	}
+	a.pending = slices.DeleteFunc(a.pending, func(one *event.Event) bool { // The old version's last alerts.
+		d := e.engine.Event(one.Definition.Name)
+		if d != nil {
+			strategy.Upgrade(one.Definition.Fields, d)(one)
+		}
+		return d == nil
+	})
 	for _, one := range e.engine.Agents() {
 		q := n.queue(one.Name)
 		q.agent, q.workers = one, workersOf(e, one)

@@ -209,15 +209,13 @@ func (n *Node) endCheckpoint(c *checkpoint, err error) {
 		return
 	}
 	n.afterCommit = append(n.afterCommit, func() {
-		if !n.upkeep.TryRLock() {
-			n.checkpoints.waiting = false
-			return
-		}
-		keep := n.blobs()
+		keep, free := n.blobs(), n.upkeep.TryRLock()
 		n.aside(func() func() {
-			defer n.upkeep.RUnlock()
-			if err := n.store.KeepBlobs(keep); err != nil {
-				n.log.Warn("cannot delete old checkpoints", "error", err)
+			if free {
+				defer n.upkeep.RUnlock()
+				if err := n.store.KeepBlobs(keep); err != nil {
+					n.log.Warn("cannot delete old checkpoints", "error", err)
+				}
 			}
 			return func() { n.checkpoints.waiting = false }
 		})

@@ -30,8 +30,8 @@ const crashesPerRun, movesPerRun = 20, 120
 // move is something done to a node. Doing it again at once must do no harm, as when a sender retries.
 type move func(*rig)
 
-// drawMoves draws traffic with stragglers, repeats and bad events, among operators' actions and silences.
-func drawMoves(random *rand.Rand) (moves []move) {
+// drawMoves draws traffic with stragglers, repeats and bad events, among edits, operators' actions and silences.
+func drawMoves(text string, random *rand.Rand) (moves []move) {
 	now, sent := engine.Epoch, 0
 	card := func() string { return fmt.Sprintf(`"c%d"`, random.IntN(5)) }
 	strategy := func() string { return []string{"OverLimit", "PerMinute", "NoLogin", "Visits"}[random.IntN(4)] }
@@ -54,6 +54,13 @@ func drawMoves(random *rand.Rand) (moves []move) {
 			sent++
 			login := fmt.Sprintf(`{"ID":"l%d","Card":%s}`, sent, card())
 			moves = append(moves, func(r *rig) { r.send("Login", login) })
+		case roll < 62:
+			edited := strings.NewReplacer(
+				"?? 120", pick(random, "?? 120", "?? 80"), "once: 15s", pick(random, "once: 15s", "once: 40s", ""), "size: 30s", pick(random, "size: 30s", "size: 30s", "size: 45s"),
+				"within: 40s", pick(random, "within: 40s", "within: 40s", "within: 25s"), "lateness: 2s", pick(random, "lateness: 2s", "lateness: 5s"),
+				"At: time,", pick(random, "At: time,", "At: time, Note: string?,"), "max: 3", pick(random, "max: 3", "max: 2"),
+			).Replace(text)
+			moves = append(moves, func(r *rig) { r.apply(edited) })
 		case roll < 86:
 			now = now.Add([]time.Duration{time.Second, 3 * time.Second, 10 * time.Second, 35 * time.Second, 6 * time.Minute}[random.IntN(9)/2])
 			moves = append(moves, reach(now))
@@ -108,6 +115,12 @@ func (p *power) MaybeError(op errorfs.Op) error {
 	return nil
 }
 
+func (p *power) arm(operations int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.left = operations
+}
+
 func (p *power) String() string { return "power" }
 
 func (p *power) cut() *vfs.MemFS {
@@ -121,24 +134,59 @@ type unlocked struct{ vfs.FS }
 
 func (unlocked) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
 
+// shaky is a rig whose power is cut now and then.
+type shaky struct {
+	*rig
+	random        *rand.Rand
+	mains         *power
+	crashes, most int
+}
+
+func newShaky(t *testing.T, text string, random *rand.Rand, crashes int) *shaky {
+	s := &shaky{random: random, most: crashes}
+	s.rig = newRig(t, text, func(options *node.Options) {
+		options.Simulation.CheckpointBytes, options.Simulation.KeepBacklogs = 1<<(9+random.IntN(6)), true
+		s.mains = &power{disk: vfs.NewCrashableMem(), random: rand.New(rand.NewPCG(random.Uint64(), 0))}
+		options.Store.FS = unlocked{errorfs.Wrap(s.mains.disk, s.mains)}
+	})
+	s.mains.arm(s.untilCut())
+	return s
+}
+
+func (s *shaky) untilCut() int {
+	if s.crashes < s.most {
+		return 1 + s.random.IntN(160)
+	}
+	return 0
+}
+
+func (s *shaky) isCut() bool { return s.mains.cut() != nil }
+
+// do makes a move, and makes it again after each crash that comes before it is acknowledged.
+func (s *shaky) do(m move) {
+	for {
+		before := s.now()
+		if m(s.rig); !s.isCut() {
+			return
+		}
+		for s.isCut() { // It can be cut again while it recovers.
+			s.must(s.Close())
+			s.crashes++
+			s.mains = &power{disk: s.mains.cut(), random: rand.New(rand.NewPCG(s.random.Uint64(), 0)), left: s.untilCut()}
+			s.options.Store.FS, s.options.Simulation.Now = unlocked{errorfs.Wrap(s.mains.disk, s.mains)}, before
+			s.openStored()
+		}
+	}
+}
+
 // play makes the moves through that many crashes, and returns all that a user could see of the results.
 func play(t *testing.T, text string, moves []move, random *rand.Rand, crashes int) (results []string, crashed int) {
-	var mains *power
-	plugIn := func(disk *vfs.MemFS, options *node.Options) {
-		mains = &power{disk: disk, random: rand.New(rand.NewPCG(random.Uint64(), 0))}
-		if crashed < crashes {
-			mains.left = 1 + random.IntN(160)
-		}
-		options.Store.FS = unlocked{errorfs.Wrap(disk, mains)}
-	}
-	r := newRig(t, text, func(options *node.Options) {
-		options.Simulation.CheckpointBytes, options.Simulation.KeepBacklogs = 1<<(9+random.IntN(6)), true
-		plugIn(vfs.NewCrashableMem(), options)
-	})
+	s := newShaky(t, text, random, crashes)
+	r := s.rig
 	callIDs := map[string]string{}
 	r.answer = func(call *agent.Call) (node.Answer, error) {
 		alert := call.Values[0].String() + call.Events[0].Time.String()
-		if mains.cut() == nil {
+		if !s.isCut() {
 			if id, called := callIDs[alert]; called && id != call.ID {
 				t.Errorf("the call for %s has had two ids", alert)
 			}
@@ -150,18 +198,9 @@ func play(t *testing.T, text string, moves []move, random *rand.Rand, crashes in
 		return node.Answer{}, nil
 	}
 	for _, m := range moves {
-		before := r.now()
-		for m(r); mains.cut() != nil; m(r) {
-			for mains.cut() != nil { // It can be cut again while it recovers.
-				r.must(r.Close())
-				crashed++
-				plugIn(mains.cut(), &r.options)
-				r.options.Simulation.Now = before
-				r.open(r.Project())
-			}
-		}
+		s.do(m)
 	}
-	return visible(r, len(callIDs)), crashed
+	return visible(r, len(callIDs)), s.crashes
 }
 
 func visible(r *rig, calls int) (results []string) {
@@ -171,7 +210,7 @@ func visible(r *rig, calls int) (results []string) {
 			slices.SortStableFunc(events, func(a, b *node.Stored) int { return strings.Compare(a.ReferenceValue(), b.ReferenceValue()) })
 		}
 		for _, s := range events {
-			results = append(results, string(codec.NewEncoder(d.Fields).AppendEvent(nil, d.Name, s.Time, s.Data)))
+			results = append(results, string(codec.NewEncoder(s.Definition.Fields).AppendEvent(nil, d.Name, s.Time, s.Data)))
 		}
 	}
 	stats := r.stats()
@@ -200,17 +239,22 @@ func TestCrashesChangeNothing(t *testing.T) {
 	for seed, total := uint64(1), 0; total < *crashes && !t.Failed(); seed++ {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
-			moves := drawMoves(random)
+			moves := drawMoves(string(text), random)
 			want, _ := play(t, string(text), moves, random, 0)
 			got, crashed := play(t, string(text), moves, random, crashesPerRun)
 			total += crashed
-			for i := range max(len(got), len(want)) {
-				if i >= min(len(got), len(want)) || got[i] != want[i] {
-					t.Fatalf("after %d crashes, result %d on is\n%q\nand without them\n%q", crashed, i, first(got[i:]), first(want[i:]))
-				}
-			}
+			sameLists(t, got, want)
 		})
 		total++ // A filter on the subtests' names must not keep it going for ever.
+	}
+}
+
+func sameLists(t *testing.T, got, want []string) {
+	t.Helper()
+	for i := range max(len(got), len(want)) {
+		if i >= min(len(got), len(want)) || got[i] != want[i] {
+			t.Fatalf("result %d on is\n%q\nand should be\n%q", i, first(got[i:]), first(want[i:]))
+		}
 	}
 }
 

@@ -68,6 +68,18 @@ func (r *rig) open(p *project.Project) {
 	r.Node = n
 }
 
+// openStored starts with the project that the disk has.
+func (r *rig) openStored() {
+	r.t.Helper()
+	n, err := node.OpenWith(r.options, func(n *node.Node) (node.Change, error) {
+		texts, err := n.Texts(n.Edition().Revision)
+		p, _ := r.Project().With(texts)
+		return node.Change{Project: p, Links: r.options.Links}, err
+	})
+	r.must(err)
+	r.Node = n
+}
+
 // change stops the node, and starts it with another project.
 func (r *rig) change(text string) {
 	r.t.Helper()

@@ -19,8 +19,6 @@ const (
 	nearHead = 1 << 14
 	// maxLaps bounds the chase of the journal's head. After that, intake waits for the rest.
 	maxLaps = 8
-	// maxMeetings bounds the rounds in which an old version's last alerts make agents publish more for it.
-	maxMeetings = 64
 )
 
 // A warming builds the state of new and changed strategies beside the loop, by
@@ -243,24 +241,19 @@ func (w *warming) disturbed() bool {
 }
 
 // meet brings the rehearsal to the head, where all is committed, and has the live versions answer all that it has taken.
+// Recovery could not repeat that, so it must be committed together with the change.
 func (w *warming) meet() error {
 	n := w.node
-	for range maxMeetings {
-		if err := w.run(context.Background(), n.Head()); err != nil || n.failure != nil {
-			return err
+	if err := w.run(context.Background(), n.Head()); err != nil {
+		return err
+	}
+	for _, s := range w.fresh {
+		if live, _ := n.strategy(s.Name); live != nil {
+			live.Yield(s.Strategy)
+			n.engine.Settle()
+			s.CloseLike(live.Strategy)
+			w.engine.Settle()
 		}
-		for _, s := range w.fresh {
-			if live, _ := n.strategy(s.Name); live != nil {
-				live.Yield(s.Strategy)
-				n.engine.Settle()
-				s.CloseLike(live.Strategy)
-				w.engine.Settle()
-			}
-		}
-		if n.cascade(); !n.store.Dirty() {
-			break
-		}
-		n.commit()
 	}
 	return nil
 }

@@ -1,0 +1,187 @@
+package node_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/project"
+)
+
+const totals = `
+kind: event
+name: Payment
+retention: 1h
+fields: {Card: string, Amount: int}
+---
+kind: strategy
+name: Totals
+from: Payment
+key: Card
+steps:
+  - {window: landmark, aggregate: {Ever: sum(Amount)}}
+  - {window: sliding, size: 10m, aggregate: {Lately: sum(Amount)}}
+  - filter: Lately > 0
+emit: {fields: {Ever: Ever, Lately: Lately}}
+`
+
+func edited(text string, pairs ...string) string { return strings.NewReplacer(pairs...).Replace(text) }
+
+func (r *rig) pay(amount string) { r.t.Helper(); r.send("Payment", `{"Card":"a","Amount":`+amount+`}`) }
+
+// expireOldPayment leaves a journal that lacks a payment of 100, and has one of 20.
+func expireOldPayment(t *testing.T) *rig {
+	r := newRig(t, totals)
+	r.pay("100")
+	r.wait(2 * time.Hour)
+	r.pay("20")
+	r.change(totals)
+	r.must(r.Expire(t.Context()))
+	r.expect("Payment", "Amount", "20")
+	return r
+}
+
+func TestAnUnchangedStepKeepsWhatRetentionHasRemoved(t *testing.T) {
+	r := expireOldPayment(t)
+	r.wait(20 * time.Minute)
+	revision := r.apply(edited(totals, "10m", "1d"))
+	same(t, "the effects", revision.Effects, []node.Effect{
+		{Strategy: "Totals", Fate: node.Warmed, KeptSteps: []int{1}, WarmedSteps: []int{2}, PartialFrom: r.now().Add(-20 * time.Minute)},
+	})
+	r.crash(edited(totals, "10m", "1d"))
+	r.pay("3")
+	r.expect("Totals", "Ever", "100", "120", "123")
+	r.expect("Totals", "Lately", "100", "20", "23")
+}
+
+func TestAWarmingIsPartialOnlyIfWhatIsGoneCouldMatter(t *testing.T) {
+	r := expireOldPayment(t)
+	r.wait(59 * time.Minute)
+	r.pay("1")
+	recent := edited(totals, "{window: landmark, aggregate: {Ever: sum(Amount)}}", "let: {Ever: 0}", "key: Card", "key: Card\nlateness: 1m")
+	same(t, "a window of 10m", r.apply(recent).Effects[0].PartialFrom == 0, true)
+	same(t, "a window of 3h", r.apply(edited(recent, "10m", "3h")).Effects[0].PartialFrom == 0, false)
+}
+
+func TestAnUnchangedStepStaysAsARestartLeftIt(t *testing.T) {
+	r := newRig(t, totals)
+	r.pay("100")
+	r.must(r.Restart("test", "Totals"))
+	r.pay("20")
+	r.apply(edited(totals, "10m", "1d"))
+	r.pay("3")
+	r.expect("Totals", "Ever", "100", "20", "23")
+}
+
+func TestRealAlertsGoOnSuppressingAfterAnyEditAndACrash(t *testing.T) {
+	once := edited(totals, "emit: {", "emit: {once: 1h, ")
+	for name, text := range map[string]string{"kept": edited(once, "> 0", "> 1"), "warmed": edited(once, "landmark,", "sliding, size: 9,")} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, once)
+			r.pay("1")
+			r.apply(text)
+			r.crash(text)
+			r.pay("5")
+			r.wait(time.Hour)
+			r.pay("7")
+			r.expect("Totals", "Lately", "1", "7")
+			same(t, "the count", r.strategy("Totals").Emitted, 2)
+		})
+	}
+}
+
+func TestTheOldVersionAnswersUntilTheNewHasCaughtUp(t *testing.T) {
+	r := newRig(t, totals)
+	r.pay("1")
+	r.wait(20 * time.Minute)
+	paid := false
+	r.applyWhile(edited(totals, "10m", "1d"), func() {
+		if !paid {
+			r.pay("2")
+			_, err := r.Apply(t.Context(), node.Change{Project: r.Project()})
+			same(t, "a second change is a conflict", errors.Is(err, node.ErrConflict), true)
+		}
+		paid = true
+	})
+	r.pay("4")
+	r.expect("Totals", "Lately", "1", "2", "7")
+}
+
+func TestACancelledChangeLeavesNoTrace(t *testing.T) {
+	r := newRig(t, totals)
+	r.pay("1")
+	r.wait(20 * time.Minute)
+	ctx, cancel := context.WithCancel(t.Context())
+	_, err := r.Apply(ctx, node.Change{Project: parse(t, edited(totals, "10m", "1d")), Progress: func(node.Progress) { cancel() }})
+	same(t, "the error", err, context.Canceled)
+	r.pay("2")
+	r.expect("Totals", "Lately", "1", "2")
+	same(t, "the revision", r.Edition().Revision, 1)
+}
+
+func TestAStrategyThatIsStoppedWhileItsSuccessorWarmsMissesNothing(t *testing.T) {
+	r := newRig(t, totals)
+	r.pay("1")
+	r.wait(20 * time.Minute)
+	stopped := false
+	r.applyWhile(edited(totals, "10m", "1d"), func() {
+		if !stopped {
+			r.must(r.Stop("test", "Totals"))
+			r.pay("2")
+		}
+		stopped = true
+	})
+	same(t, "the lag", r.strategy("Totals").Lag, 1)
+	r.must(r.Continue("test", "Totals"))
+	r.wait(time.Second)
+	r.expect("Totals", "Lately", "1", "3")
+}
+
+func TestAFieldCannotTakeATypeThatWouldLoseStoredValues(t *testing.T) {
+	r := newRig(t, totals)
+	r.apply(edited(totals, "Card: string", "Card: bool")) // Nothing is stored yet.
+	r.apply(totals)
+	r.pay("1")
+	_, err := r.Apply(t.Context(), node.Change{Project: parse(t, edited(totals, "Card: string", "Card: int"))})
+	if mistakes, _ := errors.AsType[project.Diagnostics](err); len(mistakes) != 1 || !strings.Contains(mistakes[0].Message, "have Card as string") {
+		t.Fatalf("got %v", err)
+	}
+	wider := edited(totals, "Amount: int", "Amount: decimal, Fee: int?")
+	plan, err := r.Plan(parse(t, wider))
+	r.must(err)
+	same(t, "the notes", plan.Notes, []string{"stored Payment events have no Fee, so it is null when they are warmed or backtested"})
+	r.apply(wider)
+	r.pay("0.5")
+	r.expect("Totals", "Ever", "1", "1.5")
+}
+
+func TestWhatWasDecodedBeforeAChangeIsTakenOnlyIfItsEventIsTheSame(t *testing.T) {
+	r := newRig(t, totals)
+	submit := func(text string) error {
+		s := r.submission("Payment", `{"Card":"a","Amount":1}`)
+		r.apply(text)
+		_, err := r.Submit(t.Context(), node.Request{Submissions: []node.Submission{s}})
+		return err
+	}
+	r.must(submit("kind: event\nname: First\n---" + totals))
+	same(t, "the error", submit(edited(totals, "Amount: int", "Amount: {type: int, min: 5}")), node.ErrChanged)
+	r.expect("Totals", "Ever", "1")
+}
+
+func TestAnEventHasTheRevisionOfItsMoment(t *testing.T) {
+	r := newRig(t, totals)
+	r.pay("1")
+	r.apply(edited(totals, "> 0", "> 1"))
+	r.pay("1")
+	for i, alert := range r.accepted("Totals") {
+		p, err := r.ProjectAt(r.Edition().RevisionAt(alert.ID))
+		r.must(err)
+		same(t, "the filter", p.Strategy("Totals").Steps[2].Filter.Value, []string{"Lately > 0", "Lately > 1"}[i])
+	}
+	versions, err := r.Versions("strategy", "Totals")
+	r.must(err)
+	same(t, "the versions", versions, []node.Version{{Kind: "strategy", Name: "Totals", Number: 1, Revision: 1}, {Kind: "strategy", Name: "Totals", Number: 2, Revision: 2}})
+}
