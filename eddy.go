@@ -21,6 +21,7 @@ import (
 	"example.com/eddy/internal/httpapi"
 	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/registry"
 	"example.com/eddy/internal/store"
 )
@@ -95,12 +96,15 @@ type Engine struct {
 // Open loads the project at a path, which is a YAML file or a folder of them,
 // recovers the data folder and starts running. A project that has mistakes, or
 // needs what this program lacks, is refused before the folder is touched.
-func Open(project string, options Options) (*Engine, error) {
-	p, _, err := checked.Load(project, options.Bindings)
+//
+// What has changed in the files since the last Open is applied, and what has been changed
+// through the API stays. If the two do not go together, the stored project runs, and the log says why.
+func Open(path string, options Options) (*Engine, error) {
+	folder, err := checked.Folder(path, options.Bindings)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.CheckStage(options.Stage); err != nil {
+	if err := folder.Project.CheckStage(options.Stage); err != nil {
 		return nil, err
 	}
 	options.Log = cmp.Or(options.Log, slog.Default())
@@ -108,20 +112,13 @@ func Open(project string, options Options) (*Engine, error) {
 		stage: options.Stage, handlers: maps.Clone(options.Handlers), log: options.Log,
 		opened: make(chan struct{}), closing: make(chan struct{}),
 	}
-	l, err := e.link(p)
-	if err != nil {
+	if err := e.admit(folder.Project); err != nil {
 		return nil, err
 	}
-	e.links.Store(l)
-	e.used = append(e.used, l.outside)
-	e.node, err = node.Open(p, node.Options{
-		Store: store.Options{Dir: cmp.Or(options.Data, DefaultData), FilterBytes: options.IDMemory}, Log: e.log,
-		MaxState: options.MaxState, MinFree: options.MinFree, Rebuild: options.Rebuild, Links: l.forNode(e),
-	})
-	if err != nil {
-		l.outside.close()
+	if err := e.openNode(folder, options); err != nil {
 		return nil, err
 	}
+	l := e.links.Load()
 	e.decoder = intake.For(e.node)
 	e.registry = registry.New(e.node, registry.Options{Apply: e.apply, Admit: e.admit, RequireApproval: options.RequireApproval, Log: e.log})
 	e.api = httpapi.New(e.node, httpapi.Options{Registry: e.registry, Log: e.log, Version: version(), Stage: options.Stage, Topics: e.topicStats, Console: console.Handler()})
@@ -135,6 +132,35 @@ func Open(project string, options Options) (*Engine, error) {
 		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil
+}
+
+// openNode starts the node on what is stored, with what has changed in the folder.
+func (e *Engine) openNode(folder *project.Folder, options Options) (err error) {
+	beginning := registry.Beginning{Folder: folder, Admit: e.admit, RequireApproval: options.RequireApproval, Log: e.log}
+	choose := func(n *node.Node) (node.Change, error) {
+		c, err := beginning.Choose(n)
+		if err != nil {
+			return c, err
+		}
+		l, err := e.link(c.Project)
+		if err == nil {
+			e.links.Store(l)
+			e.used, c.Links = append(e.used, l.outside), l.forNode(e)
+		}
+		return c, err
+	}
+	for again := true; again; again = beginning.Retry(err) {
+		e.node, err = node.OpenWith(node.Options{
+			Store: store.Options{Dir: cmp.Or(options.Data, DefaultData), FilterBytes: options.IDMemory}, Log: e.log,
+			MaxState: options.MaxState, MinFree: options.MinFree, Rebuild: options.Rebuild,
+		}, choose)
+	}
+	if err != nil {
+		for _, outside := range e.used {
+			outside.close()
+		}
+	}
+	return beginning.Locate(err)
 }
 
 func (e *Engine) topicStats() map[string]httpapi.TopicStats {

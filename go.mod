@@ -28,7 +28,10 @@ require (
 	pgregory.net/rapid v1.3.0
 )
 
-require github.com/aymanbagabas/go-udiff v0.4.2 // indirect
+require (
+	github.com/aymanbagabas/go-udiff v0.4.2 // indirect
+	github.com/google/renameio/v2 v2.0.2 // indirect
+)
 
 require (
 	github.com/DataDog/zstd v1.5.7 // indirect

@@ -20,9 +20,10 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:           "testdata",
 		UpdateScripts: os.Getenv("UPDATE") != "",
-		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "gzip": compress, "unescape": unescape},
+		Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": status, "gzip": compress, "unescape": unescape, "serve": serveInScript, "edit": edit, "capture": capture},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", path)
+			env.Values[stopServer{}] = new(func() {})
 			env.Setenv("EXAMPLES", filepath.Join(checkout, "examples"))
 			return nil
 		},

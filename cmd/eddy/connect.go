@@ -45,6 +45,17 @@ func (f *serverFlags) connect() (*client.Client, error) {
 	return c, nil
 }
 
+// connected is [action] for a command that talks to the server.
+func (f *serverFlags) connected(do func(*cobra.Command, *client.Client, []string) error) func(*cobra.Command, []string) error {
+	return action(func(cmd *cobra.Command, args []string) error {
+		c, err := f.connect()
+		if err != nil {
+			return err
+		}
+		return do(cmd, c, args)
+	})
+}
+
 // tellRetries says why a command is waiting, once for each cause in a row.
 func tellRetries(c *client.Client, w io.Writer) {
 	var last string

@@ -78,6 +78,7 @@ func main() {
 	}
 	root.AddCommand(checkCommand(), testCommand(), runCommand(), schemaCommand(), catalogCommand(),
 		serveCommand(), demoCommand(), sendCommand(), tailCommand(), tokenCommand(), backupCommand())
+	root.AddCommand(append(definitionCommands(), applyCommand(), pullCommand(), changesCommand())...)
 	stopProfile := startProfile(os.Getenv("EDDY_CPU_PROFILE"))
 	cmd, err := root.ExecuteC()
 	stopProfile()

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"text/tabwriter"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,15 +15,7 @@ import (
 
 func tokenCommand() *cobra.Command {
 	var server serverFlags
-	connected := func(do func(*cobra.Command, *client.Client, []string) error) func(*cobra.Command, []string) error {
-		return action(func(cmd *cobra.Command, args []string) error {
-			c, err := server.connect()
-			if err != nil {
-				return err
-			}
-			return do(cmd, c, args)
-		})
-	}
+	connected := server.connected
 	create := &cobra.Command{
 		Use: "create NAME --role ROLE", Short: "Make a token, and print its secret this once", Args: needs(1, 1), RunE: connected(createToken),
 		Example: "  eddy token create core-banking --role sender --source core",
@@ -68,10 +59,7 @@ func listTokens(cmd *cobra.Command, c *client.Client, _ []string) error {
 		if t.Revoked {
 			state = "revoked"
 		}
-		if created, err := time.Parse(time.RFC3339, t.Created); err == nil {
-			t.Created = created.Format(time.RFC3339) // To the second.
-		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", t.Name, t.Role, cmp.Or(t.Source, "-"), t.Created, state)
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", t.Name, t.Role, cmp.Or(t.Source, "-"), toSecond(t.Created), state)
 	}
 	return table.Flush()
 }

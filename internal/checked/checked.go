@@ -23,6 +23,16 @@ func Load(path, bindings string) (*project.Project, *engine.Engine, error) {
 	return p, e, nil
 }
 
+// Folder is [Load] for [project.ReadFolder].
+func Folder(path, bindings string) (*project.Folder, error) {
+	f, err := project.ReadFolder(path, bindings)
+	if err != nil {
+		return nil, err
+	}
+	e, more := engine.Blank(f.Project, nil)
+	return f, check(f.Project, e, f.Mistakes, more)
+}
+
 // With is [Load] for [project.Project.With]. It returns the project and its engine, whose tables are empty, even if they have mistakes.
 func With(base *project.Project, definitions []project.Definition) (*project.Project, *engine.Engine, error) {
 	p, mistakes := base.With(definitions)

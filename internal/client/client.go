@@ -68,11 +68,26 @@ func New(server, token, authorities string) (*Client, error) {
 type failure struct {
 	text string
 	// passing says that the same call may succeed later, though not before after.
-	passing bool
-	after   time.Duration
+	passing  bool
+	after    time.Duration
+	mistakes []Mistake
 }
 
 func (f *failure) Error() string { return f.text }
+
+// Mistake is one that the server has found in a definition.
+type Mistake struct {
+	Kind, Name, Message, Fix string
+	Line, Column, Length     int
+}
+
+// MistakesOf returns those for which a call was refused, if any.
+func MistakesOf(err error) []Mistake {
+	if failed, is := errors.AsType[*failure](err); is {
+		return failed.mistakes
+	}
+	return nil
+}
 
 // open makes one attempt, and returns the body of an answer that is no error.
 func (c *Client) open(ctx context.Context, method, path string, header http.Header, body []byte) (io.ReadCloser, error) {
@@ -119,6 +134,7 @@ func (c *Client) refusal(response *http.Response) error {
 	var problem struct {
 		Title, Detail string
 		Errors        []struct{ Location, Message string }
+		Mistakes      []Mistake
 	}
 	_ = decode(response.Body, &problem) // A proxy answers in its own way.
 	status := response.StatusCode
@@ -138,7 +154,7 @@ func (c *Client) refusal(response *http.Response) error {
 		text += ": if it has TLS, write https://"
 	}
 	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-	return &failure{text, status == http.StatusTooManyRequests || status >= 500, time.Duration(seconds) * time.Second}
+	return &failure{text, status == http.StatusTooManyRequests || status >= 500, time.Duration(seconds) * time.Second, problem.Mistakes}
 }
 
 func decode(body io.Reader, into any) error {

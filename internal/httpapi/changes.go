@@ -6,6 +6,7 @@ import (
 
 	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/registry"
+	"example.com/eddy/internal/threeway"
 )
 
 // How long a call waits for a change that warms: unless it is asked to wait, and if it is.
@@ -129,6 +130,15 @@ func (a *API) routeChanges() {
 	handle(a, route{id: "createChange", pattern: "POST /v1/changes", who: authors, summary: "Add, change or delete definitions", maxBody: maxDraftBytes}, a.createChange)
 	handle(a, route{id: "rollbackDefinition", pattern: "POST " + oneDefinition + "/rollback", who: authors, summary: "Make an earlier version live again"}, a.rollback)
 	handle(a, route{id: "copyDefinition", pattern: "POST " + oneDefinition + "/copy", who: authors, summary: "Copy a definition under a new name"}, a.copyDefinition)
+	handle(a, route{
+		id: "compareFolder", pattern: "POST /v1/compare", who: operators, maxBody: maxDraftBytes, summary: "Say how a project's folder stands to the live definitions",
+	}, func(x *exchange, in *struct {
+		Rows bool `query:"rows" doc:"Send the files of the tables that the server has changed."`
+		Body threeway.Checkout
+	},
+	) (threeway.FolderComparison, error) {
+		return a.registry.Compare(x.token, in.Body, in.Rows)
+	})
 	handle(a, route{id: "listChanges", pattern: "GET /v1/changes", who: readers, summary: "List the changes"}, a.changes)
 	handle(a, route{id: "getChange", pattern: "GET " + one, who: readers, summary: "Get a change, and how far it has got"},
 		func(x *exchange, in *ChangePath) (Change, error) { return x.onChange(in.ID, 0, a.registry.Change) })

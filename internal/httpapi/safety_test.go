@@ -40,7 +40,7 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 		"POST /v1/check": read, "GET /v1/language": read, "POST /v1/trials": operate, "GET /v1/events/{eventId}/explanation": read,
 		"GET /v1/definitions": read, "GET /v1/definitions/{kind}/{name}": read, "GET /v1/definitions/{kind}/{name}/versions": read,
 		"POST /v1/definitions/{kind}/{name}/rollback": "author admin", "POST /v1/definitions/{kind}/{name}/copy": "author admin",
-		"GET /v1/changes": read, "GET /v1/changes/{id}": read, "POST /v1/changes": "author admin", "POST /v1/changes/{id}/approve": "author admin",
+		"POST /v1/compare": operate, "GET /v1/changes": read, "GET /v1/changes/{id}": read, "POST /v1/changes": "author admin", "POST /v1/changes/{id}/approve": "author admin",
 		"POST /v1/changes/{id}/reject": "author admin", "POST /v1/changes/{id}/cancel": "author admin",
 		"GET /v1/tokens": admin, "POST /v1/tokens": admin, "DELETE /v1/tokens/{name}": admin, "GET /v1/audit": operate, "GET /v1/backup": admin,
 	}

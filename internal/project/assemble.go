@@ -29,7 +29,7 @@ func (l *loader) assemble(sources []source) *assembler {
 	}
 	first := map[identity]Text{}
 	for _, s := range sources {
-		a.declare(s, first)
+		a.doubt(func() { a.declare(s, first) })
 	}
 	each(a.Namespaces, a.namespace)
 	each(a.Connections, a.connection)
@@ -58,7 +58,7 @@ func each[T any](definitions []T, build func(T)) {
 // declare enters a definition under its name, so that any other can refer to it.
 func (a *assembler) declare(s source, first map[identity]Text) {
 	d := Document{
-		Kind: s.section.name, Name: s.text("name"), Pos: s.Pos, Broken: s.flawed(), Source: s.yaml, root: s.node, bound: s.bound,
+		Kind: s.section.name, Name: s.text("name"), Pos: s.Pos, Broken: s.flawed(), Source: s.yaml, root: s.node, chunk: s.chunk, bound: s.bound,
 		Label: s.text("label").Value, ShortLabel: s.text("shortLabel").Value, Description: strings.TrimSpace(s.text("description").Value),
 	}
 	if s.rows != "" && s.has("file") {

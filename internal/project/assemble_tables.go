@@ -48,7 +48,7 @@ func (a *assembler) table(t *Table) {
 	case t.File.Set() && t.rows != nil:
 		a.uploadedRows(&rows, t.rows())
 	case t.File.Set():
-		a.readRows(&rows)
+		a.doubt(func() { a.readRows(&rows) })
 		t.rows = portableRows(t)
 	case n.has("rows"):
 		decoder, row := codec.NewDecoder(t.Schema, t.Zone), make([]event.Value, len(t.Schema))
@@ -183,7 +183,11 @@ func (a *assembler) readRowsFrom(rows *rowSet, inside string, file *File) error 
 		return err
 	}
 	defer f.Close()
-	source, err := codec.Open(f, rows.Schema, rows.Zone, rows.CSV)
+	return a.readRowsIn(rows, f, file)
+}
+
+func (a *assembler) readRowsIn(rows *rowSet, text io.Reader, file *File) error {
+	source, err := codec.Open(text, rows.Schema, rows.Zone, rows.CSV)
 	if err != nil {
 		return err
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-var plainScalar = regexp.MustCompile(`^\pL([\pL\d_ ()]|:\pL)*[\pL\d_)]$`)
+var plainScalar = regexp.MustCompile(`^\pL([ :]?[\pL\d_()])*$`)
 
 // Copy returns a definition that has no mistakes under another name, with its comments and layout. The copy
 // has its own label, an event its own type, and a strategy emits an event of its own name, as a shadow if asked.

@@ -120,6 +120,7 @@ type Document struct {
 	Source string
 
 	root  *node
+	chunk chunk
 	bound bool          // As in a source.
 	rows  func() string // As in a [Definition], if there are any.
 }

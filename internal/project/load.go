@@ -1,6 +1,7 @@
 package project
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -25,6 +26,8 @@ type loader struct {
 	parsed map[Definition]source
 	// references are what each name that refers to a definition stands for.
 	references map[Pos]identity
+	// doubts are as [Folder.Unreadable].
+	doubts Diagnostics
 	// detached says that connections and topics are not looked for.
 	detached bool
 }
@@ -36,7 +39,8 @@ func newLoader(dir string) *loader {
 // A source is a document that has been held to the grammar.
 type source struct {
 	*node
-	yaml string
+	yaml  string
+	chunk chunk
 	// bound says that it is one of an environment's bindings.
 	bound bool
 	rows  string // As in a [Definition].
@@ -50,22 +54,36 @@ func Load(path string) (*Project, Diagnostics, error) { return LoadBound(path, "
 // LoadBound is [Load] with an environment's bindings, unless their path is "": a file or
 // folder of connections and topics. The project gets those that it uses and does not define.
 func LoadBound(path, bindings string) (*Project, Diagnostics, error) {
-	dir, files, err := readFiles("the project", path)
+	dir, files, bound, err := readProject(path, bindings)
 	if err != nil {
 		return nil, nil, err
 	}
-	var bound []*File
+	p, diagnostics := load(dir, files, bound)
+	return p, diagnostics, nil
+}
+
+var errNoFiles = errors.New("has no .yaml or .yml file")
+
+// readProject returns all else too if the error is errNoFiles.
+func readProject(path, bindings string) (dir string, files, bound []*File, err error) {
+	if dir, files, err = readFiles("the project", path); err != nil {
+		return "", nil, nil, err
+	}
 	if bindings != "" {
 		if _, bound, err = readFiles("the bindings", bindings); err != nil {
-			return nil, nil, err
+			return "", nil, nil, err
+		} else if len(bound) == 0 {
+			return "", nil, nil, fmt.Errorf("%s %s: name the folder or file of the bindings", bindings, errNoFiles.Error())
 		}
+	}
+	if len(files) == 0 {
+		return dir, nil, bound, fmt.Errorf("%s %w: name the folder or file of the project", path, errNoFiles)
 	}
 	// Bindings may lie in the project's folder.
 	files = slices.DeleteFunc(files, func(own *File) bool {
 		return slices.ContainsFunc(bound, func(f *File) bool { return sameFile(own.Name, f.Name) })
 	})
-	p, diagnostics := load(dir, files, bound)
-	return p, diagnostics, nil
+	return dir, files, bound, nil
 }
 
 func sameFile(a, b string) bool {
@@ -85,9 +103,6 @@ func readFiles(what, path string) (dir string, files []*File, err error) {
 		if paths, err = yamlFiles(dir, []fs.FileInfo{info}); err != nil {
 			return "", nil, fmt.Errorf("cannot read %s: %w", what, err)
 		}
-		if len(paths) == 0 {
-			return "", nil, fmt.Errorf("%s has no .yaml or .yml file: name the folder or file of %s", path, what)
-		}
 		slices.Sort(paths)
 	}
 	files = make([]*File, len(paths))
@@ -106,9 +121,14 @@ func Parse(name string, source []byte) (*Project, Diagnostics) {
 
 func load(dir string, files, bindings []*File) (*Project, Diagnostics) {
 	l := newLoader(dir)
+	p := l.load(files, bindings)
+	return p, l.kept.Sorted()
+}
+
+func (l *loader) load(files, bindings []*File) *Project {
 	var own, local []source
 	for _, f := range files {
-		own = append(own, l.documents(f)...)
+		l.doubt(func() { own = append(own, l.documents(f)...) })
 	}
 	for _, s := range own {
 		if s.section.name == "connection" {
@@ -118,7 +138,7 @@ func load(dir string, files, bindings []*File) (*Project, Diagnostics) {
 	bound := l.bindings(bindings)
 	p := l.assemble(bind(own, bound)).Project
 	p.local = bind(local, bound)
-	return p, l.kept.Sorted()
+	return p
 }
 
 func readFile(path string) (*File, error) {

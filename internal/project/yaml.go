@@ -97,7 +97,7 @@ func (l *loader) documents(f *File) (sources []source) {
 		}
 		for _, n := range l.separate(root) {
 			if l.conformDocument(n); n.section != nil {
-				sources = append(sources, source{node: n, yaml: text})
+				sources = append(sources, source{node: n, yaml: text, chunk: c})
 			} else if name := n.written("name"); name != nil {
 				l.unreadable[name.Value] = true
 			}

@@ -1,0 +1,201 @@
+package registry
+
+import (
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+
+	"example.com/eddy/internal/checked"
+	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/threeway"
+)
+
+// folderRecord is where the server's own folder stood at the last start. That folder may be read only.
+type folderRecord struct {
+	Format int
+	threeway.SyncRecord
+}
+
+func ownRecord(n *node.Node) (record threeway.SyncRecord, err error) {
+	err = eachMemo(n, folderMemo, func(r *folderRecord) bool { record = r.SyncRecord; return false })
+	return record, err
+}
+
+// compare judges every definition that the folder, its records or the server know of.
+func compare(n *node.Node, c threeway.Checkout, own threeway.SyncRecord, caller string) (standings []threeway.Standing, err error) {
+	var records []threeway.SyncRecord
+	if record, has := c.Records[n.Identity()]; has {
+		records = append(records, record)
+	}
+	if own.Place == c.Place {
+		records = append(records, own)
+	}
+	names := slices.Collect(maps.Keys(c.Texts))
+	for _, v := range n.Edition().Contents {
+		names = append(names, v.Kind+" "+v.Name)
+	}
+	for _, record := range records {
+		names = slices.AppendSeq(names, maps.Keys(record.Bases))
+	}
+	slices.Sort(names)
+	for _, definition := range slices.Compact(names) {
+		kind, name, _ := strings.Cut(definition, " ")
+		var history []threeway.Past
+		err := eachVersion(n, kind, name, func(v Version, d project.Definition) {
+			history = append(history, threeway.Past{Text: threeway.TextOf(d), Author: v.Author, FromFiles: v.FromFiles})
+		})
+		if err != nil {
+			return nil, err
+		}
+		s := threeway.Judge(history, c.Texts[definition], c.Evidence(records, definition, caller))
+		s.Kind, s.Name = kind, name
+		standings = append(standings, s)
+	}
+	return standings, nil
+}
+
+// Compare says how a folder stands to the server. With rows, the tables that the server has changed come with their files.
+func (r *Registry) Compare(by node.Token, c threeway.Checkout, rows bool) (threeway.FolderComparison, error) {
+	live, err := r.committed()
+	if err != nil {
+		return threeway.FolderComparison{}, err
+	}
+	own, err := ownRecord(r.node)
+	if err != nil {
+		return threeway.FolderComparison{}, err
+	}
+	standings, err := compare(r.node, c, own, by.Name)
+	for i, s := range standings {
+		pulled := rows && s.Kind == "table" && (s.Changed == threeway.Server || s.Changed == threeway.Both)
+		if t := live.Project.Table(s.Name); pulled && t != nil && t.File.Set() && threeway.TextOf(t.Definition()) == s.LatestText {
+			if text, ok := t.FileText(); ok {
+				standings[i].File = &text
+			}
+		}
+	}
+	return threeway.FolderComparison{Server: r.node.Identity(), Standings: append([]threeway.Standing{}, standings...)}, err
+}
+
+// Beginning chooses the project that a server starts with: the stored one, with what its folder has changed.
+type Beginning struct {
+	// Folder has no mistakes.
+	Folder          *project.Folder
+	Admit           func(*project.Project) error
+	RequireApproval bool
+	Log             *slog.Logger
+
+	// merged says that the last choice had edits from the folder, and definitions that the folder lacks.
+	merged bool
+	// refusal is why the folder is not applied.
+	refusal error
+}
+
+// Retry reports whether a start that has failed so can be made again, without the folder's edits.
+// Where the folder is all that there is to the project, a mistake is its own, and stops the start.
+func (b *Beginning) Retry(err error) bool {
+	if !b.merged || !errors.As(err, new(project.Diagnostics)) {
+		return false
+	}
+	b.merged, b.refusal = false, errors.New("with what the server has changed, it has a mistake: "+Summary(b.Locate(err))+". Run `eddy pull`, and mend it")
+	return true
+}
+
+// Locate points an error's mistakes at the folder's files.
+func (b *Beginning) Locate(err error) error {
+	if mistakes, are := errors.AsType[project.Diagnostics](err); are {
+		return b.Folder.Locate(mistakes)
+	}
+	return err
+}
+
+// Choose is for [node.OpenWith]. The change has no links yet.
+func (b *Beginning) Choose(n *node.Node) (node.Change, error) {
+	checkout, err := threeway.CheckoutOf(b.Folder)
+	if err != nil {
+		b.Log.Warn("the folder's record is passed over", "error", err)
+	}
+	own, err := ownRecord(n)
+	if err != nil {
+		return node.Change{}, err
+	}
+	if own.Bases != nil {
+		own.Place = checkout.Place // It is the server's folder wherever it lies now.
+	}
+	standings, err := compare(n, checkout, own, ServerActor)
+	if err != nil {
+		return node.Change{}, err
+	}
+	stored, err := n.Texts(n.Edition().Revision)
+	if err != nil {
+		return node.Change{}, err
+	}
+	local := b.Folder.Project.Definitions()
+	edits := b.edits(n, local, standings)
+	definitions := inOrderOf(local, project.Edit(stored, edits))
+	b.merged = len(edits) > 0 && !slices.Equal(definitions, local)
+	p, _, err := checked.With(b.Folder.Project, definitions)
+	if err == nil {
+		err = b.Admit(p)
+	}
+	if err != nil {
+		return node.Change{}, err
+	}
+	c := &Change{ID: 1, Author: ServerActor, Comment: "at start, from its files", FromFiles: true, Edits: editsOf(n.Edition().Contents, stored, edits)}
+	if err := eachChange(n, func(last *Change) bool { c.ID = last.ID + 1; return false }); err != nil {
+		return node.Change{}, err
+	}
+	c.seal()
+	record, _ := json.Marshal(folderRecord{format, checkout.After(own, standings, edits)})
+	return node.Change{Project: p, Authorship: c.authorship(), Memos: func(revision *node.Revision) node.Memos {
+		memos := node.Memos{}
+		if revision != nil {
+			c.Time = revision.Time
+			memos = c.applied(revision)
+		}
+		if b.refusal == nil {
+			memos[folderMemo] = record
+		}
+		return memos
+	}}, nil
+}
+
+// edits returns those of the folder, unless they are refused, and logs how it stands.
+func (b *Beginning) edits(n *node.Node, local []project.Definition, standings []threeway.Standing) (edits []project.Definition) {
+	if b.refusal == nil {
+		edits, b.refusal = threeway.Edits(local, standings, false)
+	}
+	// Nobody can say who has edited the folder, so nobody could approve it as someone else. A new server has nobody to ask.
+	if isNew := n.Edition().Revision == 0 && len(n.Tokens()) == 0; b.RequireApproval && len(edits) > 0 && !isNew {
+		edits, b.refusal = nil, errors.New("changes need approval: submit it with `eddy apply`")
+	}
+	if len(local) == 0 && n.Edition().Revision == 0 {
+		b.Log.Warn("the project has no definitions yet: add them in the console, or with `eddy apply`", "folder", b.Folder.Path)
+	}
+	if b.refusal != nil {
+		b.Log.Warn("the folder is not applied, and the stored project runs", "folder", b.Folder.Path, "why", b.refusal.Error())
+	}
+	var behind []string
+	for _, s := range standings {
+		if s.Changed == threeway.Server {
+			behind = append(behind, s.String())
+		}
+	}
+	if behind != nil {
+		b.Log.Warn("the server has later versions than the folder, and keeps them: run `eddy pull`", "definitions", strings.Join(behind, ", "))
+	}
+	return edits
+}
+
+// inOrderOf puts definitions in the order of a folder's, and the others after them.
+func inOrderOf(local, definitions []project.Definition) []project.Definition {
+	rank := map[string]int{}
+	for i, d := range local {
+		rank[d.String()] = i - len(local)
+	}
+	slices.SortStableFunc(definitions, func(a, b project.Definition) int { return rank[a.String()] - rank[b.String()] })
+	return definitions
+}
