@@ -31,15 +31,17 @@ type CSV struct {
 
 // Field is a field without its rules, of which the server stays the only judge.
 type Field struct {
-	Name         string  `json:"name,omitempty" doc:"The items of a list have none."`
-	Type         string  `json:"type" enum:"string,int,decimal,float,bool,time,duration,list,object,null"`
-	Optional     bool    `json:"optional" doc:"It may be left out, as it may if it has a default."`
-	Sensitive    bool    `json:"sensitive"`
-	Format       string  `json:"format,omitempty"`
-	Column       string  `json:"column,omitempty"`
-	ColumnNumber int     `json:"columnNumber,omitempty"`
-	Items        *Field  `json:"items,omitempty"`
-	Fields       []Field `json:"fields,omitempty"`
+	Name         string   `json:"name,omitempty" doc:"The items of a list have none."`
+	Type         string   `json:"type" enum:"string,int,decimal,float,bool,time,duration,list,object,null"`
+	Values       []string `json:"values,omitempty" doc:"All that it may be, to offer in a form."`
+	Default      string   `json:"default,omitempty" doc:"To show in a form. A sensitive field gives neither this nor its values."`
+	Optional     bool     `json:"optional" doc:"It may be left out, as it may if it has a default."`
+	Sensitive    bool     `json:"sensitive"`
+	Format       string   `json:"format,omitempty"`
+	Column       string   `json:"column,omitempty"`
+	ColumnNumber int      `json:"columnNumber,omitempty"`
+	Items        *Field   `json:"items,omitempty"`
+	Fields       []Field  `json:"fields,omitempty"`
 }
 
 // Of describes an event.
@@ -70,6 +72,14 @@ func fieldOf(f *event.Field) Field {
 	field := Field{
 		Name: f.Name, Type: f.Type.Kind.String(), Optional: f.Optional || !f.Default.IsNull(), Sensitive: f.Sensitive,
 		Format: f.Format, Column: f.Column, ColumnNumber: f.ColumnNumber, Fields: FieldsOf(f.Type.Fields),
+	}
+	if !f.Sensitive {
+		for _, v := range f.Values {
+			field.Values = append(field.Values, v.String())
+		}
+		if !f.Default.IsNull() {
+			field.Default = f.Default.String()
+		}
 	}
 	if f.Type.Item != nil {
 		field.Items = new(fieldOf(f.Type.Item))

@@ -21,6 +21,8 @@ interface ReadOptions {
   refetchInterval?: number | false;
   /** Keeps showing the last answer while that for a new input loads. */
   keepPrevious?: boolean;
+  /** In milliseconds: how long an answer is used before it is read again. */
+  staleTime?: number;
 }
 
 /** Reads an operation. Its query key is `[id, input]`. */

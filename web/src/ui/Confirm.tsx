@@ -11,15 +11,17 @@ interface Props {
   verb: string;
   danger?: boolean;
   disabled?: boolean;
+  /** Its width, in pixels. */
+  size?: number;
   /** The dialog closes when this succeeds, and shows its error when it does not. */
   onConfirm: () => unknown;
   children?: ReactNode;
 }
 
-export function Confirm({ opened, onClose, title, verb, danger, disabled, onConfirm, children }: Props) {
+export function Confirm({ opened, onClose, title, verb, danger, disabled, size, onConfirm, children }: Props) {
   const attempt = useMutation({ mutationFn: async () => onConfirm(), onSuccess: () => onClose() });
   return (
-    <Modal opened={opened} onClose={onClose} onExitTransitionEnd={attempt.reset} title={title} centered>
+    <Modal opened={opened} onClose={onClose} onExitTransitionEnd={attempt.reset} title={title} size={size} centered>
       <Stack>
         <div>{children}</div>
         {attempt.error && <Notice tone="bad">{attempt.error.message}</Notice>}

@@ -1,4 +1,16 @@
-import { Bot, Braces, Folder, LogIn, type LucideIcon, Plug, Radio, Table2, Workflow, Zap } from "lucide-react";
+import {
+  Bot,
+  Braces,
+  FlaskConical,
+  Folder,
+  LogIn,
+  type LucideIcon,
+  Plug,
+  Radio,
+  Table2,
+  Workflow,
+  Zap,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import classes from "./marks.module.css";
 import { colorOf, type Tone, toneStyle } from "./tone";
@@ -13,6 +25,7 @@ export const kinds = {
   payload: { label: "Payload", icon: Braces, tone: "event" },
   namespace: { label: "Namespace", icon: Folder, tone: "neutral" },
   connection: { label: "Connection", icon: Plug, tone: "neutral" },
+  test: { label: "Test", icon: FlaskConical, tone: "good" },
 } satisfies Record<string, { label: string; icon: LucideIcon; tone: Tone }>;
 
 export type Kind = keyof typeof kinds;

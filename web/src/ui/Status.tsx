@@ -19,7 +19,7 @@ import classes from "./marks.module.css";
 import { type Tone, toneStyle } from "./tone";
 
 const looks: [statuses: string[], tone: Tone, icon: LucideIcon][] = [
-  [["accepted", "delivered", "done", "approved", "resolved", "passed", "active"], "good", Check],
+  [["accepted", "delivered", "done", "approved", "applied", "resolved", "passed", "active"], "good", Check],
   [["running", "live"], "good", Play],
   [["emitted"], "strategy", CircleDot],
   [["pending", "waiting", "open", "warming", "proposed"], "info", Clock],
@@ -30,7 +30,7 @@ const looks: [statuses: string[], tone: Tone, icon: LucideIcon][] = [
   [["rejected"], "bad", X],
   [["error", "failed"], "bad", TriangleAlert],
   [["duplicate"], "neutral", Copy],
-  [["suppressed", "dismissed", "revoked", "disabled"], "neutral", Ban],
+  [["suppressed", "dismissed", "revoked", "cancelled", "disabled"], "neutral", Ban],
 ];
 
 /** A short label on a tint. */

@@ -1,0 +1,49 @@
+import { type Answer, type Schemas, useApi } from "@/api";
+
+export type Definition = Answer<"getDefinition">;
+export type Change = Answer<"getChange">;
+export type Edit = Schemas["Edit"];
+export type EditableKind = Edit["kind"];
+export type Outline = Answer<"checkDraft">["outlines"][number];
+
+/** A field in scope, or of an event or a table. */
+export interface Field {
+  name?: string;
+  type: string;
+  label?: string;
+  optional?: boolean;
+  format?: string;
+  values?: string[];
+  default?: string;
+  items?: Field;
+  fields?: Field[];
+}
+
+/** Every live definition, with its source. All pages share this one query. */
+export function useDefinitions() {
+  const query = useApi("listDefinitions", {}, { staleTime: 2000 });
+  const all = query.data?.definitions ?? [];
+  return {
+    query,
+    all,
+    requireApproval: query.data?.requireApproval ?? false,
+    find: (kind: string, name: string | undefined) => all.find((d) => d.kind === kind && d.name === name),
+    names: (kind: string) => all.filter((d) => d.kind === kind).map((d) => d.name),
+  };
+}
+
+/** The page of a definition. */
+export function linkTo(kind: string, name: string) {
+  const last = encodeURIComponent(name).replaceAll("%3A", ":");
+  return kind === "strategy"
+    ? `/strategies/${last}`
+    : `/registry/${kind}/${last}${name === "new" ? "?saved=true" : ""}`;
+}
+
+/** Every field with those inside it, named as `Customer.Risk`. */
+export function flatten(fields: readonly Field[], prefix = ""): (Field & { name: string })[] {
+  return fields.flatMap((field) => {
+    const name = prefix + field.name;
+    return [{ ...field, name }, ...(field.type.startsWith("list") ? [] : flatten(field.fields ?? [], `${name}.`))];
+  });
+}
