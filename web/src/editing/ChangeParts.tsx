@@ -3,7 +3,7 @@ import { Group, Progress, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { Problem, type Schemas } from "@/api";
-import { formatCount, type Kind, KindIcon, Notice, Tag, type Tone } from "@/ui";
+import { CodeBlock, formatCount, type Kind, KindIcon, Notice, Tag, type Tone } from "@/ui";
 import { Diff } from "@/ui/Diff";
 import { type Change, linkTo } from "./definitions";
 import classes from "./editing.module.css";
@@ -26,11 +26,24 @@ const actions: Record<string, [string, Tone]> = {
 };
 
 interface EditProps {
-  edit: { kind: string; name: string; action: string; before?: string; after?: string; version?: number };
+  edit: {
+    kind: string;
+    name: string;
+    action: string;
+    before?: string;
+    after?: string;
+    version?: number;
+    diff?: string;
+  };
   linked?: boolean;
 }
 
-export function EditDiff({ edit: { kind, name, action, before = "", after = "", version }, linked }: EditProps) {
+export function EditDiff({
+  edit: { kind, name, action, before = "", after = "", version, diff = "" },
+  linked,
+}: EditProps) {
+  // That of a table's rows follows that of its text.
+  const rows = diff.split(/^--- .*\n\+\+\+ .*\n/m)[before === after ? 1 : 2];
   const [word, tone] = actions[action] ?? [action, "neutral"];
   return (
     <Box
@@ -52,6 +65,12 @@ export function EditDiff({ edit: { kind, name, action, before = "", after = "", 
         </Text>
       ) : (
         <Diff before={before} after={after} />
+      )}
+      {rows && (
+        <details className={classes.rows} open={action === "change"}>
+          <summary>What differs in its rows</summary>
+          <CodeBlock text={rows} />
+        </details>
       )}
     </Box>
   );

@@ -27,7 +27,7 @@ export function History({ draft: { kind, name, live, readOnly } }: { draft: Shee
         const rollBack = async () => {
           const body = {
             version: shown.version,
-            base: live?.version ?? 0,
+            base: versions[0]?.version ?? 0,
             comment: `Roll back to version ${shown.version}`,
           };
           await announce(await call("rollbackDefinition", { path: { kind, name }, body }));

@@ -34,10 +34,7 @@ export function completions(
   aggregates: boolean,
 ): CompletionSource {
   const keywords = language?.keywords ?? [];
-  const envelope = (language?.envelope ?? []).map((entry) => ({
-    name: entry.name.replace(/^event\./, "").split(".")[0],
-    type: "",
-  }));
+  const envelope = (language?.envelope ?? []).map((name) => ({ name, type: "" }));
   const calls = (list: Language["functions"] = [], boost = 0) =>
     list.map(({ name, signature, description }) =>
       snippetCompletion(`${name}(#{})`, { label: name, detail: signature, info: description, boost }),

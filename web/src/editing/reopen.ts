@@ -1,17 +1,14 @@
 import { type Change, type Definition, type EditableKind, linkTo } from "./definitions";
 import { draftKey, loadDraft, mainSlot, type Parts, saveDraft } from "./store";
 
-/** A version that is never live, so that the check-in offers a merge. */
-const outdated = -1;
-
 /** Makes a draft of a change that did not go live, and returns its page. It throws rather than replace a draft. */
 export function reopen(change: Change, token: string, find: (kind: string, name: string) => Definition | undefined) {
   const parts: Parts = {};
-  for (const { kind, name, before = "", after } of change.edits) {
+  for (const { kind, name, base, before, after } of change.edits) {
     if (!after) continue;
     const live = find(kind, name);
     const slot = parts[mainSlot] ? (live || kind !== "payload" ? `${kind} ${name}` : kind) : mainSlot;
-    const base = (live?.source ?? "") === before ? (live?.version ?? 0) : outdated;
+
     const isNamed = live || kind === "strategy";
     parts[slot] = {
       kind: kind as EditableKind,

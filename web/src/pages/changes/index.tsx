@@ -1,9 +1,14 @@
-import { Empty, Page } from "@/ui";
+import { Route, Routes } from "react-router";
+import { NotFound } from "@/ui";
+import { ChangeList } from "./ChangeList";
+import { ChangePage } from "./ChangePage";
 
 export default function Changes() {
   return (
-    <Page title="Changes">
-      <Empty title="This page is not built yet" />
-    </Page>
+    <Routes>
+      <Route index element={<ChangeList />} />
+      <Route path=":id" element={<ChangePage />} />
+      <Route path="*" element={<NotFound />} />
+    </Routes>
   );
 }

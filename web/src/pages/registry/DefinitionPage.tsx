@@ -1,0 +1,304 @@
+import { ActionIcon, Button, Menu, Stack, Tabs, Text } from "@mantine/core";
+import { Activity, Copy, Ellipsis, Lock, SearchX, Trash2 } from "lucide-react";
+import { type ComponentType, useState } from "react";
+import { Link, useNavigate, useSearchParams } from "react-router";
+import { useApi, useToken } from "@/api";
+import {
+  CheckIn,
+  DeleteDefinition,
+  type Draft,
+  DraftBadges,
+  History,
+  linkTo,
+  Mistakes,
+  PendingChanges,
+  SaveAs,
+  UndoButtons,
+  useDraft,
+  type Written,
+  write,
+  YamlTab,
+} from "@/editing";
+import { Empty, Facts, type Kind, KindName, Notice, Page, Panel, Query, Tag, Time, useFilters } from "@/ui";
+import { AgentForm } from "./forms/AgentForm";
+import { EventDefinitionForm, PayloadForm } from "./forms/EventForms";
+import { NamespaceForm, TableForm, TestForm, TopicForm } from "./forms/OtherForms";
+import { type Edited, listed } from "./kinds";
+import { Rows } from "./Rows";
+import classes from "./registry.module.css";
+import { Send } from "./Send";
+
+const forms: Record<Edited, ComponentType<{ draft: Draft }>> = {
+  event: EventDefinitionForm,
+  payload: PayloadForm,
+  table: TableForm,
+  agent: AgentForm,
+  namespace: NamespaceForm,
+  topic: TopicForm,
+  test: TestForm,
+};
+
+function templateOf(kind: Edited, params: URLSearchParams) {
+  const prefix = params.get("namespace");
+  const start: Record<string, Written | undefined> = {
+    name: prefix ? `${prefix}:` : "",
+    trigger: (kind === "agent" && params.get("trigger")) || undefined,
+  };
+  return write(`kind: ${kind}\n`, (w) => {
+    for (const [key, value] of Object.entries(start)) w.set([key], value);
+  });
+}
+
+function Aside({ draft }: { draft: Draft }) {
+  const { live } = draft;
+  const others = draft.sheets.slice(1);
+  const uses = [...Map.groupBy(live?.usages ?? [], (usage) => `${usage.kind} ${usage.name}`).values()];
+  return (
+    <aside className={classes.aside} aria-label="About this definition">
+      {draft.checkError && <Notice tone="warn">The draft could not be checked. {draft.checkError.message}</Notice>}
+      {draft.dirty && <Mistakes of={draft.allMistakes} own={draft} tone={draft.isNew ? "info" : "bad"} />}
+      {draft.dirty && !draft.unnamed && !draft.checkError && draft.allMistakes.length === 0 && (
+        <Notice tone="good">The server finds no mistakes.</Notice>
+      )}
+      {draft.isNew && (
+        <Panel title={`A new ${draft.kind}`}>
+          <Text c="dimmed">
+            {listed[draft.kind as Edited].about} Your draft stays in this browser until you check it in.
+          </Text>
+        </Panel>
+      )}
+      {others.length > 0 && (
+        <Panel title="Checked in with it">
+          <Stack gap={8}>
+            {others.map(({ kind, name }) => (
+              <KindName key={`${kind} ${name}`} kind={kind}>
+                {name}
+              </KindName>
+            ))}
+          </Stack>
+        </Panel>
+      )}
+      {live && (
+        <Panel title="Usages">
+          {uses.length === 0 && <Text c="dimmed">Nothing uses this {draft.kind}.</Text>}
+          <ul className={classes.usages} aria-label="Usages">
+            {uses.map(
+              ([first, ...more]) =>
+                first && (
+                  <li key={`${first.kind} ${first.name}`}>
+                    <KindName kind={first.kind as Kind}>
+                      <Link to={linkTo(first.kind, first.name)}>{first.name}</Link>
+                    </KindName>
+                    <small>{[first, ...more].map(({ how }) => how).join(", ")}</small>
+                  </li>
+                ),
+            )}
+          </ul>
+        </Panel>
+      )}
+      {live?.time && !live.readOnly && (
+        <Panel title="Live version">
+          <Facts of={{ Version: live.version, Author: live.author, "Time (UTC)": <Time value={live.time} /> }} />
+        </Panel>
+      )}
+    </aside>
+  );
+}
+
+/** A name that has no definition: it may have been deleted, or be an event that a strategy infers. */
+function Missing({ draft }: { draft: Draft }) {
+  const { kind, name } = draft;
+  const versions = useApi("listVersions", { path: { kind, name } }).data?.versions ?? [];
+  const stream = useApi("getStream", { path: { event: name } }, { enabled: kind === "event" }).data;
+  if (stream) {
+    return (
+      <Panel title="Fields">
+        <Stack>
+          <Text c="dimmed">
+            This event has no definition of its own. Its fields are inferred from the strategy that emits it.
+          </Text>
+          <Facts
+            of={Object.fromEntries(
+              stream.fields.map((field) => [
+                field.name,
+                <span key="type" className="mono">
+                  {field.type}
+                </span>,
+              ]),
+            )}
+          />
+        </Stack>
+      </Panel>
+    );
+  }
+  if (versions.length === 0)
+    return (
+      <Empty icon={SearchX} title={`There is no ${kind} named ${name}`}>
+        The link may be mistyped.
+      </Empty>
+    );
+  return (
+    <>
+      <Notice tone="warn">This {kind} was deleted. Rolling back to one of its versions restores it.</Notice>
+      <History draft={draft} />
+    </>
+  );
+}
+
+function Actions({ draft }: { draft: Draft }) {
+  const navigate = useNavigate();
+  const [dialog, setDialog] = useState<"copy" | "delete">();
+  const { kind, name, live } = draft;
+  const close = () => setDialog(undefined);
+  return (
+    <>
+      {kind === "event" && live && (
+        <Button
+          component={Link}
+          to={`/events?${new URLSearchParams({ event: name })}`}
+          variant="default"
+          size="xs"
+          leftSection={<Activity size={14} />}
+        >
+          Find events
+        </Button>
+      )}
+      <UndoButtons draft={draft} />
+      {live && !draft.readOnly && (
+        <>
+          <Menu position="bottom-end">
+            <Menu.Target>
+              <ActionIcon aria-label="More actions" variant="default" size={30}>
+                <Ellipsis size={15} />
+              </ActionIcon>
+            </Menu.Target>
+            <Menu.Dropdown>
+              <Menu.Item leftSection={<Copy size={14} />} onClick={() => setDialog("copy")}>
+                Save as…
+              </Menu.Item>
+              <Menu.Item leftSection={<Trash2 size={14} />} c="var(--bad)" onClick={() => setDialog("delete")}>
+                Delete…
+              </Menu.Item>
+            </Menu.Dropdown>
+          </Menu>
+          <SaveAs draft={draft} opened={dialog === "copy"} onClose={close} />
+          <DeleteDefinition
+            definition={live}
+            opened={dialog === "delete"}
+            onClose={close}
+            leaveTo={`/registry/${kind}`}
+            onDeleted={draft.clear}
+          />
+        </>
+      )}
+      <CheckIn
+        draft={draft}
+        onDone={(change) => {
+          if (!live)
+            void navigate(change.state === "applied" ? linkTo(kind, name) : `/changes/${change.id}`, { replace: true });
+        }}
+      />
+    </>
+  );
+}
+
+function Body({ draft, kind }: { draft: Draft; kind: Edited }) {
+  const { live } = draft;
+  const Form = forms[kind];
+  const [filters, setFilters] = useFilters({ tab: "definition" });
+  const tabs = Object.entries({
+    definition: "Definition",
+    send: kind === "event" && live && "Send",
+    rows: kind === "table" && live && "Rows",
+    yaml: "YAML",
+    history: live && !live.readOnly && "History",
+  }).filter(([, title]) => title);
+  const tab = tabs.some(([value]) => value === filters.tab) ? filters.tab : "definition";
+  return (
+    <Tabs
+      value={tab}
+      onChange={(value) => setFilters({ tab: value ?? undefined }, { push: true })}
+      className={classes.frame}
+    >
+      <Tabs.List px={12} aria-label="Views">
+        {tabs.map(([value, title]) => (
+          <Tabs.Tab key={value} value={value}>
+            {title}
+          </Tabs.Tab>
+        ))}
+      </Tabs.List>
+      <Tabs.Panel key={tab} value={tab} className={classes.scroller} tabIndex={0}>
+        {live && <PendingChanges kind={kind} name={draft.name} />}
+        {live && draft.base !== live.version && (
+          <Notice tone="warn">
+            {live.author} has changed this {kind} since your draft began. The check-in will offer to merge the two.
+          </Notice>
+        )}
+        {tab === "send" && <Send name={draft.name} dirty={draft.dirty} />}
+        {tab === "rows" && <Rows name={draft.name} />}
+        {tab === "history" && <History draft={draft} />}
+        {(tab === "definition" || tab === "yaml") && (
+          <div className={classes.columns}>
+            <Stack miw={0}>
+              {live?.readOnly ? (
+                <Notice>This {kind} is bound on the server's own disk, and can be changed only there.</Notice>
+              ) : tab === "yaml" ? (
+                draft.sheets.map((sheet, index) => (
+                  // biome-ignore lint/suspicious/noArrayIndexKey: a new definition's name changes as it is typed.
+                  <YamlTab key={index} draft={sheet} />
+                ))
+              ) : draft.broken ? (
+                <Notice tone="bad">
+                  The form cannot show text that is not YAML. Mend it in the YAML tab, or undo. {draft.broken}
+                </Notice>
+              ) : (
+                <Form draft={draft} />
+              )}
+            </Stack>
+            <Aside draft={draft} />
+          </div>
+        )}
+      </Tabs.Panel>
+    </Tabs>
+  );
+}
+
+export function DefinitionPage({ kind, name }: { kind: Edited; name?: string }) {
+  const [params] = useSearchParams();
+  const { role } = useToken();
+  const draft = useDraft(kind, name, name === undefined ? templateOf(kind, params) : undefined);
+  const isMissing = name !== undefined && !draft.live && !draft.dirty;
+  const isBarred = name === undefined && draft.readOnly;
+  const isShown = !!draft.query.data && !isMissing && !isBarred;
+  return (
+    <Page
+      fill={isShown}
+      title={name ?? `New ${kind}`}
+      crumbs={[
+        { label: "Registry", to: "/registry" },
+        { label: listed[kind].plural, to: `/registry/${kind}` },
+      ]}
+      badges={
+        isShown && (
+          <>
+            <DraftBadges draft={draft} />
+            {draft.readOnly && <Tag icon={Lock}>Read only</Tag>}
+          </>
+        )
+      }
+      actions={isShown && <Actions draft={draft} />}
+    >
+      <Query of={draft.query}>
+        {() => {
+          if (isBarred)
+            return (
+              <Empty icon={Lock} title={`The role ${role} may not create this`}>
+                Ask an admin for a token with another role.
+              </Empty>
+            );
+          return isMissing ? <Missing draft={draft} /> : <Body draft={draft} kind={kind} />;
+        }}
+      </Query>
+    </Page>
+  );
+}
