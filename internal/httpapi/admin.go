@@ -37,22 +37,6 @@ type NewToken struct {
 	Secret string `json:"secret" doc:"It is shown only this once."`
 }
 
-// AuditEntry is one change, or one action of an operator.
-type AuditEntry struct {
-	ID     string `json:"id"`
-	Time   string `json:"time" format:"date-time"`
-	Actor  string `json:"actor" doc:"A token's name, or eddy."`
-	Action string `json:"action"`
-	Target string `json:"target,omitempty"`
-	Detail string `json:"detail,omitempty"`
-}
-
-// AuditLog is a page of the audit log, newest first.
-type AuditLog struct {
-	Entries []AuditEntry `json:"entries"`
-	Cursor
-}
-
 const tarType = "application/x-tar"
 
 func tokenOf(t node.Token) Token {
@@ -92,16 +76,4 @@ func (a *API) createToken(x *exchange, in *struct{ Body TokenRequest }) (NewToke
 	}
 	created, _ := a.node.Authenticate(secret)
 	return NewToken{tokenOf(created), secret}, nil
-}
-
-func (a *API) audit(_ *exchange, in *Page) (AuditLog, error) {
-	before, err := parseCursor(in.After)
-	if err != nil {
-		return AuditLog{}, err
-	}
-	entries, err := a.node.AuditLog(before, in.Limit+1)
-	entries, next := pageOf(entries, in.Limit, func(e node.AuditEntry) uint64 { return e.ID })
-	return AuditLog{each(entries, func(e node.AuditEntry) AuditEntry {
-		return AuditEntry{idText(e.ID), timeText(e.Time), e.Actor, e.Action, e.Target, e.Detail}
-	}), next}, err
 }

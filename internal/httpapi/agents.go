@@ -1,6 +1,13 @@
 package httpapi
 
-import "example.com/eddy/internal/node"
+import (
+	"slices"
+
+	"example.com/eddy/internal/node"
+)
+
+// maxDeliveriesScan is how many deliveries a page of retrying ones looks at.
+const maxDeliveriesScan = 10_000
 
 // Agent is what an agent has done.
 type Agent struct {
@@ -8,6 +15,8 @@ type Agent struct {
 	AgentCounts
 	InFlight int  `json:"inFlight" doc:"Its calls that wait for an answer."`
 	Removed  bool `json:"removed" doc:"The project no longer has it, so its deliveries wait."`
+	Bundles  int  `json:"bundles" doc:"How many are open."`
+	Bundled  int  `json:"bundled" doc:"The pending events that wait in those."`
 }
 
 // Agents lists the agents.
@@ -17,12 +26,14 @@ type Agents struct {
 
 // Delivery is a run of an agent that has not ended.
 type Delivery struct {
-	ID       string   `json:"id" doc:"That of its last event."`
-	EventIDs []string `json:"eventIds"`
-	State    string   `json:"state" enum:"waiting,pending,retrying,failed"`
-	Attempts int      `json:"attempts"`
-	Due      string   `json:"due,omitempty" format:"date-time" doc:"When it is next tried."`
-	Error    string   `json:"error,omitempty"`
+	ID        string   `json:"id" doc:"That of its last event."`
+	EventIDs  []string `json:"eventIds"`
+	Event     string   `json:"event" doc:"The name of its last event."`
+	Reference string   `json:"reference,omitempty" doc:"That event's referenceValue."`
+	State     string   `json:"state" enum:"waiting,pending,retrying,failed"`
+	Attempts  int      `json:"attempts"`
+	Due       string   `json:"due,omitempty" format:"date-time" doc:"When it is next tried."`
+	Error     string   `json:"error,omitempty"`
 }
 
 // Deliveries is a page of deliveries, oldest first.
@@ -38,7 +49,7 @@ type Affected struct {
 
 type deliveriesInput struct {
 	Named
-	Status string `query:"status" enum:"failed" doc:"Only those that have had their last retry."`
+	Status string `query:"status" enum:"failed,retrying" doc:"Only those that have had their last retry, or that wait for the next."`
 	Page
 }
 
@@ -48,7 +59,7 @@ type deliveryInput struct {
 }
 
 func agentOf(s node.AgentStats) Agent {
-	return Agent{s.Name, AgentCounts(s.AgentCounts), s.InFlight, s.Removed}
+	return Agent{s.Name, AgentCounts(s.AgentCounts), s.InFlight, s.Removed, s.Bundles, s.Bundled}
 }
 
 func (a *API) routeAgents() {
@@ -93,11 +104,22 @@ func (a *API) deliveries(x *exchange, in *deliveriesInput) (Deliveries, error) {
 	if err != nil {
 		return Deliveries{}, err
 	}
-	list, err := a.node.Deliveries(in.Name, in.Status == "failed", after, in.Limit+1)
-	list, next := pageOf(list, in.Limit, func(d node.Delivery) uint64 { return d.ID })
+	scan := in.Limit
+	if in.Status == "retrying" {
+		scan = maxDeliveriesScan
+	}
+	list, err := a.node.Deliveries(in.Name, in.Status == "failed", after, scan+1)
+	id := func(d node.Delivery) uint64 { return d.ID }
+	list, next := pageOf(list, scan, id)
+	if in.Status == "retrying" {
+		if list = slices.DeleteFunc(list, func(d node.Delivery) bool { return d.State != node.Retrying }); len(list) > in.Limit {
+			list, next = pageOf(list, in.Limit, id)
+		}
+	}
 	return Deliveries{each(list, func(d node.Delivery) Delivery {
 		delivery := Delivery{
 			ID: idText(d.ID), EventIDs: each(d.EventIDs, idText), State: d.State.String(), Attempts: d.Attempts, Error: x.view().outsideError(d.Error),
+			Event: d.Last.Definition.Name, Reference: x.view().event(d.Last).ReferenceValue(),
 		}
 		if d.State == node.Pending || d.State == node.Retrying {
 			delivery.Due = timeText(d.Due)

@@ -113,6 +113,8 @@ func newAPI(n *node.Node, options Options, l limits) *API {
 	a.routeReconciliation()
 	a.routeStrategies()
 	a.routeAgents()
+	a.routeBundles()
+	a.routeFlows()
 	a.routeTables()
 	a.routeCheck()
 	a.routeTrials()

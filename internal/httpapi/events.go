@@ -1,12 +1,15 @@
 package httpapi
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"unicode/utf8"
 
+	"example.com/eddy/event"
 	"example.com/eddy/internal/codec"
 	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/project"
 )
 
 type searchInput struct {
@@ -52,11 +55,26 @@ type Trail struct {
 	RawBase64   []byte `json:"rawBase64,omitempty" doc:"The bytes that were sent, if they are not."`
 	RawWithheld bool   `json:"rawWithheld,omitempty" doc:"They may hold a sensitive value, which this role may not see."`
 
+	Label string       `json:"label,omitempty" doc:"That of its definition today."`
+	View  []FieldGroup `json:"view" doc:"The groups of its definition's view today, and then one without a title for the other fields."`
+
 	Enrichment Object     `json:"enrichment,omitzero" doc:"The part of the data that enrichment added."`
 	Strategies []Handling `json:"strategies"`
 	Deliveries []Attempt  `json:"deliveries" doc:"Each step of its deliveries, in order."`
 	Caused     []Event    `json:"caused" doc:"What strategies emitted and agents published for it directly."`
 	Suppressed []Note     `json:"suppressed" doc:"The first 1,000 rows that were held back in favour of this event."`
+}
+
+// FieldGroup is fields that are shown together.
+type FieldGroup struct {
+	Title  string       `json:"title,omitempty"`
+	Fields []FieldLabel `json:"fields"`
+}
+
+// FieldLabel is what to call a field.
+type FieldLabel struct {
+	Name  string `json:"name"`
+	Label string `json:"label,omitempty"`
 }
 
 // Handling is what one strategy has done with an event.
@@ -119,6 +137,7 @@ func (a *API) getEvent(x *exchange, in *EventID) (TrackedEvent, error) {
 		Suppressed: each(t.Suppressed, v.note),
 	}
 	d := t.Definition
+	trail.Label, trail.View = a.layout(d)
 	switch {
 	case len(t.Raw) > 0 && v.hidesBytes(d):
 		trail.RawWithheld = true
@@ -131,4 +150,33 @@ func (a *API) getEvent(x *exchange, in *EventID) (TrackedEvent, error) {
 		trail.Enrichment.RawMessage = codec.NewEncoder(d.Fields[d.Sent:]).AppendJSON(nil, v.event(&t.Event).Data[d.Sent:])
 	}
 	return TrackedEvent{v.encode(t.Stored, t.ReplacedBy), trail}, nil
+}
+
+// layout arranges the fields that an event was stored with as its definition does today.
+func (a *API) layout(stored *event.Definition) (label string, groups []FieldGroup) {
+	grouped, today := map[string]bool{}, cmp.Or(a.node.Definition(stored.Name), stored)
+	add := func(title string, names []string) {
+		group := FieldGroup{Title: title}
+		for _, name := range names {
+			field := FieldLabel{Name: name}
+			if i := today.Fields.Index(name); i >= 0 {
+				field.Label = today.Fields[i].Label
+			}
+			if stored.Fields.Index(name) >= 0 {
+				group.Fields, grouped[name] = append(group.Fields, field), true
+			}
+		}
+		if group.Fields != nil {
+			groups = append(groups, group)
+		}
+	}
+	groups = []FieldGroup{}
+	if document := a.node.Project().Event(stored.Name); document != nil {
+		label = document.Label
+		for _, group := range document.View {
+			add(group.Title, each(group.Fields, func(t project.Text) string { return t.Value }))
+		}
+	}
+	add("", slices.DeleteFunc(stored.Payload().Names(), func(name string) bool { return grouped[name] }))
+	return label, groups
 }

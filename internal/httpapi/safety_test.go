@@ -34,6 +34,7 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 		"GET /v1/agents": read, "GET /v1/agents/{name}/deliveries": read,
 		"POST /v1/agents/{name}/deliveries/{id}/retry": operate, "POST /v1/agents/{name}/deliveries/{id}/dismiss": operate,
 		"POST /v1/agents/{name}/retry": operate, "POST /v1/agents/{name}/dismiss": operate,
+		"GET /v1/agents/{name}/bundles": read, "POST /v1/agents/{name}/bundles/{id}/close": operate, "GET /v1/flows": read,
 		"GET /v1/tables": read, "GET /v1/tables/{name}/rows": read, "POST /v1/tables/{name}/rows": operate, "DELETE /v1/tables/{name}/rows": operate,
 		"POST /v1/backtests": operate, "GET /v1/backtests/{id}": read, "DELETE /v1/backtests/{id}": operate, "GET /v1/strategies/{name}/comparison": read,
 		"GET /v1/catalog": read, "GET /v1/catalog/{event}": read,

@@ -23,8 +23,9 @@ type Strategy struct {
 	Keys       int            `json:"keys" doc:"How many keys it has state for."`
 	StateBytes int64          `json:"stateBytes" doc:"Its size at its last checkpoint."`
 
-	Warming     *Warming `json:"warming,omitempty" doc:"Its next version is being warmed, while this one runs."`
-	PartialFrom string   `json:"partialFrom,omitempty" format:"date-time" doc:"Its state was warmed without the events before this, which retention had removed."`
+	NeedsAdvance bool     `json:"needsAdvance" doc:"Its input is a batch, and what is due waits for the next one or for an advance."`
+	Warming      *Warming `json:"warming,omitempty" doc:"Its next version is being warmed, while this one runs."`
+	PartialFrom  string   `json:"partialFrom,omitempty" format:"date-time" doc:"Its state was warmed without the events before this, which retention had removed."`
 }
 
 // Warming is how far a strategy's next version has caught up.
@@ -146,13 +147,17 @@ func (a *API) strategies() (Strategies, error) {
 	if err != nil {
 		return Strategies{}, err
 	}
+	return a.strategiesOf(stats), nil
+}
+
+func (a *API) strategiesOf(stats *node.Stats) Strategies {
 	var warming []Warming
 	if w := a.registry.Warming(); w != nil {
 		warming = each(w.Strategies, func(name string) Warming { return Warming{name, idText(w.Change), ChangeProgress(w.Progress)} })
 	}
 	return Strategies{each(stats.Strategies, func(s node.StrategyStats) Strategy {
 		one := Strategy{
-			Name: s.Name, From: s.From, Emits: s.Emits, Shadow: s.Shadow, State: s.State, Message: s.Message,
+			Name: s.Name, From: s.From, Emits: s.Emits, Shadow: s.Shadow, State: s.State, Message: s.Message, NeedsAdvance: s.NeedsAdvance,
 			Counts: strategyCountsOf(s), Progress: progressOf(s), Keys: s.Keys, StateBytes: s.StateBytes,
 			Timing: Timing{s.Ordered, s.Live, timeText(s.Watermark), timeText(s.Released), s.Held, timeText(s.Next)},
 			Steps:  each(s.Steps, func(step strategy.StepCount) Step { return Step(step) }),
@@ -164,7 +169,7 @@ func (a *API) strategies() (Strategies, error) {
 			one.PartialFrom = timeText(effect.PartialFrom)
 		}
 		return one
-	}), warming}, nil
+	}), warming}
 }
 
 func (a *API) strategy(name string) (Strategy, error) {

@@ -43,6 +43,8 @@ type queue struct {
 	agent   *agent.Agent
 	counts  AgentCounts
 	changed bool
+	// bundles are open, and hold bundled events.
+	bundles, bundled int
 
 	workers  int
 	inFlight map[uint64]bool
@@ -129,6 +131,7 @@ func (n *Node) queue(name string) *queue {
 	}
 	q.due.find(n.tx)
 	q.ends.find(n.tx)
+	n.countBundles(q)
 	n.agents.queues = append(n.agents.queues, q)
 	return q
 }

@@ -28,18 +28,18 @@ func (n *Node) Audit(actor, action, target, detail string) error {
 	return n.do(func() error { n.audit(actor, action, target, detail); return nil })
 }
 
-// AuditLog returns up to limit entries, newest first from a cursor, which is an entry's ID or 0.
-func (n *Node) AuditLog(before uint64, limit int) (entries []AuditEntry, err error) {
+// AuditLog visits the entries, newest first from a cursor, which is an entry's ID or 0.
+func (n *Node) AuditLog(before uint64, visit func(AuditEntry) bool) error {
 	prefix := newKey(auditKey)
 	to := prefix.end()
 	if before != 0 {
 		to = prefix.number(before)
 	}
 	var damage error
-	err = n.store.Scan(prefix, to, true, func(_, value []byte) bool {
-		entries = append(entries, AuditEntry{})
-		damage = json.Unmarshal(value, &entries[len(entries)-1])
-		return damage == nil && len(entries) < limit
+	err := n.store.Scan(prefix, to, true, func(_, value []byte) bool {
+		var entry AuditEntry
+		damage = json.Unmarshal(value, &entry)
+		return damage == nil && visit(entry)
 	})
-	return entries, cmp.Or(err, damage)
+	return cmp.Or(err, damage)
 }

@@ -21,14 +21,27 @@ type bundle struct {
 
 func (n *Node) readBundle(q *queue, k []byte) (b bundle, open bool) {
 	value := n.tx.Get(newKey(bundleKey, q.name).with(k))
+	return bundleIn(value), value != nil
+}
+
+func bundleIn(value []byte) bundle {
 	r := wire.NewReader(value)
-	return bundle{int(r.Uint()), int(r.Uint()), r.Time()}, value != nil
+	return bundle{int(r.Uint()), int(r.Uint()), r.Time()}
+}
+
+func (n *Node) countBundles(q *queue) {
+	prefix := newKey(bundleKey, q.name)
+	n.tx.Scan(prefix, prefix.end(), false, func(_, value []byte) bool {
+		q.bundles, q.bundled = q.bundles+1, q.bundled+bundleIn(value).size
+		return true
+	})
 }
 
 func (n *Node) addToBundle(q *queue, e *event.Event) {
 	k, rule := q.agent.BundleKey(e, false), q.agent.Bundle
 	b, open := n.readBundle(q, k)
-	if !open {
+	if q.bundled++; !open {
+		q.bundles++
 		if b.end = event.End; rule.After > 0 {
 			b.end = n.engine.Now().Add(rule.After)
 			q.ends.add(n.tx, b.end, k)
@@ -53,6 +66,7 @@ func (n *Node) endBundle(q *queue, k []byte) {
 	if !open {
 		return
 	}
+	q.bundles, q.bundled = q.bundles-1, q.bundled-b.size
 	d, members := &delivery{line: string(k)}, newKey(memberKey, q.name).with(k)
 	n.tx.Scan(members, members.end(), false, func(_, value []byte) bool {
 		r := wire.NewReader(bytes.Clone(value))

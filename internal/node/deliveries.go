@@ -14,6 +14,8 @@ type Delivery struct {
 	// ID is that of its last event.
 	ID       uint64
 	EventIDs []uint64
+	// Last is its last event, as it was stored.
+	Last     *event.Event
 	State    State
 	Attempts int
 	// Due is when it is next tried, if it is pending or retrying.
@@ -41,7 +43,7 @@ func (n *Node) Deliveries(agent string, failedOnly bool, after uint64, limit int
 		if d, failure = n.readDelivery(bytes.Clone(value), false); failure != nil {
 			return false
 		}
-		one := Delivery{Agent: agent, ID: d.id(), State: d.state, Attempts: d.attempts, Due: d.due, Error: d.failure}
+		one := Delivery{Agent: agent, ID: d.id(), Last: d.events[len(d.events)-1], State: d.state, Attempts: d.attempts, Due: d.due, Error: d.failure}
 		for _, e := range d.events {
 			one.EventIDs = append(one.EventIDs, e.ID)
 		}

@@ -229,6 +229,7 @@ func (n *Node) resolve(id uint64, by Receipt, actor string) {
 	}
 	n.tx.Set(newKey(resolutionKey).number(id), key(nil).number(by.ID))
 	n.ledger.tally(n.tx, old.Arrival, old.Definition.Name, old.Sender().Source).Resolved++
+	n.ledger.resolved[old.Definition.Name]++
 	n.audit(actor, "event.resend", fmt.Sprint(id), fmt.Sprintf("as event %d, with the status %s", by.ID, by.Status))
 }
 

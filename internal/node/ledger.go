@@ -37,6 +37,8 @@ type ledger struct {
 	// byName has the totals of every name that has had events, and of the project's; "" is for unknown types.
 	byName  map[string]*engine.Counts
 	byIndex []*engine.Counts // The project's.
+	// resolved is, by name, how many have been sent again.
+	resolved map[string]uint64
 }
 
 func dayOf(t event.Time) event.Time { return event.Time(t.UTC().Truncate(24 * time.Hour).UnixNano()) }
@@ -102,9 +104,10 @@ func (l *ledger) flush(tx *store.Tx) {
 
 func (n *Node) loadLedger() error {
 	l := &n.ledger
-	*l = ledger{open: map[tallyID]*Tally{}, byName: map[string]*engine.Counts{}}
+	*l = ledger{open: map[tallyID]*Tally{}, byName: map[string]*engine.Counts{}, resolved: map[string]uint64{}}
 	return n.Tallies(event.Beginning, event.End, func(t *Tally) bool {
 		total := l.named(t.Event)
+		l.resolved[t.Event] += t.Resolved
 		for status, count := range t.Counts {
 			total[status] += count
 		}

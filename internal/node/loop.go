@@ -140,6 +140,7 @@ func (n *Node) wake() event.Time {
 func (n *Node) turn(ops []*op) {
 	if n.failure == nil {
 		active := n.stopping.Err() == nil
+		n.sample(n.clock())
 		if active {
 			n.catchUp()
 		}

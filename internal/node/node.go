@@ -140,6 +140,7 @@ type Node struct {
 	strategies  []*running
 	agents      agents
 	ledger      ledger
+	activity    activity
 	checkpoints checkpoints
 	body        []byte   // Scratch: of the record being written.
 	ids         []string // Scratch.

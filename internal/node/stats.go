@@ -2,6 +2,7 @@ package node
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"example.com/eddy/event"
@@ -12,7 +13,9 @@ import (
 // Stats are the node's totals at one moment.
 type Stats struct {
 	// Events is by name. "" is for those of an unknown type, if there are any.
-	Events     map[string]engine.Counts
+	Events map[string]engine.Counts
+	// Resolved is, by name, how many of the rejected and errored ones have been sent again.
+	Resolved   map[string]uint64
 	Strategies []StrategyStats
 	Agents     []AgentStats
 	// Queued is how many events are waiting to be stored.
@@ -27,6 +30,8 @@ type StrategyStats struct {
 	Shadow bool
 	// State is "running", "stopped" or "behind". Message says why it is stopped, or what it is waiting for.
 	State, Message string
+	// NeedsAdvance says that what it waits for is the next batch, or an advance.
+	NeedsAdvance bool
 	strategy.Counts
 	strategy.Timing
 	// Offered is how many of its events have been accepted. Lag is those that it
@@ -46,6 +51,8 @@ type AgentStats struct {
 	InFlight int
 	// Removed says that the project no longer has it, so its deliveries wait.
 	Removed bool
+	// Bundles are open, and hold Bundled of the pending events.
+	Bundles, Bundled int
 }
 
 // Stats returns the totals, all of one moment.
@@ -55,12 +62,13 @@ func (n *Node) Stats() (*Stats, error) {
 		for name, counts := range n.ledger.byName {
 			stats.Events[name] = *counts
 		}
+		stats.Resolved = maps.Clone(n.ledger.resolved)
 		for _, s := range n.strategies {
 			stats.Strategies = append(stats.Strategies, n.strategyStats(s))
 		}
 		for _, q := range n.agents.queues {
 			if n.Edition().checkAgent(q.name) == nil {
-				stats.Agents = append(stats.Agents, AgentStats{q.name, q.counts, len(q.inFlight), q.agent == nil})
+				stats.Agents = append(stats.Agents, AgentStats{q.name, q.counts, len(q.inFlight), q.agent == nil, q.bundles, q.bundled})
 			}
 		}
 		return nil
@@ -89,23 +97,23 @@ func (n *Node) strategyStats(s *running) StrategyStats {
 	case s.pause != nil:
 		stats.State = "behind"
 	case stats.Next != event.End:
-		stats.Message = waitingFor(s, stats.Timing)
+		stats.Message, stats.NeedsAdvance = waitingFor(s, stats.Timing)
 	}
 	return stats
 }
 
 // waitingFor says why time alone will not release a strategy, or returns "".
-func waitingFor(s *running, t strategy.Timing) string {
+func waitingFor(s *running, t strategy.Timing) (why string, batch bool) {
 	for _, up := range s.Upstream() {
 		if up.Mode() != strategy.Running && up.Frontier() < t.Next {
-			return fmt.Sprintf("it waits for %s, which is stopped or behind", up.Name)
+			return fmt.Sprintf("it waits for %s, which is stopped or behind", up.Name), false
 		}
 	}
 	if t.Backlog {
-		return "it waits for a source that has a backlog, or cannot be reached"
+		return "it waits for a source that has a backlog, or cannot be reached", false
 	}
 	if s.Wake() != event.End {
-		return ""
+		return "", false
 	}
-	return fmt.Sprintf("its input is a batch, so silence proves nothing: what is due from %s on waits for the next batch, or for an advance", t.Next)
+	return fmt.Sprintf("its input is a batch, so silence proves nothing: what is due from %s on waits for the next batch, or for an advance", t.Next), true
 }

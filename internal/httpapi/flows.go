@@ -1,0 +1,228 @@
+package httpapi
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/project"
+)
+
+// Senders name their own sources, so the graph has only the busiest of the last days.
+const (
+	sourceDays       = 7
+	maxSources       = 24
+	maxSourceTallies = 20_000
+)
+
+// Flows is the project as a graph, with how each part is doing.
+type Flows struct {
+	Nodes       []FlowNode `json:"nodes"`
+	Links       []FlowLink `json:"links"`
+	Time        string     `json:"time" format:"date-time" doc:"When the last step of activity ended."`
+	StepSeconds int        `json:"stepSeconds"`
+}
+
+// FlowNode is one part. Of source, event, strategy, agent and topic it has at most that of its kind.
+type FlowNode struct {
+	ID          string      `json:"id" doc:"Its kind, a slash and its name."`
+	Kind        string      `json:"kind" enum:"source,event,strategy,agent,table,topic,connection"`
+	Name        string      `json:"name"`
+	Label       string      `json:"label,omitempty"`
+	Description string      `json:"description,omitempty"`
+	Declared    bool        `json:"declared" doc:"It has a definition of its own, as a source or an inferred event has not."`
+	Activity    []uint64    `json:"activity,omitempty" doc:"The events that an event, strategy or agent took in each of the last steps, oldest first."`
+	Source      *Balance    `json:"source,omitempty" doc:"Over the last 7 days."`
+	Event       *Balance    `json:"event,omitempty"`
+	Strategy    *Strategy   `json:"strategy,omitempty"`
+	Agent       *Agent      `json:"agent,omitempty"`
+	Topic       *TopicStats `json:"topic,omitempty"`
+}
+
+// FlowLink joins two nodes, in the direction in which data goes.
+type FlowLink struct {
+	From string `json:"from"`
+	To   string `json:"to"`
+	How  string `json:"how" enum:"sends,feeds,emits,ends,writes,calls,lookup" doc:"ends is an event that ends an agent's bundles, and lookup leads from a table to its reader."`
+}
+
+// graph gathers flows. A node is added the first time that it is named.
+type graph struct {
+	Flows
+	places map[string]int
+	linked map[FlowLink]bool
+}
+
+// node's answer is good until the next call.
+func (g *graph) node(kind, name string) *FlowNode {
+	id := kind + "/" + name
+	if _, has := g.places[id]; !has {
+		g.places[id], g.Nodes = len(g.Nodes), append(g.Nodes, FlowNode{ID: id, Kind: kind, Name: name})
+	}
+	return &g.Nodes[g.places[id]]
+}
+
+func (g *graph) id(kind, name string) string {
+	if name == "" {
+		return ""
+	}
+	return g.node(kind, name).ID
+}
+
+// link does nothing if an end is "".
+func (g *graph) link(from, how, to string) {
+	if l := (FlowLink{from, to, how}); from != "" && to != "" && !g.linked[l] {
+		g.linked[l], g.Links = true, append(g.Links, l)
+	}
+}
+
+func (g *graph) linkEvents(events []project.Text, how, to string) {
+	for _, name := range events {
+		g.link(g.id("event", name.Value), how, to)
+	}
+}
+
+func (g *graph) linkLookups(steps []project.Step, reader string) {
+	for _, step := range steps {
+		if step.Lookup != nil {
+			g.link(g.id("table", step.Lookup.Table.Value), "lookup", reader)
+		}
+		if step.Join != nil {
+			g.linkLookups(slices.Concat(step.Join.Primary, step.Join.Secondary), reader)
+		}
+		for _, path := range step.Split {
+			g.linkLookups(path.Steps, reader)
+		}
+	}
+}
+
+func (g *graph) addAgent(agent *project.Agent) {
+	id := g.id("agent", agent.Name.Value)
+	g.linkEvents(agent.Trigger, "feeds", id)
+	if agent.Bundle != nil {
+		g.linkEvents(agent.Bundle.Until, "ends", id)
+	}
+	for _, action := range agent.Do {
+		switch {
+		case action.Publish != nil:
+			g.link(id, "emits", g.id("event", action.Publish.Target.Value))
+		case action.Upsert != nil:
+			g.link(id, "writes", g.id("table", action.Upsert.Target.Value))
+		case action.Delete != nil:
+			g.link(id, "writes", g.id("table", action.Delete.Table.Value))
+		case action.Webhook != nil:
+			g.link(id, "calls", g.id("connection", action.Webhook.Connection.Value))
+		case action.SQL != nil:
+			g.link(id, "calls", g.id("connection", action.SQL.Connection.Value))
+		default:
+			g.linkLookups([]project.Step{action.Step}, id)
+		}
+	}
+}
+
+func (g *graph) addProject(p *project.Project) {
+	for _, e := range p.Events {
+		id := g.id("event", e.Name.Value)
+		g.link(g.id("topic", e.Consume.Value), "sends", id)
+		g.link(id, "writes", g.id("topic", e.Publish.Value))
+		g.linkLookups(e.Enrich, id)
+	}
+	for _, s := range p.Strategies {
+		id := g.id("strategy", s.Name.Value)
+		g.linkEvents(s.From, "feeds", id)
+		g.linkLookups(s.Steps, id)
+		if !s.Shadow { // Nothing listens to a shadow.
+			g.link(id, "emits", g.id("event", s.Emit.Event.Value))
+		}
+	}
+	for _, agent := range p.Agents {
+		g.addAgent(agent)
+	}
+	for _, t := range p.Tables {
+		g.node("table", t.Name.Value)
+	}
+	for _, d := range p.Documents {
+		if i, shown := g.places[d.Kind+"/"+d.Name.Value]; shown {
+			g.Nodes[i].Declared, g.Nodes[i].Label, g.Nodes[i].Description = true, cmp.Or(d.ShortLabel, d.Label), d.Description
+		}
+	}
+}
+
+func (g *graph) addStats(stats *node.Stats, strategies []Strategy, topics map[string]TopicStats) {
+	for _, s := range strategies {
+		g.node("strategy", s.Name).Strategy = &s
+	}
+	for _, agent := range stats.Agents {
+		g.node("agent", agent.Name).Agent = new(agentOf(agent))
+	}
+	for _, name := range slices.Sorted(maps.Keys(stats.Events)) {
+		// An event that the project does not have is shown while an operator has something to do about it.
+		balance := balanceOf(stats.Events[name], stats.Resolved[name])
+		if _, shown := g.places["event/"+name]; shown || balance.Outstanding > 0 {
+			g.node("event", cmp.Or(name, unknownEvent)).Event = &balance
+		}
+	}
+	for name, topic := range topics {
+		if i, shown := g.places["topic/"+name]; shown {
+			g.Nodes[i].Topic = &topic
+		}
+	}
+}
+
+func (g *graph) addSources(n *node.Node, now event.Time) error {
+	totals, sent, seen := map[string]*node.Tally{}, map[string][]string{}, 0
+	err := n.Tallies(now.Add(-sourceDays*event.Day), event.End, func(t *node.Tally) bool {
+		id := "event/" + cmp.Or(t.Event, unknownEvent)
+		// What the project makes or reads itself has its maker or its topic as its source.
+		own := g.linked[FlowLink{"strategy/" + t.Source, id, "emits"}] || g.linked[FlowLink{"agent/" + t.Source, id, "emits"}] ||
+			g.linked[FlowLink{"topic/" + t.Source, id, "sends"}]
+		if _, shown := g.places[id]; shown && !own {
+			total := cmp.Or(totals[t.Source], new(node.Tally))
+			for status, count := range t.Counts {
+				total.Counts[status] += count
+			}
+			total.Resolved += t.Resolved
+			totals[t.Source], sent[t.Source] = total, append(sent[t.Source], id)
+		}
+		seen++
+		return seen < maxSourceTallies
+	})
+	busiest := slices.SortedFunc(maps.Keys(totals), func(a, b string) int {
+		return cmp.Or(cmp.Compare(totals[b].Counts.Received(), totals[a].Counts.Received()), cmp.Compare(a, b))
+	})
+	for _, name := range slices.Sorted(slices.Values(busiest[:min(len(busiest), maxSources)])) {
+		source := g.node("source", name)
+		source.Source = new(balanceOf(totals[name].Counts, totals[name].Resolved))
+		for _, id := range slices.Sorted(slices.Values(sent[name])) {
+			g.link(source.ID, "sends", id)
+		}
+	}
+	return err
+}
+
+func (a *API) routeFlows() {
+	handle(a, route{id: "getFlows", pattern: "GET /v1/flows", who: readers, summary: "Get the project as a graph, with its counts and recent activity"}, a.flows)
+}
+
+func (a *API) flows(*exchange, *none) (Flows, error) {
+	stats, err := a.node.Stats()
+	if err != nil {
+		return Flows{}, err
+	}
+	activity, end, err := a.node.Activity()
+	if err != nil {
+		return Flows{}, err
+	}
+	g := graph{Flows{[]FlowNode{}, []FlowLink{}, timeText(end), int(node.ActivityStep.Seconds())}, map[string]int{}, map[FlowLink]bool{}}
+	g.addProject(a.node.Project())
+	g.addStats(stats, a.strategiesOf(stats).Strategies, a.topics())
+	for part, counts := range activity {
+		if i, shown := g.places[part.Kind+"/"+cmp.Or(part.Name, unknownEvent)]; shown {
+			g.Nodes[i].Activity = counts
+		}
+	}
+	err = g.addSources(a.node, end)
+	return g.Flows, err
+}
