@@ -41,12 +41,17 @@ test("the audit log recovers from a failure, and loads older entries", async ({
 }) => {
   await Promise.all(Array.from({ length: 200 }, (_, i) => eddy.token("viewer", `viewer-${i}`)));
   expectedErrors.push(/status of 502/);
-  await page.route("**/v1/audit?*", (route) => route.fulfill({ status: 502 }), { times: 1 });
-  await signIn("admin", "/audit?action=definition.add");
+  await page.route("**/v1/audit?*", (route) => route.fulfill({ status: 502 }), { times: 2 });
+  await signIn("admin", "/audit");
   await expect(page.getByRole("alert")).toContainText("answered 502");
   await review(page, "audit-failing");
   await page.getByRole("button", { name: "Try again" }).click();
-  await expect(page.getByText("0 of the newest 200")).toBeVisible();
+  await expect(page.getByText("The newest 200 entries")).toBeVisible();
   await page.getByRole("button", { name: "Load older entries" }).click();
   await expect(page.getByRole("row", { name: "LargePayment" }).first()).toBeVisible();
+
+  // The server filters, so what is far down the log is found at once.
+  await page.getByPlaceholder("Any action").click();
+  await page.getByRole("option", { name: "definition", exact: true }).click();
+  await expect(page.getByRole("row")).toHaveText([/Action/, /definition\.add/, /definition\.add/]);
 });

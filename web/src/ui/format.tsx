@@ -9,6 +9,15 @@ export const formatCount = (n: number) => whole.format(n);
 /** 1.23M */
 export const formatCompact = (n: number) => compact.format(n);
 
+/** 1 event, or 1,200 events */
+export const countOf = (n: number, one: string, many = `${one}s`) => `${formatCount(n)} ${n === 1 ? one : many}`;
+
+/** 1.2K/s, or 4/min when it is slow. It takes a number a second. */
+export const formatRate = (n: number) =>
+  n > 0 && n < 1
+    ? `${Number((n * 60).toPrecision(2))}/min`
+    : `${formatCompact(n < 100 ? Number(n.toPrecision(2)) : n)}/s`;
+
 /** 1.5 MiB */
 export function formatBytes(n: number) {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(n, 1)) / 10));

@@ -2,12 +2,27 @@
 export { Confirm } from "./Confirm";
 export { CodeBlock, CopyButton } from "./Copy";
 export { type Column, DataTable } from "./DataTable";
+export { type Figure, Figures } from "./Figures";
+export { PickFilter, TextFilter, TimeFilters } from "./Filter";
 export { useFilters } from "./filters";
-export { Count, formatAgo, formatBytes, formatCompact, formatCount, formatDuration, formatTime, Time } from "./format";
+export {
+  Count,
+  countOf,
+  formatAgo,
+  formatBytes,
+  formatCompact,
+  formatCount,
+  formatDuration,
+  formatRate,
+  formatTime,
+  Time,
+} from "./format";
 export { type Kind, KindIcon, KindName, kinds } from "./Kind";
 export { Facts, NotFound, Page, Panel } from "./Page";
+export { paths } from "./paths";
 export { Empty, Failure, Loading, LoadMore, Query } from "./Query";
 export { Sparkline } from "./Sparkline";
 export { Notice, StatusBadge, Tag } from "./Status";
-export { colorOf, type Tone } from "./tone";
+export { Switcher } from "./Switcher";
+export { colorOf, type Tone, toneStyle } from "./tone";
 export { JsonView, Value } from "./Value";

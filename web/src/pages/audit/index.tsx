@@ -1,18 +1,22 @@
-import { Button, Select, Text, TextInput } from "@mantine/core";
+import { Button, Text, TextInput } from "@mantine/core";
+import { useDebouncedValue } from "@mantine/hooks";
 import { RefreshCw, ScrollText, Search } from "lucide-react";
 import { Link } from "react-router";
-import { type Schemas, usePages } from "@/api";
+import { type Schemas, useApi, usePages } from "@/api";
 import {
   type Column,
+  countOf,
   DataTable,
   Empty,
-  formatCount,
   LoadMore,
   Page,
   Panel,
+  PickFilter,
+  paths,
   Query,
   Tag,
   Time,
+  TimeFilters,
   type Tone,
   useFilters,
 } from "@/ui";
@@ -20,6 +24,8 @@ import {
 type Entry = Schemas["AuditEntry"];
 
 const pageSize = 200;
+/** Each stands for all the actions that begin with it. */
+const subjects = ["bundle", "change", "definition", "delivery", "event", "session", "strategy", "table", "token"];
 
 function toneOf(action: string): Tone {
   if (/\.(remove|delete|revoke|dismiss)$/.test(action)) return "bad";
@@ -29,9 +35,9 @@ function toneOf(action: string): Tone {
 }
 
 function Target({ entry: { action, target = "" } }: { entry: Entry }) {
-  const name = encodeURIComponent(target);
-  if (action.startsWith("strategy.") && target) return <Link to={`/strategies/${name}`}>{target}</Link>;
-  if (action === "event.resend") return <Link to={`/events/${name}`}>Event {target}</Link>;
+  if (action.startsWith("strategy.") && target) return <Link to={paths.definition("strategy", target)}>{target}</Link>;
+  if (/^(delivery|bundle)\./.test(action)) return <Link to={paths.deliveries(target)}>{target}</Link>;
+  if (action === "event.resend") return <Link to={paths.event(target)}>Event {target}</Link>;
   return target;
 }
 
@@ -59,26 +65,12 @@ const columns: Column<Entry>[] = [
 ];
 
 export default function Audit() {
-  const log = usePages("listAudit", { query: { limit: pageSize } });
-  const [filters, setFilters] = useFilters({ q: "", actor: "", action: "" });
+  const [filters, setFilters] = useFilters({ q: "", actor: "", action: "", from: "", to: "" });
+  const [q] = useDebouncedValue(filters.q, 200);
+  const log = usePages("listAudit", { query: { ...filters, q, limit: pageSize } });
   const entries = log.data?.pages.flatMap((page) => page.entries) ?? [];
-  const shown = entries.filter(
-    ({ actor, action, target = "", detail = "" }) =>
-      (!filters.actor || actor === filters.actor) &&
-      (!filters.action || action === filters.action) &&
-      `${actor} ${action} ${target} ${detail}`.toLowerCase().includes(filters.q.trim().toLowerCase()),
-  );
-  const picker = (key: "actor" | "action", label: string, placeholder: string) => (
-    <Select
-      aria-label={label}
-      placeholder={placeholder}
-      size="xs"
-      clearable
-      data={[...new Set([filters[key], ...entries.map((entry) => entry[key])])].filter(Boolean).sort()}
-      value={filters[key] || null}
-      onChange={(value) => setFilters({ [key]: value ?? "" })}
-    />
-  );
+  const recent = useApi("listAudit", { query: { limit: pageSize } }).data?.entries ?? [];
+  const seen = (key: "actor" | "action") => [...recent, ...entries].map((entry) => entry[key]);
   return (
     <Page
       title="Audit"
@@ -97,20 +89,35 @@ export default function Audit() {
               aria-label="Filter"
               placeholder="Filter"
               size="xs"
-              w={280}
+              w={240}
               leftSection={<Search size={14} />}
               value={filters.q}
               onChange={(event) => setFilters({ q: event.currentTarget.value })}
             />
-            {picker("actor", "Who", "Anyone")}
-            {picker("action", "Action", "Any action")}
+            <PickFilter
+              label="Who"
+              placeholder="Anyone"
+              free
+              options={seen("actor").sort()}
+              value={filters.actor}
+              onChange={(actor) => setFilters({ actor })}
+            />
+            <PickFilter
+              label="Action"
+              placeholder="Any action"
+              free
+              options={[...subjects, ...seen("action")].sort()}
+              value={filters.action}
+              onChange={(action) => setFilters({ action })}
+            />
+            <TimeFilters from={filters.from} to={filters.to} onChange={setFilters} />
           </>
         }
         actions={
           log.data && (
             <Text size="xs" c="dimmed" role="status">
-              {formatCount(shown.length)} of {log.hasNextPage && "the newest "}
-              {formatCount(entries.length)}
+              {log.hasNextPage && "The newest "}
+              {countOf(entries.length, "entry", "entries")}
             </Text>
           )
         }
@@ -120,7 +127,7 @@ export default function Audit() {
             <DataTable
               label="Audit log"
               columns={columns}
-              rows={shown}
+              rows={entries}
               rowKey={(entry) => entry.id}
               empty={
                 <Empty icon={ScrollText} title="No entry matches">

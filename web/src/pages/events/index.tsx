@@ -1,9 +1,14 @@
-import { Empty, Page } from "@/ui";
+import { Route, Routes } from "react-router";
+import { NotFound } from "@/ui";
+import { EventPage } from "./EventPage";
+import { EventsPage } from "./EventsPage";
 
 export default function Events() {
   return (
-    <Page title="Events">
-      <Empty title="This page is not built yet" />
-    </Page>
+    <Routes>
+      <Route index element={<EventsPage />} />
+      <Route path=":eventId" element={<EventPage />} />
+      <Route path="*" element={<NotFound />} />
+    </Routes>
   );
 }
