@@ -81,6 +81,7 @@ type API struct {
 	comparing *semaphore.Weighted
 
 	inFlight, decoding, tails *semaphore.Weighted
+	explaining, trying        *semaphore.Weighted
 	// resending keeps two resends by filter from choosing the same events.
 	resending sync.Mutex
 	draining  context.Context

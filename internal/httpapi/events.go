@@ -116,6 +116,10 @@ func (v view) encode(s *node.Stored, replacedBy uint64) Event {
 	return Event{encoded: v.appendEvent(nil, s, replacedBy)}
 }
 
+func (v view) attempt(a node.Attempt) Attempt {
+	return Attempt{a.Agent, idText(a.Delivery), a.State.String(), timeText(a.At), v.outsideError(a.Error)}
+}
+
 func (a *API) getEvent(x *exchange, in *EventID) (TrackedEvent, error) {
 	id, err := parseID("event", in.EventID)
 	if err != nil {
@@ -130,9 +134,7 @@ func (a *API) getEvent(x *exchange, in *EventID) (TrackedEvent, error) {
 		MadeBy: [...]string{node.Sender: "sender", node.Strategy: "strategy", node.Agent: "agent"}[t.Maker],
 		Cause:  idText(t.Cause), Replaces: idText(t.Replaces), History: t.History,
 		Strategies: each(t.Strategies, func(h node.Handling) Handling { return Handling{h.Strategy, h.State, each(h.Notes, v.note)} }),
-		Deliveries: each(t.Attempts, func(a node.Attempt) Attempt {
-			return Attempt{a.Agent, idText(a.Delivery), a.State.String(), timeText(a.At), v.outsideError(a.Error)}
-		}),
+		Deliveries: each(t.Attempts, v.attempt),
 		Caused:     each(t.Caused, func(s *node.Stored) Event { return v.encode(s, 0) }),
 		Suppressed: each(t.Suppressed, v.note),
 	}

@@ -1,6 +1,14 @@
 package httpapi
 
-import "github.com/danielgtaylor/huma/v2"
+import (
+	"golang.org/x/sync/semaphore"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/node"
+)
+
+// maxExplanations is how many are worked out at once. Others wait.
+const maxExplanations = 8
 
 type explainInput struct {
 	EventID
@@ -34,18 +42,45 @@ type Explanation struct {
 }
 
 func (a *API) routeExplanations() {
+	a.explaining = semaphore.NewWeighted(maxExplanations)
 	handle(a, route{
 		id: "explainEvent", pattern: "GET /v1/events/{eventId}/explanation", who: readers, summary: "Explain an alert, or why an event raised none",
 	}, a.explainEvent)
 }
 
-func (a *API) explainEvent(_ *exchange, in *explainInput) (EventExplanation, error) {
+func (a *API) explainEvent(x *exchange, in *explainInput) (EventExplanation, error) {
 	id, err := parseID("event", in.EventID.EventID)
 	if err == nil {
-		_, err = a.node.Event(id)
+		err = a.explaining.Acquire(x.context(), 1)
 	}
 	if err != nil {
 		return EventExplanation{}, err
 	}
-	return EventExplanation{}, huma.Error501NotImplemented("this server cannot explain events")
+	defer a.explaining.Release(1)
+	e, err := a.node.Explain(x.context(), id, in.Strategy, in.Limit)
+	if err != nil {
+		return EventExplanation{}, err
+	}
+	v := x.view()
+	answer := EventExplanation{Event: v.encode(e.Stored, e.ReplacedBy), Message: e.Unread, Strategies: each(e.Explanations, v.explanation)}
+	if e.Alert != nil {
+		answer.Alert = new(v.explanation(e.Alert))
+		answer.Alert.Suppressed, answer.Alert.Deliveries = each(e.Suppressed, v.note), each(e.Attempts, v.attempt)
+	}
+	return answer, nil
+}
+
+func (v view) explanation(e *node.Explanation) Explanation {
+	x := Explanation{
+		Strategy: e.Strategy, Version: e.Version, Source: e.Source, Shadow: e.Shadow, Outcome: string(e.Outcome), Message: e.Message,
+		Replay: string(e.Replay), Caveat: e.Caveat, Turns: each(e.Turns, v.turn), Emitted: each(e.Emitted, idText),
+	}
+	if e.Outcome == node.Faulted {
+		x.Message = v.ownError(x.Message)
+	}
+	if v.masked && e.SecretTimes {
+		x.Turns, x.Replay, x.Caveat = []Turn{}, string(node.NotReplayed), "its events' times are sensitive, so only an operator is shown its steps"
+		x.Message = event.Mask
+	}
+	return x
 }

@@ -1,6 +1,17 @@
 package httpapi
 
-import "github.com/danielgtaylor/huma/v2"
+import (
+	"errors"
+
+	"golang.org/x/sync/semaphore"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/trial"
+)
+
+// maxTrials is how many run at once. Others wait.
+const maxTrials = 2
 
 // TrialRequest is events for a strategy that need not be saved.
 type TrialRequest struct {
@@ -22,7 +33,7 @@ type TrialStep struct {
 type Trial struct {
 	Now   string        `json:"now" format:"date-time"`
 	Steps []TrialResult `json:"steps"`
-	Test  string        `json:"test" doc:"The YAML of a test that repeats it."`
+	Test  string        `json:"test" doc:"The YAML of a test that repeats it, or a comment that says why there can be none."`
 }
 
 // TrialResult is what came of one step.
@@ -37,12 +48,45 @@ type TrialResult struct {
 }
 
 func (a *API) routeTrials() {
+	a.trying = semaphore.NewWeighted(maxTrials)
 	// Not for viewers: an edit could call a sensitive field plain, or filter on it.
 	handle(a, route{
 		id: "runTrial", pattern: "POST /v1/trials", who: operators, maxBody: maxDraftBytes, summary: "Send events to an unsaved strategy, on a simulated clock",
 	}, a.runTrial)
 }
 
-func (a *API) runTrial(*exchange, *struct{ Body TrialRequest }) (Trial, error) {
-	return Trial{}, huma.Error501NotImplemented("this server cannot run trials")
+func (a *API) runTrial(x *exchange, in *struct{ Body TrialRequest }) (Trial, error) {
+	start, err := parseTime("start", in.Body.Start, event.Beginning)
+	if err == nil {
+		err = a.trying.Acquire(x.context(), 1)
+	}
+	if err != nil {
+		return Trial{}, err
+	}
+	defer a.trying.Release(1)
+	p, _, err := a.draft(in.Body.Edits)
+	if err != nil {
+		return Trial{}, err
+	}
+	t, err := trial.Run(x.context(), trial.Request{
+		Project: p, Strategy: in.Body.Strategy, Start: start, Rows: a.node.RowsNow,
+		Steps: each(in.Body.Steps, func(s TrialStep) trial.Step {
+			return trial.Step{Send: s.Send, Advance: s.Advance, Rows: s.Rows, Data: s.Data.RawMessage}
+		}),
+	})
+	if refusal, is := errors.AsType[trial.Refusal](err); is {
+		err = invalid("%s", refusal)
+	}
+	if err != nil {
+		return Trial{}, err
+	}
+	v := x.view()
+	return Trial{timeText(t.Now), each(t.Steps, func(r trial.Result) TrialResult {
+		result := TrialResult{EventID: idText(r.EventID), Messages: r.Messages, Time: timeText(r.Time), Turns: each(r.Turns, v.turn), Waiting: r.Waiting}
+		if r.EventID != 0 {
+			result.Status = r.Status.String()
+		}
+		result.Emitted = each(r.Emitted, func(e *event.Event) Event { return v.encode(&node.Stored{Event: *e}, 0) })
+		return result
+	}), t.Test}, nil
 }

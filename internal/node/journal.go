@@ -58,7 +58,12 @@ type Stored struct {
 }
 
 // The tags by which records are found.
-const shadowTag = "shadow"
+const (
+	shadowTag = "shadow"
+	// strayTag marks an event whose envelope has given it another reference than its field would.
+	strayTag   = "stray"
+	advanceTag = "advance"
+)
 
 func suppressedTag(strategy string, key event.Value, emission event.Time) string {
 	return fmt.Sprintf("suppressed %s %d %s", strategy, emission, key)
@@ -79,6 +84,10 @@ func (n *Node) appendEvent(kind store.Kind, s *Stored, tags ...string) {
 	r := store.Record{
 		Position: e.ID, Kind: kind, Arrival: e.Arrival, Name: e.Definition.Name, Cause: e.Cause, Tags: tags, Body: b,
 		Status: s.Status, Time: e.Time, Source: e.Sender().Source, ExternalID: e.ExternalID(), Reference: e.ReferenceValue(),
+	}
+	if h, slot := e.Header, e.Definition.ReferenceSlot; h != nil && (h.ReferenceKey != "" || !h.Reference.IsNull()) &&
+		s.Status == event.Accepted && slot != event.NoSlot && r.Reference != e.Data[slot].String() {
+		r.Tags = append(r.Tags, strayTag)
 	}
 	r.Registered = r.ExternalID != "" && (s.Status == event.Accepted || s.Status == event.Errored)
 	if n.store.Append(&r); kind == store.Event {

@@ -128,6 +128,8 @@ type Node struct {
 	applying sync.Mutex
 	// upkeep is locked by a warming, which needs the journal and the checkpoints to stay. Those who delete from them share it.
 	upkeep sync.RWMutex
+	// replaying holds a token for each explanation that is reading the whole journal.
+	replaying chan struct{}
 	// comparing is shared by backtests and comparisons, which need the journal and the tables' versions to stay.
 	comparing sync.RWMutex
 
@@ -179,6 +181,7 @@ func OpenWith(options Options, choose func(*Node) (Change, error)) (*Node, error
 	n := &Node{
 		options: options, log: options.Log,
 		ops: make(chan *op, maxQueuedOps), quit: make(chan struct{}), done: make(chan struct{}),
+		replaying: make(chan struct{}, maxWideReplays),
 	}
 	n.changed.Store(new(make(chan struct{})))
 	var err error

@@ -30,6 +30,8 @@ type Effect struct {
 	KeptSteps, WarmedSteps []int `json:",omitempty"`
 	// PartialFrom, if not 0, is when the oldest stored event arrived: retention had removed earlier ones that the warming needed.
 	PartialFrom event.Time `json:",omitempty"`
+	// Retimed says that state which is kept was built under another lateness or forget.
+	Retimed bool `json:",omitempty"`
 }
 
 // Plan is what a change would do.
@@ -73,7 +75,7 @@ func (n *Node) plan(live *Edition, was []project.Definition, p *project.Project)
 		case !s.CanAdopt(old):
 			plan.Effects = append(plan.Effects, Effect{Strategy: s.Name, Fate: Warmed, KeptSteps: steps[:s.Keeps(old)], WarmedSteps: steps[s.Keeps(old):]})
 		case s.Version != old.Version:
-			plan.Effects = append(plan.Effects, Effect{Strategy: s.Name, Fate: Kept, KeptSteps: steps})
+			plan.Effects = append(plan.Effects, Effect{Strategy: s.Name, Fate: Kept, KeptSteps: steps, Retimed: s.Habits() != old.Habits()})
 		}
 	}
 	for _, old := range live.engine.Strategies() {

@@ -158,7 +158,7 @@ func (n *Node) Advance(actor, name string, t event.Time) error {
 		}
 		for _, s := range chosen {
 			if s.Ordered() && s.pause == nil {
-				n.mark(advance, appendNameAndTime(s.Name, t))
+				n.append(store.Record{Kind: advance, Tags: []string{advanceTag}, Body: appendNameAndTime(s.Name, t)})
 				s.ReleaseTo(t)
 				n.engine.Settle()
 			}

@@ -41,19 +41,22 @@ func Check(p *project.Project, e *engine.Engine) (mistakes project.Diagnostics) 
 }
 
 func (r *run) expect(expected project.Expected) {
-	name := expected.Name.Value
-	var got []observed
+	r.match(expected, "been emitted", r.node.Definition(expected.Name.Value).Zone, r.emitted(expected.Name))
+}
+
+// emitted returns the events of a name since the last expect.
+func (r *run) emitted(name project.Text) (got []observed) {
 	for _, shadow := range []bool{false, true} {
 		q := node.Everything()
-		q.Name, q.Shadow, q.After, q.Status = name, shadow, r.expectedTo, new(event.Accepted)
-		r.check(expected.Name.Pos, r.node.Search(context.Background(), q, func(s *node.Stored, _ uint64) bool {
+		q.Name, q.Shadow, q.After, q.Status = name.Value, shadow, r.expectedTo, new(event.Accepted)
+		r.check(name.Pos, r.node.Search(context.Background(), q, func(s *node.Stored, _ uint64) bool {
 			if s.Maker != node.Sender && !s.History {
 				got = append(got, observed{s.Definition.Fields, s.Data})
 			}
 			return true
 		}))
 	}
-	r.match(expected, "been emitted", r.node.Definition(name).Zone, got)
+	return got
 }
 
 // observed is an emitted event's data, or what a call carried.

@@ -26,12 +26,7 @@ const actor = "test"
 // Run runs one test of a project that has no mistakes. It stops after the first
 // step that fails, and returns all that went wrong in that step.
 func Run(p *project.Project, test *project.Test) project.Diagnostics {
-	r := &run{calls: map[string][]observed{}}
-	r.options = node.Options{
-		Store: store.Options{FS: vfs.NewMem(), Dir: "test", Small: true}, Links: node.Links{Caller: r},
-		Simulation: &node.Simulation{Now: start(p, test), LocalTables: true},
-	}
-	r.open(test.Pos, p)
+	r := begin(p, test)
 	for i := 0; i < len(test.Steps) && len(r.failures) == 0; i++ {
 		if r.act(&test.Steps[i]); r.node != nil {
 			r.judge(&test.Steps[i])
@@ -41,7 +36,44 @@ func Run(p *project.Project, test *project.Test) project.Diagnostics {
 	return r.failures
 }
 
+func begin(p *project.Project, test *project.Test) *run {
+	r := &run{calls: map[string][]observed{}}
+	r.options = node.Options{
+		Store: store.Options{FS: vfs.NewMem(), Dir: "test", Small: true}, Links: node.Links{Caller: r},
+		Simulation: &node.Simulation{Now: start(p, test), LocalTables: true},
+	}
+	r.open(test.Pos, p)
+	return r
+}
+
+// Recorded is what a step could expect: the status of the last event that it sent, and the data of the events emitted.
+type Recorded struct {
+	Status  event.Status
+	Emitted [][]event.Value
+}
+
+// Record runs a test that applies nothing, and returns what each step gave of one event, in place of judging that.
+func Record(ctx context.Context, p *project.Project, test *project.Test, name string) ([]Recorded, project.Diagnostics) {
+	r, steps := begin(p, test), make([]Recorded, len(test.Steps))
+	r.recording = true
+	for i := 0; i < len(steps) && len(r.failures) == 0; i++ {
+		r.status = event.Accepted
+		r.act(&test.Steps[i])
+		for _, one := range r.emitted(project.Text{Value: name, Pos: test.Pos}) {
+			steps[i].Emitted = append(steps[i].Emitted, one.values)
+		}
+		steps[i].Status, r.expectedTo = r.status, r.node.Head()
+		r.check(test.Pos, ctx.Err())
+	}
+	r.close(test.Pos)
+	return steps, r.failures
+}
+
 type run struct {
+	// While it is recording, it notes the status of what it sends.
+	recording bool
+	status    event.Status
+
 	options node.Options
 	node    *node.Node
 	// expectedTo is where the journal stood at the last expect, and calls are those since the last check of them.
@@ -157,7 +189,9 @@ func (r *run) send(step *project.TestStep, data project.Data) {
 	result, err := r.node.Submit(context.Background(), node.Request{
 		Submissions: []node.Submission{submission(r.node.Definition(name), step.Source, data)},
 	})
-	if r.check(data.Pos, err); err == nil && result.Receipts[0].Status != step.Status {
+	if r.check(data.Pos, err); err == nil && r.recording {
+		r.status = result.Receipts[0].Status
+	} else if err == nil && result.Receipts[0].Status != step.Status {
 		r.failures.Add(data.Pos, 1, fmt.Sprintf("this %s should have the status %s, and got %s", name, step.Status, result.Receipts[0].Status),
 			strings.Join(result.Receipts[0].Messages, "; "))
 	}

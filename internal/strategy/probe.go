@@ -13,10 +13,11 @@ import (
 // A probe stands before one step of a traced strategy, and its exit after it.
 type probe struct {
 	*trace
-	stage Stage
-	def   *project.Step // Nil for emit.
-	step  step          // The step itself.
-	first step          // The same, as the chain calls it.
+	stage  Stage
+	number int           // In the order of compiling.
+	def    *project.Step // Nil for emit.
+	step   step          // The step itself.
+	first  step          // The same, as the chain calls it.
 
 	before, after columns
 	reads         columns // What a filter reads, or what is kept of a member.
@@ -39,7 +40,7 @@ func (c *compiler) enter(stage Stage, def *project.Step, scope *expr.Scope) *pro
 	if c.s.trace == nil {
 		return nil
 	}
-	p := &probe{trace: c.s.trace, stage: stage, def: def, before: slices.Clone(scope.Vars), summaries: scope.NoEvent}
+	p := &probe{trace: c.s.trace, stage: stage, number: c.steps, def: def, before: slices.Clone(scope.Vars), summaries: scope.NoEvent}
 	if p.reads = p.before; def != nil && def.Pattern == nil {
 		p.reads = readBy(def, scope)
 	}
@@ -224,7 +225,7 @@ func (p *probe) around(t timer) timer {
 
 func (t probedTimer) fire() {
 	p, left := t.p, t.p.left
-	p.begin(false)
+	p.begin()
 	p.late, p.ended = false, false
 	pattern, is := t.timer.(*patternStep)
 	if is {

@@ -49,6 +49,10 @@ func (p *probe) describePassage() {
 func (p *probe) describeEnd(paired int) {
 	switch st := p.step.(type) {
 	case *emitStep:
+		if p.s.repeats {
+			p.visit(Stopped, "the version before has answered it")
+			return
+		}
 		p.visit(Emitted, "").Row = Row{st.event.Definition.Payload(), event.CloneRow(st.event.Data[:st.event.Definition.Sent])}
 	case *filterStep:
 		p.visit(Stopped, p.def.Filter.Value+" is not true")

@@ -2,6 +2,7 @@ package strategy
 
 import (
 	"slices"
+	"time"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/expr"
@@ -25,6 +26,9 @@ type Tracer struct {
 	Turn  func(*Turn)
 	// Seek, if not 0, is the event that [Visit.Holds] is about.
 	Seek uint64
+
+	// Of the current turn: its key is traced, and it is wanted. Windows read that here, whichever version has adopted them.
+	follows, watching bool
 }
 
 // Turn is one event, or one deadline, going through the steps.
@@ -133,12 +137,11 @@ type trace struct {
 	next   step
 	probes map[*project.Step]*probe
 
-	follows, watching bool // Of the current turn: its key is traced, and it is wanted.
-	visits            []Visit
+	visits []Visit
 }
 
-func (t *trace) begin(keyless bool) {
-	t.follows = t.Key == nil || !keyless && t.Key.Equal(t.s.keys.reference())
+func (t *trace) begin() {
+	t.follows = t.Key == nil || t.Key.Equal(t.s.keys.reference())
 	t.watching = t.follows && t.Watch(t.s.cause, t.s.env.Time)
 }
 
@@ -160,7 +163,7 @@ func (t *trace) arrive(result Result, message string) {
 }
 
 func (t *trace) push() {
-	t.begin(false)
+	t.begin()
 	if t.arrive(Passed, ""); t.follows || t.s.ordered { // The deadlines of other keys can make a row late.
 		t.next.push()
 	}
@@ -169,10 +172,31 @@ func (t *trace) push() {
 
 func (t *trace) keyless() {
 	if t != nil {
-		t.begin(true)
+		t.begin()
 		t.arrive(Stopped, "it has no value for the key, "+t.s.keys.fields)
 		t.end()
 	}
+}
+
+// Habits are how a strategy goes by time.
+type Habits struct {
+	ByArrival        bool
+	Lateness, Forget time.Duration
+}
+
+// Habits returns those of s.
+func (s *Strategy) Habits() Habits { return Habits{s.byArrival, s.lateness, s.forget} }
+
+// LooksUpAtDeadlines reports, of a traced strategy, whether a lookup follows a step that has deadlines, so that the moment of one can matter.
+func (s *Strategy) LooksUpAtDeadlines() bool {
+	for _, t := range s.timers {
+		for _, p := range s.trace.probes {
+			if p.stage.Kind == "lookup" && p.number > t.(probedTimer).p.number {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // hideSecrets marks in a traced strategy's row what is secret without a document's saying so: a field of enrichment, or an inferred one.
