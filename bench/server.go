@@ -102,7 +102,19 @@ func (s *server) holds(events int64) (alerts int64, err error) {
 	return alerts, nil
 }
 
-// serve measures one server from empty to ten times -rows events, and then again after a kill.
+func measureAll(measures ...func() (string, error)) (lines []string, err error) {
+	for _, measure := range measures {
+		line, err := measure()
+		if err != nil {
+			return nil, err
+		}
+		progress("%s", line)
+		lines = append(lines, line)
+	}
+	return lines, nil
+}
+
+// serve measures one server from empty to ten times -rows events, and then, after a kill, its start and the changing of a rule.
 func (b *bench) serve() error {
 	data, token := filepath.Join(b.work, "data"), rand.Text()
 	if err := os.RemoveAll(data); err != nil {
@@ -114,20 +126,15 @@ func (b *bench) serve() error {
 		return err
 	}
 	load := newLoad(s, b.rows)
-	var lines []string
-	for _, measure := range []func() (string, error){
+	lines, err := measureAll(
 		func() (string, error) { return load.batches(b.rows) },
 		func() (string, error) { return load.batches(9 * b.rows) },
 		load.singles, load.searchByID, load.searchByReference,
 		func() (string, error) { return load.batches(b.rows / 10) }, // So that the kill leaves a journal to replay.
-	} {
-		line, err := measure()
-		if err != nil {
-			s.kill()
-			return err
-		}
-		progress("%s", line)
-		lines = append(lines, line)
+	)
+	if err != nil {
+		s.kill()
+		return err
 	}
 	alerts, err := s.holds(load.sent.Load())
 	spent, began := s.kill(), time.Now()
@@ -146,8 +153,14 @@ func (b *bench) serve() error {
 		fmt.Sprintf("Start after a kill\t%.2f s", time.Since(began).Seconds()),
 		fmt.Sprintf("The server's processor time\t%d ns an event", spent.cpu.Nanoseconds()/load.sent.Load()),
 		fmt.Sprintf("Its peak memory, state included\t%d MiB", spent.peakBytes>>20))
+	load.server = s
+	events := load.sent.Load()
+	more, err := measureAll(load.changes(alerts)...)
+	if err != nil {
+		return err
+	}
 	b.runs = 1
-	table := b.newTable(fmt.Sprintf("eddy serve with trend: %d events, %d alerts, the load on the same cores", load.sent.Load(), alerts), "Measure\tResult")
-	fmt.Fprintln(table, strings.Join(lines, "\n"))
+	table := b.newTable(fmt.Sprintf("eddy serve with trend: %d events, %d alerts, the load on the same cores", events, alerts), "Measure\tResult")
+	fmt.Fprintln(table, strings.Join(append(lines, more...), "\n"))
 	return table.Flush()
 }

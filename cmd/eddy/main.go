@@ -79,6 +79,7 @@ func main() {
 	root.AddCommand(checkCommand(), testCommand(), runCommand(), schemaCommand(), catalogCommand(),
 		serveCommand(), demoCommand(), sendCommand(), tailCommand(), tokenCommand(), backupCommand())
 	root.AddCommand(append(definitionCommands(), applyCommand(), pullCommand(), changesCommand())...)
+	root.AddCommand(backtestCommand(), shadowCommand())
 	stopProfile := startProfile(os.Getenv("EDDY_CPU_PROFILE"))
 	cmd, err := root.ExecuteC()
 	stopProfile()

@@ -93,14 +93,23 @@ func (f *runFlags) check() error {
 	if err := f.dialect.Check(); err != nil {
 		return usageError("%w", err)
 	}
-	until, err := codec.ParseValue(&event.Field{Type: event.Type{Kind: event.KindTime}}, f.until, time.UTC)
-	if err != nil {
-		return usageError("--until: %q is not a time in the years 1700 to 2249: write it as 2026-03-04 or 2026-03-04T10:00:00Z", f.until)
+	until, err := parseTimeFlag("--until", f.until, event.End)
+	if until != event.End {
+		f.options.Until = &until
 	}
-	if !until.IsNull() {
-		f.options.Until = new(until.Time())
+	return err
+}
+
+// parseTimeFlag returns otherwise for a flag that is not given.
+func parseTimeFlag(flag, text string, otherwise event.Time) (event.Time, error) {
+	v, err := codec.ParseValue(&event.Field{Type: event.Type{Kind: event.KindTime}}, text, time.UTC)
+	switch {
+	case err != nil:
+		return otherwise, usageError("%s: %q is not a time in the years 1700 to 2249: write it as 2026-03-04 or 2026-03-04T10:00:00Z", flag, text)
+	case v.IsNull():
+		return otherwise, nil
 	}
-	return nil
+	return v.Time(), nil
 }
 
 func emittedEvents(e *engine.Engine) (names []string) {

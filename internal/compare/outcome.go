@@ -22,7 +22,8 @@ type Counts struct {
 	Unchanged uint64 `json:"unchanged" doc:"Both raise them, for the same key and event time."`
 }
 
-func (c *Counts) add(more Counts) {
+// Add adds more to c.
+func (c *Counts) Add(more Counts) {
 	c.Added, c.Lost, c.Unchanged = c.Added+more.Added, c.Lost+more.Lost, c.Unchanged+more.Unchanged
 }
 

@@ -180,6 +180,12 @@ func (v Version) tablesOf(s *strategy.Strategy) (tables []string) {
 	return tables
 }
 
+// LooksUp reports whether a strategy's steps, or the enrichment of what it emits, read a table.
+func (v Version) LooksUp(s *strategy.Strategy) bool {
+	emitted := v.Project.Event(s.Emits.Name)
+	return len(lookups(v.Project.Strategy(s.Name).Steps)) > 0 || emitted != nil && len(lookups(emitted.Enrich)) > 0
+}
+
 func lookups(steps []project.Step) (tables []string) {
 	for _, step := range steps {
 		for _, path := range step.Split {
@@ -198,10 +204,10 @@ func lookups(steps []project.Step) (tables []string) {
 // Tallies are those of several pairs.
 type Tallies []*Tally
 
-// Add gives an alert of a side to the tallies that have its strategy there.
-func (all Tallies) Add(from Side, stored bool, e *event.Event) {
+// Add gives an alert that a side has just raised to the tallies that have its strategy there, and do not go by stored ones.
+func (all Tallies) Add(from Side, e *event.Event) {
 	for _, t := range all {
-		if s := t.Of(from); s != nil && t.Stored[from] == stored && s.Name == e.Sender().Source {
+		if s := t.Of(from); s != nil && !t.Stored[from] && s.Name == e.Sender().Source {
 			t.Add(from, e)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
+	"time"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/wire"
@@ -51,6 +52,8 @@ type Tally struct {
 	// Stored marks the sides whose alerts are read from the journal, and so have ids.
 	Stored [2]bool
 
+	parts   []*Tally // If it is divided. They share its limits.
+	share   int
 	sides   [2]side
 	shared  []string // The fields that both sides have.
 	seed    maphash.Seed
@@ -130,7 +133,7 @@ func (p *pool[T]) take() (number int32) {
 // NewTally returns an empty tally.
 func NewTally(pair Pair, times Range) *Tally {
 	t := &Tally{
-		Pair: pair, Range: times, seed: maphash.MakeSeed(), sweepAt: firstSweep,
+		Pair: pair, Range: times, seed: maphash.MakeSeed(), sweepAt: firstSweep, share: 1,
 		waiting: map[alert]waiter{}, days: map[event.Time]*Counts{}, numbers: map[uint64]int32{},
 	}
 	t.sides[Old].absent, t.sides[New].absent = pair.Old == nil, pair.New == nil
@@ -138,6 +141,16 @@ func NewTally(pair Pair, times Range) *Tally {
 		t.shared = slices.DeleteFunc(pair.New.Emits.Fields.Names(), func(name string) bool { return pair.Old.Emits.Fields.Index(name) < 0 })
 	}
 	return t
+}
+
+// Divide returns tallies that take the alerts in place of t, each those of its own keys. [Tally.Finish] joins them.
+func (t *Tally) Divide(parts int) []*Tally {
+	for range parts {
+		part := NewTally(t.Pair, t.Range)
+		part.share, part.sweepAt = parts, firstSweep/parts
+		t.parts = append(t.parts, part)
+	}
+	return t.parts
 }
 
 // Add takes an alert, which is lent.
@@ -159,11 +172,11 @@ func (t *Tally) Add(from Side, e *event.Event) {
 	case !found:
 		w = waiter{key: t.number(a.key, e.Sender().Reference), kept: -1, side: from}
 	}
-	if t.sides[1-from].absent && own.kept.used() == maxKept { // No partner can come, and there are samples enough.
+	if t.sides[1-from].absent && own.kept.used() == maxKept/t.share { // No partner can come, and there are samples enough.
 		t.count(a.time, w.key, unmatched(from, 1))
 		return
 	}
-	if !found && own.kept.used() < maxKept {
+	if !found && own.kept.used() < maxKept/t.share {
 		w.kept = own.kept.take()
 		kept := &own.kept.items[w.kept]
 		kept.definition, kept.wire = e.Definition, wire.AppendEvent(kept.wire[:0], e)
@@ -173,7 +186,8 @@ func (t *Tally) Add(from Side, e *event.Event) {
 	t.keys.items[w.key].waiting++
 	if t.waiting[a] = w; len(t.waiting) >= t.sweepAt {
 		t.sweep()
-		t.sweepAt, t.full = min(max(2*len(t.waiting), firstSweep), len(t.waiting)+maxWaiting/8), len(t.waiting) > maxWaiting
+		left, most := len(t.waiting), maxWaiting/t.share
+		t.sweepAt, t.full = min(max(2*left, firstSweep/t.share), left+most/8), left > most
 	}
 }
 
@@ -219,16 +233,16 @@ func (t *Tally) count(at event.Time, key int32, c Counts) {
 			t.days[t.lastDay] = t.last
 		}
 	}
-	t.total.add(c)
-	t.last.add(c)
-	t.keys.items[key].add(c)
+	t.total.Add(c)
+	t.last.Add(c)
+	t.keys.items[key].Add(c)
 }
 
 // release forgets some of a waiter's alerts.
 func (t *Tally) release(a alert, w waiter, count uint32) {
 	own, key := &t.sides[w.side], &t.keys.items[w.key]
 	own.waiting -= int(count)
-	if key.waiting -= uint64(count); key.waiting == 0 && w.key >= maxKeys && key.changed() == 0 {
+	if key.waiting -= uint64(count); key.waiting == 0 && int(w.key) >= maxKeys/t.share && key.changed() == 0 {
 		delete(t.numbers, key.hash)
 		*key, t.keys.free = keyTally{}, append(t.keys.free, w.key)
 	}
@@ -280,7 +294,7 @@ func (t *Tally) noteAltered(a, b waiter) {
 	}
 	var both [2]*event.Event
 	both[a.side], both[b.side] = t.keptEvent(a), t.keptEvent(b)
-	t.alterings = keepFirst(t.alterings, both, func(x, y [2]*event.Event) int { return byTime(x[New], y[New]) })
+	t.alterings = keepFirst(t.alterings, both, byNewTime)
 }
 
 func (t *Tally) keptEvent(w waiter) *event.Event {
@@ -293,6 +307,8 @@ func byTime(a, b *event.Event) int {
 	return cmp.Or(cmp.Compare(a.Time, b.Time), a.Sender().Reference.Compare(b.Sender().Reference), slices.CompareFunc(a.Data, b.Data, event.Value.Compare))
 }
 
+func byNewTime(a, b [2]*event.Event) int { return byTime(a[New], b[New]) }
+
 // keepFirst adds an item to a sorted list of samples.
 func keepFirst[T any](list []T, item T, order func(a, b T) int) []T {
 	at, _ := slices.BinarySearchFunc(list, item, order)
@@ -303,33 +319,47 @@ func keepFirst[T any](list []T, item T, order func(a, b T) int) []T {
 // Err says that the tally has given up.
 func (t *Tally) Err() error {
 	if t.full {
-		return fmt.Errorf("%s differs in more than %d alerts: narrow the range with from and to", t.Name(), maxWaiting)
+		return fmt.Errorf("%s differs in too many alerts to keep, about %d: narrow the range with from and to", t.Name(), maxWaiting)
 	}
 	return nil
 }
 
 // Finish takes the alerts that have no partner as added and lost. The tally must not be used again.
 func (t *Tally) Finish() *Outcome {
-	t.sweep()
-	o := &Outcome{
-		strategy: t.Name(), stored: t.Stored, times: t.Range, altered: t.altered, alterings: t.alterings,
-		first: [2]*event.Event{t.sides[Old].first, t.sides[New].first},
-	}
+	o := &Outcome{strategy: t.Name(), stored: t.Stored, times: t.Range}
 	if t.Old != nil {
 		o.against = t.Old.Name
 	}
+	days := map[event.Time]Counts{}
+	for _, part := range append(t.parts, t) {
+		part.settle(o)
+		for day, counts := range part.days {
+			counts.Add(days[day])
+			days[day] = *counts
+		}
+	}
+	for _, day := range slices.Sorted(maps.Keys(days)) {
+		o.days = append(o.days, DayCounts{day.UTC().Format(time.DateOnly), days[day]})
+	}
+	slices.SortFunc(o.keys, func(a, b keyTally) int {
+		return cmp.Or(cmp.Compare(b.changed(), a.changed()), a.value.Compare(b.value))
+	})
+	o.changedKeys, o.keys = len(o.keys), slices.Clone(o.keys[:min(len(o.keys), MaxListedKeys)])
+	return o
+}
+
+// settle adds all but its days to an outcome.
+func (t *Tally) settle(o *Outcome) {
+	t.sweep()
 	for a, w := range t.waiting {
 		if t.count(a.time, w.key, unmatched(w.side, uint64(w.count))); w.kept >= 0 {
 			o.samples[w.side] = keepFirst(o.samples[w.side], t.keptEvent(w), byTime)
 		}
 	}
-	for _, day := range slices.Sorted(maps.Keys(t.days)) {
-		o.days = append(o.days, DayCounts{day.UTC().Format("2006-01-02"), *t.days[day]})
+	for _, both := range t.alterings {
+		o.alterings = keepFirst(o.alterings, both, byNewTime)
 	}
-	changed := slices.DeleteFunc(t.keys.items, func(k keyTally) bool { return k.changed() == 0 })
-	slices.SortFunc(changed, func(a, b keyTally) int {
-		return cmp.Or(cmp.Compare(b.changed(), a.changed()), a.value.Compare(b.value))
-	})
-	o.total, o.changedKeys, o.keys = t.total, len(changed), slices.Clone(changed[:min(len(changed), MaxListedKeys)])
-	return o
+	o.total.Add(t.total)
+	o.altered, o.first = o.altered+t.altered, [2]*event.Event{cmp.Or(o.first[Old], t.sides[Old].first), cmp.Or(o.first[New], t.sides[New].first)}
+	o.keys = append(o.keys, slices.DeleteFunc(t.keys.items, func(k keyTally) bool { return k.changed() == 0 })...)
 }

@@ -59,6 +59,9 @@ func newLayout(e *engine.Engine, options Options) layout {
 }
 
 func (o *Options) prints(from *strategy.Strategy, d *event.Definition) bool {
+	if o.strategies != nil {
+		return slices.Contains(o.strategies, from.Name)
+	}
 	return o.Only == d.Name || o.Only == "" && !from.Shadow
 }
 
@@ -76,6 +79,8 @@ func (l layout) header() (b []byte) {
 func (l layout) encoder(d *event.Definition) lineEncoder {
 	encoder := codec.NewEncoder(d.Fields)
 	switch l.format {
+	case packed:
+		return appendPacked
 	case CSV:
 		return l.csvEncoder(encoder)
 	case Table:

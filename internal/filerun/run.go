@@ -44,6 +44,9 @@ type Options struct {
 	// Flush emits the count windows that are not full at the end.
 	Flush   bool
 	TempDir string
+
+	// strategies, if not nil, are those whose events are printed, shadows too.
+	strategies []string
 }
 
 // Progress can be read while a run goes on.

@@ -88,16 +88,17 @@ func (b *Backtest) Run(ctx context.Context, progress func(p Progress, events uin
 		if err := b.cast(ctx, g, now); err != nil {
 			return err
 		}
-		g.hear = func(e *event.Event) {
-			if e.ID > b.since[e.Sender().Source] {
-				b.tallies.Add(compare.Old, true, e)
-			}
-		}
+		d := b.divide(g.rehearsals, now)
+		defer d.running.Wait()
+		g.hear = func(e *shaped) { b.hear(e, d) }
 		g.played = func(position uint64) error {
 			progress(Progress{position, now.position}, b.events)
-			return b.tallies.Err()
+			return cmp.Or(b.tallies.Err(), d.turn(false))
 		}
 		if err := g.run(ctx, 0, now.position); err != nil {
+			return err
+		}
+		if err := d.finish(); err != nil {
 			return err
 		}
 		progress(Progress{now.position, now.position}, b.events)
@@ -140,6 +141,47 @@ func (b *Backtest) cast(ctx context.Context, g *reading, now *moment) error {
 	return nil
 }
 
+func (b *Backtest) version(side compare.Side) compare.Version {
+	return [...]compare.Version{b.old, b.next}[side]
+}
+
+// divide gives the pairs that allow it to a division, if the journal is long enough for that to pay.
+func (b *Backtest) divide(rehearsals []*rehearsal, now *moment) *division {
+	d := b.node.newDivision(now.position)
+	for _, t := range b.tallies {
+		var wholes [2]*strategy.Strategy
+		divisible := d.perPair > 1 && t.New != nil
+		for i, side := range []compare.Side{compare.New, compare.Old} {
+			s := t.Of(side)
+			if s == nil || t.Stored[side] {
+				continue
+			}
+			e := rehearsals[i].engine
+			wholes[side] = e.Strategy(s.Name)
+			shared := slices.ContainsFunc(b.tallies, func(other *compare.Tally) bool { return other != t && other.Of(side) == s })
+			divisible = divisible && s.Dealable() && !shared && !b.version(side).LooksUp(s) && len(e.Listeners(wholes[side].Emits)) == 0 &&
+				len(now.of[cmp.Or(t.Old, s).Name].restarts) == 0
+		}
+		if divisible {
+			d.divide(b, t, wholes)
+		}
+	}
+	return d
+}
+
+// hear takes a stored alert.
+func (b *Backtest) hear(e *shaped, d *division) {
+	for _, t := range b.tallies {
+		switch source := e.Sender().Source; {
+		case !t.Stored[compare.Old] || t.Old.Name != source || e.ID <= b.since[source]:
+		case d.hearers[t] != nil:
+			d.hearers[t](e)
+		default:
+			t.Add(compare.Old, &e.Event)
+		}
+	}
+}
+
 // chooseBaseline takes the stored alerts where a rehearsal of the live version would give just those, so that every
 // difference is the change's. A strategy that is not changed is held against them whenever that says anything.
 func (b *Backtest) chooseBaseline(ctx context.Context, t *compare.Tally, now *moment) error {
@@ -173,12 +215,12 @@ type listener struct {
 
 func (l *listener) Emitted(from *strategy.Strategy, e *event.Event) {
 	if l.side == compare.Old || l.rehearsal.at >= l.since[from.Name] {
-		l.tallies.Add(l.side, false, e)
+		l.tallies.Add(l.side, e)
 	}
 }
 
 func (b *Backtest) rehearse(side compare.Side, names []string, now *moment) (*rehearsal, error) {
-	v, sink := [...]compare.Version{b.old, b.next}[side], &listener{Backtest: b, side: side}
+	v, sink := b.version(side), &listener{Backtest: b, side: side}
 	r, err := b.node.rehearse(v.Project, v.Engine, names, sink)
 	if err != nil {
 		return nil, err

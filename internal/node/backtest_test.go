@@ -23,14 +23,36 @@ import (
 
 var pasts = flag.Uint64("pasts", 14, "how many pasts the properties of backtests are held against")
 
-var bankStrategies = []string{"OverLimit", "PerMinute", "NoLogin", "Visits"}
+var bankStrategies = []string{"OverLimit", "PerMinute", "NoLogin", "Visits", "Busy", "Third"}
+
+// dividable are strategies whose keys a backtest can divide, though their alerts depend on the times of all keys' events.
+const dividable = `---
+kind: strategy
+name: Busy
+from: Payment
+key: Card
+lateness: 2s
+forget: 20s
+steps:
+  - {window: sliding, size: 9s, aggregate: {Rows: count(), Total: sum(Amount)}}
+  - filter: Total > 50
+emit: {once: 2s, fields: {Rows: Rows, Total: Total}}
+---
+kind: strategy
+name: Third
+from: Payment
+key: [Card, Amount]
+forget: 8m
+steps:
+  - {window: tumbling, size: 2, aggregate: {IDs: list(ID)}}
+`
 
 func bankText(t *testing.T) string {
 	text, err := os.ReadFile("testdata/bank.yaml")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(text)
+	return string(text) + dividable
 }
 
 // drawPast draws all that can happen to a project that is not edited. Only the strategies that are named are stopped.
@@ -78,7 +100,7 @@ func drawPast(text string, random *rand.Rand, stopped ...string) (moves []move) 
 				moves = append(moves, func(r *rig) { r.must(r.Continue("test", name)); then(r) })
 			}
 		case roll == 96 || roll == 97:
-			name := bankStrategies[random.IntN(4)]
+			name := bankStrategies[random.IntN(5)]
 			moves = append(moves, func(r *rig) { r.must(r.Restart("test", name)) })
 		case roll > 97:
 			to := now.Add(-seconds(0, 5, 20))
@@ -92,7 +114,7 @@ func drawPast(text string, random *rand.Rand, stopped ...string) (moves []move) 
 }
 
 func lived(t *testing.T, text string, moves []move) *rig {
-	r := newRig(t, text)
+	r := newRig(t, text, func(options *node.Options) { options.Simulation.CheckpointBytes = 1 << 20 }) // It makes all steps small.
 	for _, m := range moves {
 		m(r)
 	}
@@ -127,7 +149,7 @@ func TestABacktestOfTheLiveVersionReproducesItsAlerts(t *testing.T) {
 			all, _ := r.backtest(text)
 			for i, name := range bankStrategies {
 				// What a stop upstream has delayed depends on the pace of catching up, so that is compared with a rehearsal.
-				c, mustBeStored := all[name], i < 2 || seed%4 < 2 || seed%4 == 2 && name == "NoLogin"
+				c, mustBeStored := all[name], i < 2 || i > 3 || seed%4 < 2 || seed%4 == 2 && name == "NoLogin"
 				if c.Added+c.Lost+c.Altered > 0 || mustBeStored && c.Baseline != "stored" {
 					t.Fatalf("%s: %+v, %d altered, %s: %s", name, c.Counts, c.Altered, c.Baseline, c.Samples)
 				}
@@ -147,11 +169,11 @@ func TestABacktestOfTheLiveVersionReproducesItsAlerts(t *testing.T) {
 func TestABacktestIsTheDifferenceOfTwoLiveRuns(t *testing.T) {
 	text, differences := bankText(t), uint64(0)
 	edits := [][]string{
-		{"?? 120", "?? 70"},
-		{"size: 30s", "size: 50s"},
+		{"?? 120", "?? 70", "Total > 50", "Total > 70"},
+		{"size: 30s", "size: 50s", "size: 9s", "size: 20s"},
 		{"once: 15s", "once: 1m", "gap: 25s", "gap: 10s"},
 		{"lateness: 20s", "lateness: 1s"},
-		{"size: 1m", "size: 2m"},
+		{"size: 1m", "size: 2m", "key: [Card, Amount]", "key: Card"},
 		{"check: Amount != 13", "check: Amount != 13 and Amount < 60"},
 		{"Limit: 60}", "Limit: 60}, {Card: c9, Limit: 1}", "within: 40s", "within: 5s"},
 	}

@@ -113,7 +113,8 @@ func (n *Node) Compare(ctx context.Context, name, against string, times compare.
 		t := compare.NewTally(pair, compare.Range{From: times.From, To: min(times.To, span.released)})
 		t.Stored = [2]bool{true, true}
 		g := &reading{node: n, heard: []string{pair.Old.Emits.Name, pair.New.Emits.Name}, played: func(uint64) error { return t.Err() }}
-		g.hear = func(e *event.Event) {
+		g.hear = func(alert *shaped) {
+			e := &alert.Event
 			for _, side := range []compare.Side{compare.Old, compare.New} {
 				if e.Sender().Source == pair.Of(side).Name && span.has(side, e) {
 					t.Add(side, e)

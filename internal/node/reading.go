@@ -19,7 +19,7 @@ type reading struct {
 	rehearsals []*rehearsal
 	// heard names the events whose stored alerts go to hear, shadows' too. They are lent.
 	heard []string
-	hear  func(*event.Event)
+	hear  func(*shaped)
 	// played, if not nil, is called after each batch, with its last position.
 	played func(position uint64) error
 }
@@ -95,7 +95,7 @@ func (j *readingJob) Commit() error {
 		}
 	}
 	for i := range b.alerts {
-		j.hear(&b.alerts[i].Event)
+		j.hear(&b.alerts[i])
 	}
 	if j.played == nil {
 		return nil
@@ -133,6 +133,8 @@ type entry struct {
 type shaped struct {
 	event.Event
 	shape int
+	// stored is the shape's number and the event, in wire form.
+	stored []byte
 }
 
 // textBytes is how much memory is taken at once for the strings of events.
@@ -176,8 +178,10 @@ func (b *batch) decode(to []shaped, record *store.Record) []shaped {
 	if cap(b.text)-len(b.text) < len(record.Body) {
 		b.text = make([]byte, 0, max(textBytes, len(record.Body)))
 	}
-	r := wire.NewReader(append(b.text, record.Body...)[len(b.text):])
+	body := append(b.text, record.Body...)[len(b.text):]
+	r := wire.NewReader(body)
 	readMaker(&r)
+	start := r.Offset()
 	shapes := b.node.Edition().shapes.byNumber
 	shape := r.Index(len(shapes))
 	d, used := shapes[shape], len(b.values)
@@ -185,9 +189,8 @@ func (b *batch) decode(to []shaped, record *store.Record) []shaped {
 	b.headers = slices.Grow(b.headers, 1)
 	to = slices.Grow(to, 1)[:len(to)+1]
 	e := &to[len(to)-1]
-	e.shape = shape
 	r.EventInto(&e.Event, d, b.values[used:len(b.values):len(b.values)], &b.headers[:len(b.headers)+1][len(b.headers)])
-	if e.Header != nil {
+	if e.shape, e.stored = shape, body[start:r.Offset()]; e.Header != nil {
 		b.headers = b.headers[:len(b.headers)+1]
 	}
 	if b.text = b.text[:len(b.text)+r.Offset()]; r.Err() != nil {

@@ -96,7 +96,11 @@ func (in *Input) Take(e *event.Event, fromLive bool) {
 	}
 	switch {
 	case !s.ordered:
-		s.watermark = max(s.watermark, s.mark())
+		if s.watermark = max(s.watermark, s.mark()); s.deal != nil {
+			s.now = max(s.now, min(t, e.Arrival))
+			s.deal(in.index, e, Clock{s.watermark, s.now})
+			return
+		}
 	case t <= s.frontier(): // Past a waiting deadline it goes by way of Release, which may fire that first.
 		s.reach(s.frontier())
 	default:

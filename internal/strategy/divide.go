@@ -45,3 +45,23 @@ func (s *Strategy) Divide(copies int) {
 
 // Rank returns the ID of the event whose turn it is or, in the turn of a deadline, of the one that set it.
 func (s *Strategy) Rank() uint64 { return s.rank }
+
+// Clock is all that the steps of an immediate strategy know of the events of other keys.
+type Clock struct{ Watermark, Now event.Time }
+
+// Dealable reports whether copies of s that each take some of the keys give its rows between them, in
+// whatever order the events come, if they are told its clock. It is false where there is no state to divide.
+func (s *Strategy) Dealable() bool {
+	_, divisible := s.Divisible()
+	return divisible && !s.ordered && len(s.keepers) > 0 && len(s.ancestors) == 0
+}
+
+// Deal has a dealable strategy only keep time, and give its events to deal, with the numbers of their inputs.
+func (s *Strategy) Deal(deal func(input int, e *event.Event, clock Clock)) { s.deal = deal }
+
+// TakeDealt is [Input.Take] for an event that another copy of the strategy has dealt.
+func (in *Input) TakeDealt(e *event.Event, clock Clock) {
+	s := in.Strategy
+	s.watermark, s.now = clock.Watermark, clock.Now
+	s.process(in, e, rowTime(e, s.byArrival))
+}

@@ -70,8 +70,9 @@ type Strategy struct {
 	keepers  []keeper
 	timers   []timer // In step order.
 	out      Output
-	lastNote Note   // Kept here, so that a note allocates nothing.
-	trace    *trace // Nil unless it was compiled for a [Tracer].
+	deal     func(input int, e *event.Event, clock Clock) // Or nil.
+	lastNote Note                                         // Kept here, so that a note allocates nothing.
+	trace    *trace                                       // Nil unless it was compiled for a [Tracer].
 
 	clock
 	replay
