@@ -16,12 +16,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"example.com/eddy/internal/checked"
 	"example.com/eddy/internal/console"
 	"example.com/eddy/internal/httpapi"
 	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
-	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/registry"
 	"example.com/eddy/internal/store"
 )
@@ -95,27 +93,22 @@ type Engine struct {
 
 // Open loads the project at a path, which is a YAML file or a folder of them,
 // recovers the data folder and starts running. A project that has mistakes, or
-// needs what this program lacks, is refused before the folder is touched.
+// needs what this program lacks, is refused, and nothing of it is stored.
 //
 // What has changed in the files since the last Open is applied, and what has been changed
 // through the API stays. If the two do not go together, the stored project runs, and the log says why.
 func Open(path string, options Options) (*Engine, error) {
-	folder, err := checked.Folder(path, options.Bindings)
-	if err != nil {
-		return nil, err
-	}
-	if err := folder.Project.CheckStage(options.Stage); err != nil {
-		return nil, err
-	}
 	options.Log = cmp.Or(options.Log, slog.Default())
 	e := &Engine{
 		stage: options.Stage, handlers: maps.Clone(options.Handlers), log: options.Log,
 		opened: make(chan struct{}), closing: make(chan struct{}),
 	}
-	if err := e.admit(folder.Project); err != nil {
-		return nil, err
+	options.Data = cmp.Or(options.Data, DefaultData)
+	folder, err := e.readFolder(path, options)
+	if err == nil {
+		err = e.openNode(folder, options)
 	}
-	if err := e.openNode(folder, options); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	l := e.links.Load()
@@ -132,35 +125,6 @@ func Open(path string, options Options) (*Engine, error) {
 		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil
-}
-
-// openNode starts the node on what is stored, with what has changed in the folder.
-func (e *Engine) openNode(folder *project.Folder, options Options) (err error) {
-	beginning := registry.Beginning{Folder: folder, Admit: e.admit, RequireApproval: options.RequireApproval, Log: e.log}
-	choose := func(n *node.Node) (node.Change, error) {
-		c, err := beginning.Choose(n)
-		if err != nil {
-			return c, err
-		}
-		l, err := e.link(c.Project)
-		if err == nil {
-			e.links.Store(l)
-			e.used, c.Links = append(e.used, l.outside), l.forNode(e)
-		}
-		return c, err
-	}
-	for again := true; again; again = beginning.Retry(err) {
-		e.node, err = node.OpenWith(node.Options{
-			Store: store.Options{Dir: cmp.Or(options.Data, DefaultData), FilterBytes: options.IDMemory}, Log: e.log,
-			MaxState: options.MaxState, MinFree: options.MinFree, Rebuild: options.Rebuild,
-		}, choose)
-	}
-	if err != nil {
-		for _, outside := range e.used {
-			outside.close()
-		}
-	}
-	return beginning.Locate(err)
 }
 
 func (e *Engine) topicStats() map[string]httpapi.TopicStats {

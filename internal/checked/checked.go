@@ -23,7 +23,7 @@ func Load(path, bindings string) (*project.Project, *engine.Engine, error) {
 	return p, e, nil
 }
 
-// Folder is [Load] for [project.ReadFolder].
+// Folder is [Load] for [project.ReadFolder]. It returns the folder even if that has mistakes.
 func Folder(path, bindings string) (*project.Folder, error) {
 	f, err := project.ReadFolder(path, bindings)
 	if err != nil {

@@ -114,3 +114,16 @@ func TestFourEyes(t *testing.T) {
 		audit.says(action)
 	}
 }
+
+func TestAWarmingShowsOnItsStrategies(t *testing.T) {
+	r := newRig(t)
+	r.slowChanges.Store(true)
+	wider := changeOf("strategy", "Hourly", strings.Replace(r.source("strategy", "Hourly"), "1h", "2h", 1), 1)
+	r.post("/v1/changes", wider).is(200, "state", "warming", "progress.done", "0", "effects.0.warmedSteps", "[1]")
+	r.get("/v1/strategies/Hourly").is(200, "state", "running", "warming.change", "1")
+	r.get("/v1/strategies/Large").is(200, "warming", absent)
+	r.get("/v1/changes?state=warming").is(200, "changes.*.id", "[1]")
+	r.post("/v1/changes/1/cancel", "").is(200, "state", "cancelled", "endedBy", "admin")
+	r.get("/v1/strategies").is(200, "warming", absent)
+	r.get("/v1/definitions/strategy/Hourly").is(200, "version", "1")
+}

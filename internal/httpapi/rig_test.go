@@ -132,6 +132,8 @@ type rig struct {
 	receiverUp atomic.Bool
 	// fourEyes makes the next start require approval.
 	fourEyes bool
+	// slowChanges makes changes warm until they are cut short.
+	slowChanges atomic.Bool
 
 	mu   sync.Mutex
 	logs bytes.Buffer
@@ -160,7 +162,9 @@ func (r *rig) start(definitions string, limit func(*limits, *node.Options)) {
 	r.node, err = node.Open(p, options)
 	r.must(err)
 	changes := registry.New(r.node, registry.Options{RequireApproval: r.fourEyes, Apply: func(ctx context.Context, c node.Change) (*node.Revision, error) {
-		c.Links = options.Links
+		if c.Links = options.Links; r.slowChanges.Load() {
+			<-ctx.Done()
+		}
 		return r.node.Apply(ctx, c)
 	}})
 	r.must(changes.Start())

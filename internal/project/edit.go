@@ -110,6 +110,7 @@ func (l *loader) definitions(before *Project, definitions []Definition) (sources
 // definition parses one, and sees that it is what it is said to be.
 func (l *loader) definition(d Definition) (s source, ok bool) {
 	f := newFile(d.String(), []byte(d.Source))
+	f.of = &d
 	var all []source
 	clean := l.clean(func() { all = l.documents(f) })
 	if len(all) == 0 {

@@ -17,6 +17,8 @@ type File struct {
 	text   string // Empty for a table's file, whose lines are customers' data.
 	starts []int  // The offset of each line in text.
 	secret map[int]bool
+	// of is the definition whose source it is, if it is on no disk.
+	of *Definition
 }
 
 // lineBreaks are what YAML counts as the end of a line, once \r is gone.

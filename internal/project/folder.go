@@ -79,8 +79,8 @@ func (f *Folder) Place(d Definition, line, column int) Pos {
 func (f *Folder) Locate(mistakes Diagnostics) Diagnostics {
 	mistakes = slices.Clone(mistakes)
 	for i, m := range mistakes {
-		if kind, name, _ := strings.Cut(m.Pos.fileName(), " "); slices.Contains(kinds, kind) {
-			mistakes[i].Pos = f.Place(Definition{Kind: kind, Name: name, Source: m.Pos.File.text}, m.Pos.Line, m.Pos.Column)
+		if file := m.Pos.File; file != nil && file.of != nil {
+			mistakes[i].Pos = f.Place(*file.of, m.Pos.Line, m.Pos.Column)
 		}
 	}
 	return mistakes

@@ -135,7 +135,8 @@ func (l *loader) load(files, bindings []*File) *Project {
 			local = append(local, s)
 		}
 	}
-	bound := l.bindings(bindings)
+	var bound []source
+	l.doubt(func() { bound = l.bindings(bindings) })
 	p := l.assemble(bind(own, bound)).Project
 	p.local = bind(local, bound)
 	return p

@@ -38,7 +38,7 @@ func (r *Registry) Approve(ctx context.Context, by node.Token, id uint64, digest
 	if err := r.start(c, p, by.Name, "change.approve", "digest "+c.Digest); err != nil {
 		return nil, err
 	}
-	r.waiting--
+	delete(r.waiting, c.ID)
 	return c, nil
 }
 
@@ -83,7 +83,7 @@ func (r *Registry) dismiss(c *Change, state State, by node.Token, action, commen
 	c.State, c.EndedBy, c.Error = state, by.Name, comment
 	err := r.save(c, by.Name, action, comment)
 	if err == nil {
-		r.waiting--
+		delete(r.waiting, c.ID)
 	}
 	return err
 }

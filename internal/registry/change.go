@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -186,13 +187,34 @@ func (r *Registry) Change(id uint64) (found *Change, err error) {
 
 // Changes returns up to limit changes in a state, or in any if that is "", newest first from before, which is an id or 0.
 func (r *Registry) Changes(state State, before uint64, limit int) (changes []*Change, err error) {
-	err = eachChange(r.node, func(c *Change) bool {
+	visit := func(c *Change) bool {
 		if (before == 0 || c.ID < before) && (state == "" || c.State == state) {
 			changes = append(changes, c)
 		}
 		return len(changes) < limit
-	})
-	return changes, err
+	}
+	if state != Waiting && state != Warming {
+		err = eachChange(r.node, visit)
+		return changes, err
+	}
+	for _, id := range slices.Backward(r.open()) { // These are asked for often, so the whole history is not read.
+		if c, err := r.Change(id); err != nil || !visit(c) {
+			return changes, err
+		}
+	}
+	return changes, nil
+}
+
+// open returns the ids of the changes that wait or warm, in order.
+func (r *Registry) open() []uint64 {
+	r.deciding.Lock()
+	defer r.deciding.Unlock()
+	ids := slices.Collect(maps.Keys(r.waiting))
+	if w := r.Warming(); w != nil {
+		ids = append(ids, w.Change)
+	}
+	slices.Sort(ids)
+	return ids
 }
 
 // Diff returns a unified diff, or "" for equal texts.

@@ -82,7 +82,7 @@ func (r *Registry) Compare(by node.Token, c threeway.Checkout, rows bool) (three
 
 // Beginning chooses the project that a server starts with: the stored one, with what its folder has changed.
 type Beginning struct {
-	// Folder has no mistakes.
+	// Folder has no mistakes that are unreadable.
 	Folder          *project.Folder
 	Admit           func(*project.Project) error
 	RequireApproval bool

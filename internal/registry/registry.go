@@ -52,7 +52,7 @@ type Registry struct {
 	// deciding is held while a change's record is read, judged and written.
 	deciding sync.Mutex
 	lastID   uint64
-	waiting  int
+	waiting  map[uint64]bool
 
 	mu      sync.Mutex
 	running *run
@@ -71,7 +71,7 @@ type run struct {
 // New returns the registry of a node. [Registry.Start] comes before any other call but Close.
 func New(n *node.Node, options Options) *Registry {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
-	r := &Registry{node: n, options: options, turn: make(chan struct{}, 1), partial: map[string]node.Effect{}}
+	r := &Registry{node: n, options: options, turn: make(chan struct{}, 1), waiting: map[uint64]bool{}, partial: map[string]node.Effect{}}
 	r.closing, r.stop = context.WithCancelCause(context.Background())
 	return r
 }
@@ -92,7 +92,7 @@ func (r *Registry) Start() error {
 		case Warming:
 			cutShort = c
 		case Waiting:
-			r.waiting++
+			r.waiting[c.ID] = true
 		default:
 		}
 		return true

@@ -62,7 +62,7 @@ func (r *Registry) Submit(ctx context.Context, request Request, proposals []Prop
 	}
 	r.deciding.Lock()
 	defer r.deciding.Unlock()
-	if c.State == Waiting && r.waiting >= maxWaiting {
+	if c.State == Waiting && len(r.waiting) >= maxWaiting {
 		return nil, node.Refuse(node.ErrConflict, "%d changes wait for approval, which is the limit: approve, reject or cancel some", maxWaiting)
 	}
 	r.lastID++
@@ -71,7 +71,7 @@ func (r *Registry) Submit(ctx context.Context, request Request, proposals []Prop
 		return nil, err
 	}
 	if c.State == Waiting {
-		r.waiting++
+		r.waiting[c.ID] = true
 	}
 	return c, nil
 }
