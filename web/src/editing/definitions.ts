@@ -1,4 +1,5 @@
 import { type Answer, type Schemas, useApi } from "@/api";
+import { paths } from "@/ui/paths";
 
 export type Definition = Answer<"getDefinition">;
 export type Change = Answer<"getChange">;
@@ -33,12 +34,7 @@ export function useDefinitions() {
 }
 
 /** The page of a definition. */
-export function linkTo(kind: string, name: string) {
-  const last = encodeURIComponent(name).replaceAll("%3A", ":");
-  return kind === "strategy"
-    ? `/strategies/${last}`
-    : `/registry/${kind}/${last}${name === "new" ? "?saved=true" : ""}`;
-}
+export const linkTo = paths.definition;
 
 /** Every field with those inside it, named as `Customer.Risk`. */
 export function flatten(fields: readonly Field[], prefix = ""): (Field & { name: string })[] {

@@ -87,15 +87,15 @@ export function TimeFilters({
     <>
       <TextFilter
         label="From"
-        placeholder="From 2026-03-04 09:30"
+        placeholder="From time"
         title={title}
-        w={156}
+        w={136}
         value={from}
         onChange={(from) => onChange({ from })}
       />
       <TextFilter
         label="Before"
-        placeholder="Before"
+        placeholder="Before time"
         title={title}
         w={136}
         value={to}

@@ -7,8 +7,12 @@ function withQuery(path: string, query: object) {
 
 /** Where pages link to each other. */
 export const paths = {
-  definition: (kind: string, name: string) =>
-    `${kind === "strategy" ? "/strategies" : `/registry/${kind}`}/${encodeURIComponent(name)}`,
+  definition(kind: string, name: string) {
+    const last = encodeURIComponent(name).replaceAll("%3A", ":");
+    return kind === "strategy"
+      ? `/strategies/${last}`
+      : `/registry/${kind}/${last}${name === "new" ? "?saved=true" : ""}`;
+  },
   /** A part of the project, selected in the graph. */
   flow: (kind: string, name: string) => withQuery("/", { node: `${kind}/${name}` }),
   event: (id: string) => `/events/${encodeURIComponent(id)}`,

@@ -85,7 +85,10 @@ export function List({
         {({ pages }) => (
           <DataTable
             label="Deliveries"
-            columns={can("retryDelivery") ? [...columns, actions] : columns}
+            columns={[
+              ...columns.filter(({ header }) => header !== "Next try" || status !== "failed"),
+              ...(can("retryDelivery") ? [actions] : []),
+            ]}
             rows={pages.flatMap((page) => page.deliveries)}
             rowKey={({ id }) => id}
             empty={

@@ -3,7 +3,7 @@ import { EyeOff, FileX } from "lucide-react";
 import { Fragment, type ReactNode } from "react";
 import { Link } from "react-router";
 import { isRecord } from "@/api";
-import { CodeBlock, Empty, JsonView, Panel, paths, Switcher, Time, useFilters, Value } from "@/ui";
+import { CodeBlock, Empty, Facts, JsonView, Panel, paths, Switcher, Time, useFilters, Value } from "@/ui";
 import type { Tracked } from "./draft";
 import classes from "./events.module.css";
 
@@ -35,7 +35,7 @@ function entriesOf(key: string, label: string, value: unknown): Entry[] {
   return [[key, label, isTable ? <JsonView key={key} of={value} /> : <Value key={key} of={value} />]];
 }
 
-function Payload({ event: { data, view, enrichment = {} } }: { event: Tracked }) {
+function Payload({ event: { data, view, status, enrichment = {} } }: { event: Tracked }) {
   if (!data || view.length + Object.keys(enrichment).length === 0) {
     return (
       <Empty icon={FileX} title="It has no data">
@@ -44,7 +44,7 @@ function Payload({ event: { data, view, enrichment = {} } }: { event: Tracked })
     );
   }
   const grouped = new Set(view.flatMap(({ fields }) => fields.map(({ name }) => name)));
-  const added = Object.entries(enrichment).filter(([name]) => !grouped.has(name));
+  const added = Object.entries(enrichment).filter(([name]) => status === "accepted" && !grouped.has(name));
   return (
     <>
       {view.map(({ title, fields }) => (
@@ -59,7 +59,7 @@ function Payload({ event: { data, view, enrichment = {} } }: { event: Tracked })
   );
 }
 
-function Envelope({ event }: { event: Tracked }) {
+export function Envelope({ event }: { event: Tracked }) {
   const { source, referenceValue: reference } = event;
   const facts = {
     Type: event.eventType,
@@ -73,17 +73,14 @@ function Envelope({ event }: { event: Tracked }) {
     "Time (UTC)": event.time && <Time value={event.time} exact />,
     "Arrival (UTC)": <Time value={event.arrival} exact />,
   };
+  const context = Object.entries(event.context ?? {}).map(([name, value]) => [
+    `Context › ${name}`,
+    <Value key={name} of={value} />,
+  ]);
   return (
-    <>
-      <Group
-        title="Envelope"
-        entries={Object.entries(facts).flatMap(([label, value]): Entry[] => (value ? [[label, label, value]] : []))}
-      />
-      <Group
-        title="Context"
-        entries={Object.entries(event.context ?? {}).flatMap(([name, value]) => entriesOf(name, name, value))}
-      />
-    </>
+    <Panel title="Envelope">
+      <Facts of={{ ...facts, ...Object.fromEntries(context) }} />
+    </Panel>
   );
 }
 
@@ -110,7 +107,7 @@ function Raw({ event: { raw, rawBase64, rawWithheld } }: { event: Tracked }) {
   );
 }
 
-/** What an event holds: in its view with its envelope, as JSON, or as it was sent. */
+/** What an event holds: in its view, as JSON, or as it was sent. */
 export function Contents({ event }: { event: Tracked }) {
   const [{ show }, change] = useFilters({ show: "view" });
   return (
@@ -133,10 +130,7 @@ export function Contents({ event }: { event: Tracked }) {
           <JsonView of={event.data ?? null} />
         </Stack>
       ) : (
-        <>
-          <Payload event={event} />
-          <Envelope event={event} />
-        </>
+        <Payload event={event} />
       )}
     </Panel>
   );

@@ -1,11 +1,13 @@
 import { Button, Group, SimpleGrid, Stack, Text, TextInput } from "@mantine/core";
 import { Redo2 } from "lucide-react";
-import { useState } from "react";
+import { lazy, Suspense, useState } from "react";
 import { useNavigate } from "react-router";
 import { notify, notifyFailure, useAction, useApi } from "@/api";
 import { Loading, Notice, Panel, paths, Switcher } from "@/ui";
-import { Editor } from "@/ui/Editor";
 import { inputsOf, type Tracked, textOf } from "./draft";
+
+// It is large, and most corrections need only the form.
+const Editor = lazy(async () => ({ default: (await import("@/ui/Editor")).Editor }));
 
 const words = (text: string) => text.toLowerCase().split(/[^\p{L}\p{N}_]+/u);
 
@@ -68,16 +70,18 @@ export function Correct({ event }: { event: Tracked }) {
               ))}
             </SimpleGrid>
           ) : (
-            <Editor
-              label="The corrected event"
-              language={original.startsWith("{") ? "json" : "text"}
-              value={text}
-              onChange={(typed) => {
-                setMode("text");
-                setText(typed);
-              }}
-              style={{ minHeight: 120, maxHeight: 420 }}
-            />
+            <Suspense fallback={<Loading />}>
+              <Editor
+                label="The corrected event"
+                language={original.startsWith("{") ? "json" : "text"}
+                value={text}
+                onChange={(typed) => {
+                  setMode("text");
+                  setText(typed);
+                }}
+                style={{ minHeight: 120, maxHeight: 420 }}
+              />
+            </Suspense>
           )}
           {resend.error && <Notice tone="bad">{resend.error.message}</Notice>}
           <Group gap="xs">

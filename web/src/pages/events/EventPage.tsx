@@ -1,16 +1,13 @@
 import { Button, Stack } from "@mantine/core";
 import { History } from "lucide-react";
-import { lazy, Suspense } from "react";
 import { Link, useParams } from "react-router";
 import { useApi, useCan } from "@/api";
-import { Loading, Notice, Page, Panel, paths, Query, StatusBadge, Time } from "@/ui";
-import { Contents } from "./Contents";
+import { Notice, Page, Panel, paths, Query, StatusBadge, Time } from "@/ui";
+import { Contents, Envelope } from "./Contents";
+import { Correct } from "./Correct";
 import classes from "./events.module.css";
 import { nameOf } from "./Rows";
 import { Trail } from "./Trail";
-
-// It brings the editor, which most events do not need.
-const Correct = lazy(async () => ({ default: (await import("./Correct")).Correct }));
 
 export function EventPage() {
   const { eventId = "" } = useParams();
@@ -58,15 +55,16 @@ export function EventPage() {
                 </Notice>
               )}
               {(event.status === "rejected" || event.status === "error") && !event.replacedBy && can("resendEvent") && (
-                <Suspense fallback={<Loading />}>
-                  <Correct event={event} />
-                </Suspense>
+                <Correct event={event} />
               )}
               <Contents event={event} />
             </Stack>
-            <Panel title="Trail">
-              <Trail event={event} />
-            </Panel>
+            <Stack>
+              <Panel title="Trail">
+                <Trail event={event} />
+              </Panel>
+              <Envelope event={event} />
+            </Stack>
           </div>
         )}
       </Query>

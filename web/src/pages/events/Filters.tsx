@@ -50,7 +50,7 @@ export function Filters({ values, onChange }: { values: Values; onChange: (chang
       <PickFilter
         label="Event"
         placeholder="Any event"
-        w={170}
+        w={190}
         free
         options={[...names("event"), "(unknown)"]}
         {...bind("event")}

@@ -80,6 +80,7 @@ export class Tail {
   }
 
   private async follow() {
+    this.id = this.cursor;
     const response = await fetch(urlOf("tailEvents", { query: { ...this.filter, after: this.cursor } }), {
       signal: this.signal,
     });
@@ -101,7 +102,7 @@ export class Tail {
         const behind = newest && !this.filter.outcome && now + skew - Date.parse(eventOf(newest).arrival) > maxDelay;
         if (!behind) abreast = now;
         if (now - abreast > maxDelay) {
-          this.cursor = this.id = undefined;
+          this.cursor = undefined;
           this.status.skips++;
           return;
         }

@@ -1,7 +1,7 @@
 import { Button, Text, Title } from "@mantine/core";
 import { Waypoints } from "lucide-react";
 import { Link } from "react-router";
-import { useToken } from "@/api";
+import { useCan } from "@/api";
 import { CodeBlock, Empty, KindIcon } from "@/ui";
 import classes from "./flows.module.css";
 
@@ -28,8 +28,7 @@ const steps = [
 
 /** What an empty project shows. */
 export function Begin() {
-  const { role } = useToken();
-  const mayDesign = role === "author" || role === "admin";
+  const mayDesign = useCan()("createChange");
   return (
     <div className={classes.begin}>
       <Empty icon={Waypoints} tone="accent" title="Nothing flows yet">

@@ -20,7 +20,7 @@ import {
 } from "@/ui";
 import { panelWidth } from "./Diagram";
 import classes from "./flows.module.css";
-import { type Flows, type Part, rateOf, titleOf } from "./graph";
+import { chartOf, type Flows, type Part, rateOf, titleOf } from "./graph";
 import { Operate } from "./Operate";
 
 function figuresOf({ name, event, source, strategy, agent, topic }: Part): Figure[] {
@@ -162,10 +162,10 @@ export function Details({ part, flows, onSelect, onFocus }: Props) {
                 </Text>
               </Group>
               <Sparkline
-                values={part.activity}
+                values={chartOf(part)}
                 label="The last 5 minutes"
                 tone={tone}
-                width={panelWidth - 44}
+                width={panelWidth - 34}
                 height={44}
               />
             </div>

@@ -15,7 +15,7 @@ import {
 import { memo, useEffect, useEffectEvent, useMemo, useState } from "react";
 import { formatCompact, formatRate, KindIcon, kinds, Sparkline, type Tone, toneStyle } from "@/ui";
 import classes from "./flows.module.css";
-import { flagsOf, type Graph, type Part, rateOf, type Tie, titleOf, totalOf } from "./graph";
+import { chartOf, flagsOf, type Graph, type Part, rateOf, type Tie, titleOf, totalOf } from "./graph";
 import { card, idOf, layOut } from "./layout";
 
 type CardNode = Node<{ part: Part; rate: number; chosen: boolean }>;
@@ -46,7 +46,7 @@ const Card = memo(({ data: { part, rate, chosen } }: NodeProps<CardNode>) => {
           {part.source && "in 7 days"}
           {rate > 0 && formatRate(rate)}
           {part.activity && (
-            <Sparkline values={part.activity} label="The last 5 minutes" tone={tone} width={56} height={15} />
+            <Sparkline values={chartOf(part)} label="The last 5 minutes" tone={tone} width={56} height={15} />
           )}
         </span>
         <span className={classes.flags}>
@@ -104,8 +104,9 @@ export function Diagram({ graph, stepSeconds, selected, onSelect }: Props) {
   const place = useEffectEvent(() => {
     if (!flow) return;
     const fit = (room: number) => {
-      const whole = Math.min(1.1, (room - 2 * margin) / layout.width, (height - 2 * margin) / layout.height);
-      const zoom = Math.max(minFitZoom, whole);
+      const across = (room - 2 * margin) / layout.width;
+      const whole = Math.min(1.1, across, (height - 2 * margin) / layout.height);
+      const zoom = whole >= minFitZoom ? whole : Math.max(minFitZoom, Math.min(1, across));
       return {
         zoom,
         x: Math.max(margin, (room - layout.width * zoom) / 2),

@@ -16,12 +16,22 @@ export const totalOf = (part: Part) =>
   (part.event ?? part.source)?.received ?? part.strategy?.counts.in ?? part.agent?.in;
 
 /** A rate is the mean of this many of the newest steps. */
-const rateSteps = 6;
+const rateSteps = 3;
 
 /** Events a second. */
 export function rateOf({ activity = [] }: Part, stepSeconds: number) {
   const recent = activity.slice(-rateSteps);
   return recent.reduce((sum, count) => sum + count, 0) / (recent.length * stepSeconds || 1);
+}
+
+/** How many times the usual step a chart has room for. */
+const headroom = 5;
+
+/** Its activity with bursts cut off, so that one batch does not flatten the rest of the chart. */
+export function chartOf({ activity = [] }: Part) {
+  const busy = activity.filter(Boolean).sort((a, b) => a - b);
+  const usual = busy[Math.floor((busy.length - 1) / 2)] ?? 0;
+  return activity.map((count) => Math.min(count, usual * headroom));
 }
 
 /** What is unusual about it, the gravest first. */

@@ -2,7 +2,7 @@ import { Graph as Dagre, layout as runDagre } from "@dagrejs/dagre";
 import type { Tie } from "./graph";
 
 export const card = { width: 176, height: 50 };
-const gap = { x: 36, y: 16 };
+const gap = { x: 46, y: 16 };
 /** Parts that only lookups reach stand in rows of their own, at least this many abreast. */
 const minAbreast = 4;
 

@@ -1,12 +1,12 @@
-import { Button, Group, Stack, Text, TextInput } from "@mantine/core";
+import { Button, Group, SimpleGrid, Stack, Text, TextInput } from "@mantine/core";
 import { Download } from "lucide-react";
 import { type Schemas, urlOf, useApi } from "@/api";
-import { Figures, formatTime, Page, Panel, PickFilter, paths, Query, Switcher, useFilters } from "@/ui";
-import { Chart } from "@/ui/Chart";
+import { Figures, formatTime, Page, Panel, PickFilter, paths, Query, Switcher, type Tone, useFilters } from "@/ui";
+import { Chart, type Series } from "@/ui/Chart";
 import { Part } from "./tables";
 
 const day = 86_400_000;
-const defaultDays = 14;
+const defaultDays = 7;
 /** Over a longer range, the chart has only the days that had events. */
 const maxFilledDays = 400;
 const dateOf = (time: number) => formatTime(time).slice(0, 10);
@@ -16,14 +16,29 @@ function ByDay({ rows, first, last }: { rows: Schemas["ReconciliationRow"][]; fi
   const days = (Date.parse(last) - Date.parse(first)) / day + 1;
   const times =
     days <= maxFilledDays ? Array.from({ length: days }, (_, i) => Date.parse(first) + i * day) : [...byDay.keys()];
-  const tones = { accepted: "accent", duplicate: "neutral", rejected: "bad", error: "warn" } as const;
-  const series = (Object.keys(tones) as (keyof typeof tones)[]).map((status) => ({
-    label: status.charAt(0).toUpperCase() + status.slice(1),
-    tone: tones[status],
-    draw: "bars" as const,
+  const bars = (label: string, status: "accepted" | "duplicate" | "rejected" | "error", tone: Tone): Series => ({
+    label,
+    tone,
+    draw: "bars",
     values: times.map((time) => byDay.get(time)?.reduce((sum, row) => sum + row[status], 0) ?? 0),
-  }));
-  return <Chart label="Events by day of arrival and status" times={times} series={series} height={160} />;
+  });
+  // On the scale of the accepted ones, the others could not be seen.
+  const others = [
+    bars("Duplicate", "duplicate", "neutral"),
+    bars("Rejected", "rejected", "bad"),
+    bars("Error", "error", "warn"),
+  ];
+  return (
+    <SimpleGrid cols={2}>
+      <Chart
+        label="Accepted events by day"
+        times={times}
+        series={[bars("Accepted", "accepted", "accent")]}
+        height={160}
+      />
+      <Chart label="Other events by day" times={times} series={others} height={160} />
+    </SimpleGrid>
+  );
 }
 
 export default function Reconciliation() {
