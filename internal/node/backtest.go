@@ -84,7 +84,7 @@ func (b *Backtest) Run(ctx context.Context, progress func(p Progress, events uin
 		if now.edition.Revision != b.Revision {
 			return refuse(ErrConflict, "the live project has just changed: start the backtest again")
 		}
-		g := &reading{node: b.node}
+		g := &reading{node: b.node, lends: true}
 		if err := b.cast(ctx, g, now); err != nil {
 			return err
 		}
@@ -136,7 +136,7 @@ func (b *Backtest) cast(ctx context.Context, g *reading, now *moment) error {
 		if err != nil {
 			return err
 		}
-		g.rehearsals = append(g.rehearsals, r)
+		g.rehearsals, g.lends = append(g.rehearsals, r), g.lends && !slices.ContainsFunc(r.engine.Strategies(), (*strategy.Strategy).Ordered)
 	}
 	return nil
 }

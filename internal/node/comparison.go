@@ -112,7 +112,7 @@ func (n *Node) Compare(ctx context.Context, name, against string, times compare.
 		}
 		t := compare.NewTally(pair, compare.Range{From: times.From, To: min(times.To, span.released)})
 		t.Stored = [2]bool{true, true}
-		g := &reading{node: n, heard: []string{pair.Old.Emits.Name, pair.New.Emits.Name}, played: func(uint64) error { return t.Err() }}
+		g := &reading{node: n, lends: true, heard: []string{pair.Old.Emits.Name, pair.New.Emits.Name}, played: func(uint64) error { return t.Err() }}
 		g.hear = func(alert *shaped) {
 			e := &alert.Event
 			for _, side := range []compare.Side{compare.Old, compare.New} {

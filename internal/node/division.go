@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"math/bits"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -136,7 +137,9 @@ func (d *division) turn(last bool) error {
 		if err := sh.tally.Err(); err != nil {
 			return err
 		}
-		sh.dealing, sh.working = sh.working[:0], sh.dealing
+		if sh.dealing, sh.working = sh.working[:0], sh.dealing; !last {
+			sh.dealing = slices.Grow(sh.dealing, len(sh.working))
+		}
 	}
 	d.dealt = 0
 	var next atomic.Int64

@@ -20,6 +20,8 @@ type reading struct {
 	// heard names the events whose stored alerts go to hear, shadows' too. They are lent.
 	heard []string
 	hear  func(*shaped)
+	// lends says that nothing keeps an event's strings past its turn, so that their memory can be used again.
+	lends bool
 	// played, if not nil, is called after each batch, with its last position.
 	played func(position uint64) error
 }
@@ -79,7 +81,9 @@ type readingJob struct {
 func (j *readingJob) Take() error { return j.take(&j.stretch) }
 
 func (j *readingJob) Work() {
-	j.batch.reset()
+	if j.batch.reset(); j.lends {
+		j.batch.text = slices.Grow(j.batch.text[:0], lentTextBytes)
+	}
 	err := j.stretch.Records(j.batch.add)
 	j.batch.err = cmp.Or(j.batch.err, err)
 }
@@ -137,8 +141,8 @@ type shaped struct {
 	stored []byte
 }
 
-// textBytes is how much memory is taken at once for the strings of events.
-const textBytes = 32 << 10
+// textBytes is how much memory is taken at once for the strings of events. lentTextBytes is enough for most batches.
+const textBytes, lentTextBytes = 32 << 10, 256 << 10
 
 func (b *batch) reset() {
 	b.entries, b.events, b.alerts, b.signals, b.bytes = b.entries[:0], b.events[:0], b.alerts[:0], b.signals[:0], 0

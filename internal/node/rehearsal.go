@@ -8,7 +8,6 @@ import (
 	"example.com/eddy/event"
 	"example.com/eddy/internal/engine"
 	"example.com/eddy/internal/project"
-	"example.com/eddy/internal/store"
 	"example.com/eddy/internal/strategy"
 )
 
@@ -31,7 +30,6 @@ type rehearsal struct {
 	upgrades upgrades
 	tallies  []*tally      // By the numbers of a batch's wanted events.
 	events   []event.Event // The next few, so that their state can be fetched at once.
-	added    batch
 	err      error
 }
 
@@ -166,23 +164,6 @@ func (r *rehearsal) offered(s *strategy.Strategy) (total uint64) {
 // run reads on, up to a position that is committed.
 func (r *rehearsal) run(ctx context.Context, until uint64) error {
 	return (&reading{node: r.node, rehearsals: []*rehearsal{r}}).run(ctx, r.position, until)
-}
-
-// add takes one record, for a caller that chooses them itself. It is played by the next flush at the latest.
-func (r *rehearsal) add(record *store.Record) {
-	if r.added.node == nil {
-		r.added = batch{node: r.node, wanted: (&reading{rehearsals: []*rehearsal{r}}).wanted()}
-	}
-	if r.added.add(record); len(r.added.entries) == 8*warmEvents {
-		r.flush()
-	}
-}
-
-func (r *rehearsal) flush() {
-	if r.err = cmp.Or(r.err, r.added.err); r.err == nil {
-		r.play(&r.added)
-	}
-	r.added.reset()
 }
 
 // play gives the engine a batch, which it leaves as it is.
