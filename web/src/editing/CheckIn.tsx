@@ -3,10 +3,11 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { GitCommitHorizontal } from "lucide-react";
 import { useEffect, useState } from "react";
 import { call, Problem, queryClient } from "@/api";
-import { Loading, Notice } from "@/ui";
+import { Notice } from "@/ui";
 import { Diff } from "@/ui/Diff";
 import { Box, EditDiff, Effects, Mistakes, Refusal } from "./ChangeParts";
 import { type Change, useDefinitions } from "./definitions";
+import classes from "./editing.module.css";
 import { merge } from "./merge";
 import { announce } from "./outcome";
 import type { Draft, Sheet } from "./useDraft";
@@ -125,13 +126,11 @@ function Review({
         ) : (
           <Refusal error={error} />
         )}
-        {changed.map(({ kind, name, isNew, original, source }) => (
-          <EditDiff
-            key={`${kind} ${name}`}
-            edit={{ kind, name, action: isNew ? "add" : "change", before: isNew ? "" : original, after: source }}
-          />
-        ))}
-        {plan.isLoading && <Loading />}
+        {plan.isLoading && (
+          <Text c="dimmed" role="status" h={46}>
+            Working out its effects…
+          </Text>
+        )}
         {plan.data && (
           <Stack gap={6}>
             <Title order={3}>Effects</Title>
@@ -139,7 +138,13 @@ function Review({
           </Stack>
         )}
         {requireApproval && <Notice>It goes live once somebody else has approved it.</Notice>}
-        <Group justify="flex-end" gap="xs">
+        {changed.map(({ kind, name, isNew, original, source }) => (
+          <EditDiff
+            key={`${kind} ${name}`}
+            edit={{ kind, name, action: isNew ? "add" : "change", before: isNew ? "" : original, after: source }}
+          />
+        ))}
+        <Group justify="flex-end" gap="xs" className={classes.footer}>
           <Button variant="default" onClick={close}>
             Keep editing
           </Button>

@@ -1,10 +1,11 @@
 import { Stack, Text, TextInput } from "@mantine/core";
 import { useState } from "react";
-import { Link, useNavigate } from "react-router";
+import { useNavigate } from "react-router";
 import { call, queryClient } from "@/api";
-import { Confirm, type Kind, KindName, Notice } from "@/ui";
-import { type Definition, linkTo } from "./definitions";
+import { Confirm, Notice } from "@/ui";
+import type { Definition } from "./definitions";
 import { announce } from "./outcome";
+import { Usages } from "./Usages";
 
 interface Props {
   definition: Definition;
@@ -45,22 +46,11 @@ export function DeleteDefinition({
       onConfirm={remove}
     >
       {usages.length > 0 ? (
-        <Stack gap={8}>
+        <Stack gap="sm">
           <Notice tone="bad">
             This {kind} is in use, so it cannot be deleted. First change or delete what uses it.
           </Notice>
-          {usages.map((usage) => (
-            <Text key={`${usage.kind} ${usage.name} ${usage.how}`}>
-              <KindName kind={usage.kind as Kind}>
-                <Link to={linkTo(usage.kind, usage.name)} onClick={onClose}>
-                  {usage.name}
-                </Link>
-                <Text span c="dimmed">
-                  {usage.how}
-                </Text>
-              </KindName>
-            </Text>
-          ))}
+          <Usages of={usages} />
         </Stack>
       ) : (
         <Stack gap="sm">

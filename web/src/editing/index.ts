@@ -21,6 +21,7 @@ export { type Bound, errorAt, FieldPicker, FlagField, KeyField, ListField, Selec
 export { announce, isOpen, PendingChanges } from "./outcome";
 export { reopen } from "./reopen";
 export { SaveAs } from "./SaveAs";
+export { Usages } from "./Usages";
 export { describe, type Mistake } from "./useCheck";
 export { type Draft, readCached, type Sheet, useDraft } from "./useDraft";
 export { type Writer, type Written, write } from "./write";

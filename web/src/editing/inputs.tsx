@@ -12,6 +12,7 @@ import {
 } from "@mantine/core";
 import { type CSSProperties, type ReactNode, useState } from "react";
 import { type Field, flatten } from "./definitions";
+import classes from "./editing.module.css";
 import { describe } from "./useCheck";
 import type { Sheet } from "./useDraft";
 import type { Writer, Written } from "./write";
@@ -66,11 +67,11 @@ function common({ draft, path, label, hideLabel, description, placeholder, size,
 export function TextField({ mono, multiline, ...bound }: Bound & { mono?: boolean; multiline?: boolean }) {
   const props = {
     ...common(bound),
-    classNames: { input: mono ? "mono" : undefined },
+    classNames: { input: `${mono ? "mono" : ""} ${multiline ? classes.growing : ""}` },
     value: bound.draft.text(bound.path),
     onChange: (event: { currentTarget: { value: string } }) => store(bound, event.currentTarget.value),
   };
-  return multiline ? <Textarea rows={2} resize="vertical" {...props} /> : <TextInput autoComplete="off" {...props} />;
+  return multiline ? <Textarea rows={1} {...props} /> : <TextInput autoComplete="off" {...props} />;
 }
 
 type Option = string | { value: string; label: string };
@@ -97,6 +98,8 @@ export function SelectField({ options, multiple, list, fallback, detail, ...boun
     ...common(bound),
     data,
     searchable: !fallback,
+    // A form renders at every key, and may hold hundreds of options.
+    comboboxProps: { keepMounted: false },
     selectFirstOptionOnChange: true,
     nothingFoundMessage: "Nothing to choose",
     renderOption:

@@ -1,4 +1,4 @@
-import { useEffect, useRef } from "react";
+import { useEffect, useState } from "react";
 import { Link } from "react-router";
 import { notify, queryClient, useApi } from "@/api";
 import { Notice } from "@/ui";
@@ -15,32 +15,39 @@ export async function announce(change: Change) {
   notify(`Change ${change.id} ${words[change.state] ?? "is live"}`);
 }
 
-const recent = 20;
+const [followMs, watchMs] = [1000, 10_000];
 
-/** The changes to a definition that wait for approval or are warming, with their progress, or the last if it failed. */
-export function PendingChanges({ kind, name }: { kind: string; name: string }) {
-  const mine = (changes: Change[] = []) =>
-    changes.filter(({ edits }) => edits.some((e) => e.kind === kind && e.name === name));
-  const busy = useRef(false);
-  const query = useApi("listChanges", { query: { limit: recent } }, { refetchInterval: busy.current ? 1000 : 10_000 });
-  const changes = mine(query.data?.changes).filter(
-    (change, i) => isOpen(change) || (i === 0 && change.state === "failed"),
-  );
-  const open = changes.filter(isOpen).length;
-  busy.current = open > 0;
-  useEffect(
-    () => (open > 0 ? () => void queryClient.invalidateQueries({ queryKey: ["listDefinitions"] }) : undefined),
-    [open],
-  );
-  return changes.map((change) => (
-    <Notice
-      key={change.id}
-      tone={change.state === "failed" ? "bad" : "info"}
-      action={<Link to={`/changes/${change.id}`}>View change {change.id}</Link>}
-    >
-      {change.state === "warming" && <Warming change={change} />}
-      {change.state === "waiting" && `A change by ${change.author} is waiting for approval: ${change.comment}`}
-      {change.state === "failed" && `A change by ${change.author} failed: ${change.error}`}
+/** Follows a change to its end, and then stays only if it did not go live. */
+function Following({ id }: { id: string }) {
+  const [ended, setEnded] = useState(false);
+  const change = useApi("getChange", { path: { id } }, { refetchInterval: !ended && followMs }).data;
+  const state = change?.state;
+  useEffect(() => {
+    if (!state || state === "waiting" || state === "warming") return;
+    setEnded(true);
+    void queryClient.invalidateQueries();
+  }, [state]);
+  if (!change || state === "applied" || state === "cancelled") return null;
+  return (
+    <Notice tone={isOpen(change) ? "info" : "bad"} action={<Link to={`/changes/${id}`}>View change {id}</Link>}>
+      {state === "warming" && <Warming change={change} />}
+      {state === "waiting" && `A change by ${change.author} is waiting for approval: ${change.comment}`}
+      {state === "rejected" && `${change.endedBy} rejected a change by ${change.author}: ${change.error}`}
+      {state === "failed" && `A change by ${change.author} failed: ${change.error}`}
     </Notice>
-  ));
+  );
+}
+
+/** The changes to a definition that wait for approval or are warming, with their progress. */
+export function PendingChanges({ kind, name }: { kind: string; name: string }) {
+  const waiting = useApi("listChanges", { query: { state: "waiting" } }, { refetchInterval: watchMs });
+  const warming = useApi("listChanges", { query: { state: "warming" } }, { refetchInterval: watchMs });
+  const [seen, setSeen] = useState<Change[]>([]);
+  const unseen = [waiting, warming]
+    .flatMap(({ data }) => data?.changes ?? [])
+    .find(({ id }) => !seen.some((change) => change.id === id));
+  if (unseen) setSeen([...seen, unseen]);
+  return seen
+    .filter(({ edits }) => edits.some((edit) => edit.kind === kind && edit.name === name))
+    .map(({ id }) => <Following key={id} id={id} />);
 }

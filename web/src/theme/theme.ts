@@ -65,6 +65,8 @@ const colors = {
   "--mantine-color-dimmed": "var(--muted)",
   "--mantine-color-placeholder": "var(--muted)",
   "--mantine-color-anchor": "var(--accent)",
+  // Mantine's own is lighter, and white on it lacks contrast.
+  "--mantine-color-cyan-filled-hover": "#095f6f",
   "--mantine-color-error": "var(--bad)",
 };
 

@@ -38,7 +38,7 @@ const columns: Column<Change>[] = [
   {
     header: "Comment",
     cell: ({ id, comment }) => (
-      <Text inherit fw={500} lineClamp={2}>
+      <Text component="div" inherit fw={500} lineClamp={2}>
         <Link to={`/changes/${id}`}>{comment || `Change ${id}`}</Link>
       </Text>
     ),
@@ -98,7 +98,10 @@ export function ChangeList() {
               rowKey={({ id }) => id ?? ""}
               onRowClick={({ id }) => navigate(`/changes/${id}`)}
               empty={
-                <Empty icon={GitPullRequest} title={query.state ? `No change is ${state}` : "There are no changes yet"}>
+                <Empty
+                  icon={GitPullRequest}
+                  title={query.state ? `There are no ${state} changes` : "There are no changes yet"}
+                >
                   A change is made by checking in a strategy, or anything in the registry.
                 </Empty>
               }

@@ -14,12 +14,13 @@ import {
   PendingChanges,
   SaveAs,
   UndoButtons,
+  Usages,
   useDraft,
   type Written,
   write,
   YamlTab,
 } from "@/editing";
-import { Empty, Facts, type Kind, KindName, Notice, Page, Panel, Query, Tag, Time, useFilters } from "@/ui";
+import { Empty, Facts, KindName, Notice, Page, Panel, Query, Tag, Time, useFilters } from "@/ui";
 import { AgentForm } from "./forms/AgentForm";
 import { EventDefinitionForm, PayloadForm } from "./forms/EventForms";
 import { NamespaceForm, TableForm, TestForm, TopicForm } from "./forms/OtherForms";
@@ -52,7 +53,6 @@ function templateOf(kind: Edited, params: URLSearchParams) {
 function Aside({ draft }: { draft: Draft }) {
   const { live } = draft;
   const others = draft.sheets.slice(1);
-  const uses = [...Map.groupBy(live?.usages ?? [], (usage) => `${usage.kind} ${usage.name}`).values()];
   return (
     <aside className={classes.aside} aria-label="About this definition">
       {draft.checkError && <Notice tone="warn">The draft could not be checked. {draft.checkError.message}</Notice>}
@@ -80,20 +80,11 @@ function Aside({ draft }: { draft: Draft }) {
       )}
       {live && (
         <Panel title="Usages">
-          {uses.length === 0 && <Text c="dimmed">Nothing uses this {draft.kind}.</Text>}
-          <ul className={classes.usages} aria-label="Usages">
-            {uses.map(
-              ([first, ...more]) =>
-                first && (
-                  <li key={`${first.kind} ${first.name}`}>
-                    <KindName kind={first.kind as Kind}>
-                      <Link to={linkTo(first.kind, first.name)}>{first.name}</Link>
-                    </KindName>
-                    <small>{[first, ...more].map(({ how }) => how).join(", ")}</small>
-                  </li>
-                ),
-            )}
-          </ul>
+          {live.usages.length > 0 ? (
+            <Usages of={live.usages} />
+          ) : (
+            <Text c="dimmed">Nothing uses this {draft.kind}.</Text>
+          )}
         </Panel>
       )}
       {live?.time && !live.readOnly && (
@@ -216,6 +207,7 @@ function Body({ draft, kind }: { draft: Draft; kind: Edited }) {
   const tab = tabs.some(([value]) => value === filters.tab) ? filters.tab : "definition";
   return (
     <Tabs
+      color="var(--accent)"
       value={tab}
       onChange={(value) => setFilters({ tab: value ?? undefined }, { push: true })}
       className={classes.frame}

@@ -43,7 +43,7 @@ export const nameColumn: Column<Definition> = {
     <Group gap={10} wrap="nowrap" py={2}>
       <KindIcon kind={kind} size={14} tile />
       <div>
-        <Text inherit fw={500}>
+        <Text component="div" inherit fw={500}>
           {kind === "connection" ? name : <Link to={linkTo(kind, name)}>{name}</Link>}
         </Text>
         <Text size="xs" c="dimmed">
@@ -74,13 +74,11 @@ export const changedColumn: Column<Definition> = {
         ),
 };
 
-const fieldNames = column("Fields", (yaml) =>
-  dimmed(
-    <Text inherit lineClamp={1}>
-      {yaml.keys(["fields"]).join(", ")}
-    </Text>,
-  ),
-);
+const fieldNames = column("Fields", (yaml) => (
+  <Text inherit c="dimmed" lineClamp={1}>
+    {yaml.keys(["fields"]).join(", ")}
+  </Text>
+));
 
 /** What a kind's list shows between the name and the last change. */
 export function columnsOf(kind: Listed, all: readonly Definition[]): Column<Definition>[] {

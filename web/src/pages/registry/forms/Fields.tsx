@@ -95,6 +95,7 @@ function TypeSelect({
       readOnly={draft.readOnly}
       allowDeselect={false}
       maxDropdownHeight={300}
+      comboboxProps={{ keepMounted: false }}
       data={[...new Set([...Object.keys(rulesOf), type])].filter(Boolean)}
       value={type}
       error={errorAt(draft, isShort ? path : [...path, "type"])}
@@ -251,6 +252,7 @@ function Reuse({ draft, model, at, taken }: Editing & { at: Path; taken: string[
       w={220}
       styles={{ input: { minHeight: 26, height: 26 } }}
       searchable
+      comboboxProps={{ keepMounted: false }}
       nothingFoundMessage="No other field"
       data={groups.filter(({ items }) => items.length > 0)}
       key={taken.length}

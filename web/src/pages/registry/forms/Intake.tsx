@@ -80,6 +80,7 @@ export function Intake({ draft, model }: Editing) {
                 path={[...path, "message"]}
                 label={`Message of ${name}`}
                 hideLabel
+                multiline
                 placeholder="What the sender is told"
               />
               <ItemButtons {...{ draft, path, index, name }} count={checks.length} />
