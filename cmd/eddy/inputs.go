@@ -18,8 +18,12 @@ import (
 )
 
 func addInputFlags(cmd *cobra.Command, d *codec.Dialect, tempDir *string) {
+	cmd.Flags().StringVar(tempDir, "temp", "", "sort in this `FOLDER` (default: the system's temporary folder)")
+	addDialectFlags(cmd, d)
+}
+
+func addDialectFlags(cmd *cobra.Command, d *codec.Dialect) {
 	flags := cmd.Flags()
-	flags.StringVar(tempDir, "temp", "", "sort in this `FOLDER` (default: the system's temporary folder)")
 	flags.StringVar(&d.Encoding, "encoding", "", "the files' encoding, such as windows-1252 (default UTF-8)")
 	flags.StringVar(&d.Delimiter, "delimiter", "", "what divides CSV cells: a character, tab or whitespace (default: as the header shows)")
 	flags.StringVar(&d.Decimal, "decimal", "", "the decimal mark of amounts: . or ,")

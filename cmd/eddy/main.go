@@ -80,6 +80,7 @@ func main() {
 		serveCommand(), demoCommand(), sendCommand(), tailCommand(), tokenCommand(), backupCommand())
 	root.AddCommand(append(definitionCommands(), applyCommand(), pullCommand(), changesCommand())...)
 	root.AddCommand(backtestCommand(), shadowCommand())
+	root.AddCommand(explainCommand(), trialCommand())
 	stopProfile := startProfile(os.Getenv("EDDY_CPU_PROFILE"))
 	cmd, err := root.ExecuteC()
 	stopProfile()

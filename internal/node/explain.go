@@ -98,8 +98,9 @@ func (n *Node) Explain(ctx context.Context, id uint64, only string, limit int) (
 	if err := n.do(func() error { all, now = n.standings(), n.engine.Now(); return nil }); err != nil {
 		return nil, err
 	}
+	shared := n.newArchive()
 	ask := func(name string, alert bool) (*Explanation, error) {
-		q := &inquiry{n: n, ctx: ctx, name: name, subject: t.Stored, alert: alert, limit: limit, head: n.Head(), now: now}
+		q := &inquiry{archive: shared, n: n, ctx: ctx, name: name, subject: t.Stored, alert: alert, limit: limit, head: n.Head(), now: now}
 		if i := slices.IndexFunc(all, func(s standing) bool { return s.strategy.Name == name }); i >= 0 {
 			q.live = &all[i]
 		}
@@ -113,7 +114,7 @@ func (n *Node) Explain(ctx context.Context, id uint64, only string, limit int) (
 	}
 	var readers []string
 	if e.Unread == "" {
-		if readers, err = n.readersOf(t); err != nil {
+		if readers, err = shared.readersOf(t); err != nil {
 			return nil, err
 		}
 		if readers == nil {
@@ -154,8 +155,8 @@ func (t *Trail) unread() string {
 }
 
 // readersOf names the strategies that read an event's name when it came, or do now.
-func (n *Node) readersOf(t *Trail) (names []string, err error) {
-	p, err := n.ProjectAt(n.Edition().RevisionAt(t.ID))
+func (a *archive) readersOf(t *Trail) (names []string, err error) {
+	p, err := a.projectAt(a.node.Edition().RevisionAt(t.ID))
 	if err != nil {
 		return nil, err
 	}
@@ -174,6 +175,7 @@ func (n *Node) readersOf(t *Trail) (names []string, err error) {
 
 // An inquiry is into what one strategy did with one event or, if alert, why it emitted it.
 type inquiry struct {
+	*archive
 	n       *Node
 	ctx     context.Context //nolint:containedctx // It lives as long as one call.
 	name    string
@@ -210,7 +212,7 @@ func (q *inquiry) explain() (*Explanation, error) {
 		return nil, err
 	}
 	e := &Explanation{Strategy: q.name, Replay: NotReplayed}
-	p, err := q.n.ProjectAt(q.revision)
+	p, err := q.projectAt(q.revision)
 	if err != nil {
 		return nil, err
 	}

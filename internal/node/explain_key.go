@@ -101,7 +101,7 @@ func (k *keyReplay) findReference() error {
 	if err != nil {
 		return err
 	}
-	p, err := k.n.ProjectAt(k.traced.revision)
+	p, err := k.projectAt(k.traced.revision)
 	if err != nil {
 		return err
 	}

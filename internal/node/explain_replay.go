@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"example.com/eddy/event"
-	"example.com/eddy/internal/engine"
 	"example.com/eddy/internal/store"
 	"example.com/eddy/internal/strategy"
 )
@@ -13,7 +12,6 @@ import (
 // A replay is one attempt to have the subject's turns again.
 type replay struct {
 	*inquiry
-	tracer   strategy.Tracer
 	versions []*traced
 	deaf     bool // What is being run has only built state.
 	caveat   string
@@ -49,12 +47,11 @@ func (q *inquiry) newReplay() *replay {
 
 // open returns an empty version, ready to be rehearsed.
 func (r *replay) open(revision uint64) (*traced, error) {
-	p, err := r.n.ProjectAt(revision)
+	p, whole, err := r.engineAt(revision)
 	if err != nil {
 		return nil, err
 	}
-	whole, mistakes := engine.Traced(p, unheard{}, &r.tracer, r.secrets(p))
-	if len(mistakes) > 0 || whole.Strategy(r.name) == nil {
+	if whole == nil || whole.Strategy(r.name) == nil {
 		return nil, doubt("its version cannot be run again by this Eddy")
 	}
 	v := &traced{revision: revision}

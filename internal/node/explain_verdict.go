@@ -224,6 +224,8 @@ func (r *replay) outcome() (Outcome, string) {
 			return Emitted, "it emitted " + r.turns[len(r.turns)-1].Strategy.Emits.Name
 		case v.Kind == "source":
 			return Keyless, v.Message
+		case v.Kind == "emit":
+			return one.Outcome, v.Message
 		default:
 			return one.Outcome, fmt.Sprintf("at %s (%s), %s", v.Path, cmp.Or(v.Label, v.Kind), v.Message)
 		}

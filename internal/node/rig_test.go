@@ -31,7 +31,7 @@ type rig struct {
 
 var errDown = errors.New("the service is down")
 
-func parse(t *testing.T, text string) *project.Project {
+func parse(t testing.TB, text string) *project.Project {
 	t.Helper()
 	p, mistakes := project.Parse("project.yaml", []byte(text))
 	if len(mistakes) > 0 {

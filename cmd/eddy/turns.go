@@ -1,0 +1,108 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/go-faster/jx"
+	"github.com/spf13/cobra"
+
+	"example.com/eddy/internal/filerun"
+	"example.com/eddy/internal/httpapi"
+)
+
+// A page is turns and what goes with them, as people read them.
+type page struct{ text strings.Builder }
+
+func (p *page) line(depth int, format string, args ...any) {
+	fmt.Fprintf(&p.text, strings.Repeat("  ", depth)+format+"\n", args...)
+}
+
+// print keeps control characters from the terminal, unless the text is for a program.
+func (p *page) print(cmd *cobra.Command, exact bool) error {
+	text := p.text.String()
+	if !exact {
+		text = plain(text)
+	}
+	_, err := fmt.Fprint(cmd.OutOrStdout(), text)
+	return err
+}
+
+func labelled(label, text string) string {
+	if text == "" {
+		return ""
+	}
+	return label + text
+}
+
+// rowText returns a row's fields on one line. It leaves out those that shown, if not nil, has already, and adds the others to it.
+func rowText(row httpapi.Object, shown map[string]string) string {
+	var parts []string
+	_ = jx.DecodeBytes(row.RawMessage).Obj(func(d *jx.Decoder, name string) error { // What is no object has no fields.
+		value, err := d.Raw()
+		if shown[name] != value.String() {
+			parts = append(parts, name+"="+value.String())
+		}
+		if shown != nil {
+			shown[name] = value.String()
+		}
+		return err
+	})
+	return strings.Join(parts, "  ")
+}
+
+// turn shows, for each step, what it added to the row.
+func (p *page) turn(prefix string, t *httpapi.Turn, members bool) {
+	cause := cmp.Or(labelled("event ", t.EventID), "a deadline")
+	p.line(1, "%s%s at %s%s", prefix, cause, t.Time, labelled(", key ", oneLine(t.Key)))
+	shown := map[string]string{}
+	for _, s := range t.Steps {
+		title := strings.TrimSuffix(s.Path+" "+s.Kind, " "+s.Path) + labelled(" ", oneLine(s.Label))
+		if s.Outcome == "emitted" {
+			clear(shown)
+		}
+		if s.Expression != "" {
+			p.line(2, "%s: %s, %s%s", title, s.Outcome, oneLine(s.Expression), labelled(" with ", rowText(s.Values, nil)))
+			continue
+		}
+		p.line(2, "%s: %s%s", title, s.Outcome, labelled(", ", oneLine(s.Message)))
+		if added := rowText(s.Row, shown); added != "" {
+			p.line(3, "%s", added)
+		}
+		if l := s.Lookup; l != nil && l.Row.RawMessage == nil {
+			p.line(3, "%s has no row for %s", l.Table, rowText(l.Key, nil))
+		} else if l != nil {
+			p.line(3, "from the row of %s for %s", l.Table, rowText(l.Key, nil))
+		}
+		if s.Window != nil {
+			p.line(3, "%s", windowText(s))
+		}
+		if members {
+			p.members(s)
+		}
+	}
+}
+
+func windowText(s httpapi.TurnStep) string {
+	w := s.Window
+	text := w.Kind + labelled(" ", w.Size)
+	if w.Start != "" && w.Kind == "sliding" {
+		text += fmt.Sprintf(" (%s, %s]", w.Start, w.End)
+	} else if w.Start != "" {
+		text += fmt.Sprintf(" [%s, %s)", w.Start, w.End)
+	}
+	if s.Outcome == "passed" || s.Total > 0 {
+		text += ", " + filerun.Count(s.Total, "row")
+	}
+	return text
+}
+
+func (p *page) members(s httpapi.TurnStep) {
+	if hidden := s.Total - len(s.Events); hidden > 0 {
+		p.line(4, "… %d older (see --limit)", hidden)
+	}
+	for _, m := range s.Events {
+		p.line(4, "%s%s  %s  %s", cmp.Or(labelled("event ", m.EventID), "row"), labelled(" as ", m.Stage), m.Time, rowText(m.Values, nil))
+	}
+}

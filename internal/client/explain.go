@@ -1,0 +1,17 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"net/url"
+)
+
+// Explain returns an event's explanation as the server wrote it.
+func (c *Client) Explain(ctx context.Context, eventID string, options url.Values) (json.RawMessage, error) {
+	return getAs[json.RawMessage](ctx, c, "/v1/events/"+url.PathEscape(eventID)+"/explanation?"+options.Encode())
+}
+
+// Try runs a trial, and returns its results as the server wrote them.
+func (c *Client) Try(ctx context.Context, request any) (json.RawMessage, error) {
+	return postAs[json.RawMessage](ctx, c, "/v1/trials", request)
+}

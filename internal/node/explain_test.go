@@ -1,0 +1,126 @@
+package node_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/engine"
+	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/store"
+)
+
+func (r *rig) spend(who string, amount int64, ago time.Duration) uint64 {
+	return r.send("Pay", fmt.Sprintf(`{"Who":%q,"Shop":"s","Amount":%d,"At":%q}`, who, amount, r.now().Add(-ago))).Receipts[0].ID
+}
+
+func ruleOf(lines string) string {
+	return explained + "---\nkind: strategy\nname: S\nfrom: Pay\nkey: Who\n" + lines + "\n"
+}
+
+func TestEachReasonForSilence(t *testing.T) {
+	const (
+		minutely = "steps: [{window: tumbling, size: 1m, aggregate: {N: count()}}, {filter: N > 1}]"
+		sequence = "steps: [{pattern: [{when: Amount == 1}, {not: Amount == 2}, {name: Last, when: Amount == 3}], within: 1m}]"
+		landmark = "steps: [{window: landmark, aggregate: {N: count()}}, {filter: N > 5}]"
+	)
+	then := func(after func(*rig)) func(*rig) uint64 {
+		return func(r *rig) uint64 { defer after(r); return r.spend("a", 1, 0) }
+	}
+	after := func(before func(*rig)) func(*rig) uint64 {
+		return func(r *rig) uint64 { before(r); return r.spend("a", 1, 0) }
+	}
+	wait := func(d time.Duration) func(*rig) { return func(r *rig) { r.wait(d) } }
+	for _, c := range []struct {
+		rule string
+		act  func(*rig) uint64
+		want string
+	}{
+		{"steps: [{filter: Amount > 1, label: Large}]", then(wait(0)), "stopped event at steps.0 (Large), Amount > 1 is not true"},
+		{minutely, then(wait(0)), "held none it waits for the watermark"},
+		{minutely, then(wait(20 * time.Second)), "held key at steps.0 (window), it entered a window"},
+		{minutely, then(wait(time.Hour)), "stopped key at steps.1 (filter), N > 1 is not true"},
+		{minutely, func(r *rig) uint64 { r.spend("b", 1, 0); return r.spend("a", 1, time.Hour) }, "late journal at steps.0 (window), it came too late"},
+		{"steps: [{window: tumbling, size: 3, aggregate: {N: count()}}]", then(wait(0)), "held key at steps.0 (window), it is row 1 of the 3"},
+		{sequence, then(wait(20 * time.Second)), "held key at steps.0 (pattern), an attempt took it that waits for Last"},
+		{sequence, then(wait(time.Hour)), "stopped key at steps.0 (pattern), the attempt ran out of time while it waited for Last"},
+		{sequence, then(func(r *rig) { r.spend("a", 2, 0); r.wait(time.Hour) }), "stopped key at steps.0 (pattern), it fits a `not` stage"},
+		{"steps: [{join: {primary: [], secondary: [{filter: Amount > 1}]}}]", then(wait(0)), "stopped key at steps.0 (join), the secondary path has no row"},
+		{"steps: [{lookup: Limits, key: Who, required: true}]", then(wait(0)), "failed event at steps.0 (lookup), the table Limits has no row"},
+		{"steps: []\nemit: {once: 1h}", after(func(r *rig) { r.spend("a", 1, 0) }), "suppressed event once holds it back"},
+		{"steps: []", func(r *rig) uint64 {
+			return r.send("Pay", `{"Shop":"s","Amount":1,"At":"2026-01-01"}`).Receipts[0].ID
+		}, "noKey event it has no value for the key, Who"},
+		{landmark, after(func(r *rig) { r.must(r.Stop("test", "S")) }), "pending none"},
+		{landmark, func(r *rig) uint64 {
+			r.must(r.Stop("test", "S"))
+			defer func() { r.must(r.Restart("test", "S")) }()
+			return r.spend("a", 1, 0)
+		}, "missed none the strategy was restarted"},
+		{landmark, func(r *rig) uint64 {
+			return r.submit(node.Request{History: true}, "Pay", `{"Who":"a","Shop":"s","Amount":1,"At":"2026-01-01"}`).Receipts[0].ID
+		}, "history none"},
+		{landmark, then(func(r *rig) { r.change(explained) }), "stopped key at steps.1 (filter), N > 5"},
+	} {
+		r := newRig(t, ruleOf(c.rule))
+		got, err := r.Explain(context.Background(), c.act(r), "S", 10)
+		r.must(err)
+		if e := got.Explanations[0]; !strings.HasPrefix(fmt.Sprintf("%s %s %s", e.Outcome, e.Replay, e.Message), c.want) {
+			t.Errorf("%s: got %s %s %s (%s), want %s", c.rule, e.Outcome, e.Replay, e.Message, e.Caveat, c.want)
+		}
+	}
+}
+
+func TestWhatRetentionHasThinnedIsNotExplainedWrongly(t *testing.T) {
+	text := ruleOf("steps: [{window: landmark, aggregate: {N: count()}}, {filter: N == 3}]")
+	r := newRig(t, strings.Replace(text, "time: At\n", "time: At\nretention: 10d\n", 1))
+	r.spend("a", 1, 0)
+	r.wait(30 * event.Day)
+	silent := r.spend("a", 1, 0)
+	r.spend("a", 1, 0)
+	got, err := r.Explain(context.Background(), silent, "", 10)
+	r.must(err)
+	e := got.Explanations[0]
+	same(t, "the silence", []any{e.Outcome, e.Replay, len(e.Turns), strings.HasPrefix(e.Caveat, "retention")}, []any{node.Unknown, node.FailedReplay, 0, true})
+}
+
+// BenchmarkExplain has a million payments of 10,000 customers over 90 days, loaded as a batch.
+func BenchmarkExplain(b *testing.B) {
+	const events, keys = 1_000_000, 10_000
+	trend := "steps: [{window: sliding, size: 7d, aggregate: {A: avg(Amount)}}, {window: sliding, size: 31d, aggregate: {B: avg(Amount)}}, {filter: A > B * 1.5}]\n"
+	n, err := node.Open(parse(b, ruleOf(trend)+"---\nkind: strategy\nname: ByShop\nfrom: Pay\nkey: Shop\n"+trend),
+		node.Options{Store: store.Options{Dir: b.TempDir()}, Simulation: &node.Simulation{Now: engine.Epoch}})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer n.Close()
+	var last []node.Receipt
+	for i := 0; i < events; {
+		var request node.Request
+		for range keys {
+			at := engine.Epoch.Add(-100 * event.Day).Add(time.Duration(i) * (90 * event.Day / events))
+			who := event.StringValue(fmt.Sprint(i * 7919 % keys))
+			request.Submissions = append(request.Submissions, node.Submission{Event: event.Event{
+				Definition: n.Definition("Pay"), Time: at, Data: []event.Value{who, who, event.IntValue(int64(i * i % 997)), event.TimeValue(at)},
+			}})
+			i++
+		}
+		result, err := n.Submit(b.Context(), request)
+		if err != nil {
+			b.Fatal(err)
+		}
+		last = result.Receipts
+	}
+	for name, way := range map[string]node.Replay{"S": node.KeyReplay, "ByShop": node.JournalReplay} {
+		b.Run(string(way), func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				if got, err := n.Explain(b.Context(), last[i*31%keys].ID, name, 1000); err != nil || got.Explanations[0].Replay != way {
+					b.Fatal(got, err)
+				}
+			}
+		})
+	}
+}
