@@ -207,22 +207,13 @@ func (k *keyReplay) checkPunctual(events []*Stored) error {
 	if k.Ordered() && (newest.Add(lateness+strategy.LiveWithin) >= k.began || slices.ContainsFunc(events, k.advancedPast)) {
 		return errUnsure
 	}
-	overtaken := newest.Sub(oldest) > lateness
-	for _, in := range k.Inputs() {
-		if overtaken {
-			break
-		}
-		query := store.Query{
-			Name: in.Event.Name, Status: new(event.Accepted), From: oldest.Add(lateness + time.Nanosecond), To: event.End,
-			After: events[len(events)-1].ID, Descending: true,
-		}
-		if err := k.n.store.Search(k.ctx, query, func(*store.Record) bool { overtaken = true; return false }); err != nil {
-			return err
-		}
+	overtaken, err := true, error(nil)
+	if newest.Sub(oldest) <= lateness {
+		overtaken, err = k.hadNewer(oldest.Add(lateness), events[len(events)-1].ID)
 	}
 	switch {
-	case !overtaken:
-		return nil
+	case !overtaken || err != nil:
+		return err
 	case len(events) == 1:
 		return errUnsure
 	}
@@ -230,4 +221,20 @@ func (k *keyReplay) checkPunctual(events []*Stored) error {
 		return err
 	}
 	return k.checkPunctual(events[len(events)/2:])
+}
+
+// hadNewer reports whether the strategy had an event timed after t before a position.
+func (k *keyReplay) hadNewer(t event.Time, before uint64) (found bool, err error) {
+	query := store.Query{From: t.Add(time.Nanosecond), To: event.End, After: before, Descending: true}
+	note := func(*store.Record) bool { found = true; return false }
+	// There is usually none of any name, and a search by time alone costs far less.
+	if err := k.n.store.Search(k.ctx, query, note); !found {
+		return false, err
+	}
+	found, query.Status = false, new(event.Accepted)
+	for i := 0; i < len(k.Inputs()) && !found && err == nil; i++ {
+		query.Name = k.Inputs()[i].Event.Name
+		err = k.n.store.Search(k.ctx, query, note)
+	}
+	return found, err
 }

@@ -331,7 +331,9 @@ func (r *replay) alter(v *traced, a alteration, from uint64) (*traced, error) {
 		return nil, err
 	}
 	if v != nil {
-		v.Yield(next.Strategy)
+		if v.Yield(next.Strategy); len(r.turns) == 0 && !r.alert && r.subject.Maker == Strategy && r.subject.ID < a.taken {
+			return nil, doubt("it was still held when a change warmed the strategy, which ran those upstream again and took what they gave in its place")
+		}
 		r.deaf = true
 		next.CloseLike(v.Strategy)
 		if next.Keeps(v.Strategy) > 0 && (len(next.Ancestors()) > 0 || r.live != nil && len(r.live.restarts) > 0) {
