@@ -36,7 +36,7 @@ export function PickFilter({
       searchable
       limit={maxOptions}
       nothingFoundMessage="Nothing matches"
-      comboboxProps={{ width: Math.max(w, 240), position: "bottom-start", shadow: "md" }}
+      comboboxProps={{ width: Math.max(w, 240), position: "bottom-start", shadow: "md", keepMounted: false }}
       data={[...data.values()]}
       value={value || null}
       onSearchChange={setTyped}
