@@ -209,7 +209,8 @@ func (w *shardWorker) run(sh *shard) {
 func (w *shardWorker) unpack(sh *shard, r *wire.Reader, shapes []*event.Definition) []event.Event {
 	n := 0
 	for ; n < warmEvents && r.More(); n++ {
-		dealt, d := &w.dealt[n], unknown
+		var d *event.Definition
+		dealt := &w.dealt[n]
 		if dealt.side = int(r.Uint()); dealt.side == storedAlert {
 			d = shapes[r.Uint()]
 		} else {
