@@ -91,7 +91,7 @@ func TestTheAuditLogIsFiltered(t *testing.T) {
 	r.as("operator", "POST /v1/strategies/Hourly/stop", "")
 	r.as("operator", "POST /v1/strategies/Large/restart", "")
 	for query, want := range map[string]string{
-		"action=strategy": "Large Hourly Large", "action=strategy.stop": "Hourly Large", "action=strat": "", "actor=operator": "Large Hourly",
+		"action=strategy": "Large Hourly Large", "action=strategy.stop": "Hourly Large", "action=strategy.st": "", "actor=operator": "Large Hourly",
 		"actor=operator&q=hOUR": "Hourly", "action=strategy&from=2020-01-01": "Large Hourly Large", "to=2020-01-01": "",
 	} {
 		if got := strings.Join(r.walk("operator", "/v1/audit?limit=1&"+query, "entries.*.target"), " "); got != want {
