@@ -57,6 +57,16 @@ func TestAnUnchangedStepKeepsWhatRetentionHasRemoved(t *testing.T) {
 	r.expect("Totals", "Lately", "100", "20", "23")
 }
 
+func TestAThresholdOnAPathKeepsEveryWindow(t *testing.T) {
+	for _, steps := range []string{
+		"split: {A: [{window: landmark, aggregate: {N: count()}}, {filter: N > 5}], B: [{window: sliding, size: 2, aggregate: {N: count()}}]}",
+		"join: {secondary: [{window: tumbling, size: 2, aggregate: {M: count()}}], primary: [{window: landmark, aggregate: {N: count()}}, {filter: N > 5}]}\n    take: {M: M}",
+	} {
+		text := totals[:strings.Index(totals, "  - {window")] + "  - " + steps + "\n"
+		same(t, steps, newRig(t, text).apply(edited(text, "> 5", "> 6")).Effects, []node.Effect{{Strategy: "Totals", Fate: node.Kept, KeptSteps: []int{1}}})
+	}
+}
+
 func TestAWarmingIsPartialOnlyIfWhatIsGoneCouldMatter(t *testing.T) {
 	r := expireOldPayment(t)
 	r.wait(59 * time.Minute)

@@ -57,6 +57,8 @@ func drawStep(random *rand.Rand, i int, ordered bool) string {
 		fmt.Sprintf("{filter: V%d > %d}\n  - {let: {V%d: V%[1]d}}", i-1, random.IntN(12), i),
 		fmt.Sprintf("{lookup: Limits, key: Card, as: L%d}\n  - {let: {V%[1]d: V%d + (L%[1]d.Limit ?? 0)}}", i, i-1),
 		fmt.Sprintf("{join: {primary: [], secondary: [{filter: V%d %% 3 == 0}]}, take: {V%d: V%[1]d}}", i-1, i),
+		fmt.Sprintf("{join: {primary: [%s, {filter: V%d > %d}], secondary: [{window: sliding, size: %s, aggregate: {X: count()}}, {filter: X > %d}]}, take: {X%[2]d: X}}",
+			"{window: sliding, size: 3, aggregate: {"+fmt.Sprintf("V%d: sum(V%d)}}", i, i-1), i, random.IntN(20), pick(random, "3", "4"), random.IntN(2)),
 	}
 	if ordered {
 		steps = append(steps,
@@ -71,6 +73,9 @@ func drawVersions(random *rand.Rand) func() string {
 	ordered, from := random.IntN(2) == 0, "Payment"
 	var steps []string
 	return func() string {
+		if i := random.IntN(4); i < len(steps) { // A threshold, wherever it stands.
+			steps[i] = strings.Replace(steps[i], " > ", " > 1 + ", 1)
+		}
 		if steps = steps[:min(len(steps), random.IntN(4))]; random.IntN(6) == 0 {
 			from = pick(random, "Payment", "Large", "[Payment, Large]")
 		}
@@ -131,10 +136,11 @@ type outcome struct {
 
 // playEdited makes the moves, with crashes, and edits between them: live, with more moves during the warming, or at a restart.
 func playEdited(t *testing.T, moves []move, random *rand.Rand, nextVersion func() string) (outcomes []outcome) {
-	version, seen := nextVersion(), uint64(0)
+	version, seen, cutShort := nextVersion(), uint64(0), false
 	s := newShaky(t, version, random, crashesPerRun)
 	next := func(r *rig) {
-		if moves[len(outcomes)](r); !s.isCut() {
+		moves[len(outcomes)](r)
+		if cutShort = s.isCut(); !cutShort {
 			outcomes, seen = append(outcomes, outcome{version, r.alerts(seen)}), r.Head()
 		}
 	}
@@ -148,6 +154,9 @@ func playEdited(t *testing.T, moves []move, random *rand.Rand, nextVersion func(
 			s.do(func(r *rig) { r.change(text) })
 		} else {
 			s.do(func(r *rig) {
+				if cutShort { // The old version may have answered it.
+					next(r)
+				}
 				r.applyWhile(text, func() {
 					if !s.isCut() && len(outcomes) < len(moves)-1 && random.IntN(2) == 0 {
 						next(r)

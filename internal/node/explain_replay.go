@@ -336,7 +336,7 @@ func (r *replay) alter(v *traced, a alteration, from uint64) (*traced, error) {
 		}
 		r.deaf = true
 		next.CloseLike(v.Strategy)
-		if next.Keeps(v.Strategy) > 0 && (len(next.Ancestors()) > 0 || r.live != nil && len(r.live.restarts) > 0) {
+		if next.Keeps(v.Strategy) && (len(next.Ancestors()) > 0 || r.live != nil && len(r.live.restarts) > 0) {
 			if err = next.Graft(v.Strategy); len(a.WarmedSteps) > 0 && !r.done() {
 				r.caveat = "a change has kept the state of some steps and warmed others, and the moment at which they met is not recorded: " +
 					"the warmed steps may have held other rows"

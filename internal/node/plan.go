@@ -68,14 +68,12 @@ func (n *Node) plan(live *Edition, was []project.Definition, p *project.Project)
 		return nil, err
 	}
 	for _, s := range next.Strategies() {
-		old, steps := live.engine.Strategy(s.Name), s.StatefulSteps()
-		switch {
-		case old == nil:
-			plan.Effects = append(plan.Effects, Effect{Strategy: s.Name, Fate: Warmed, WarmedSteps: steps})
-		case !s.CanAdopt(old):
-			plan.Effects = append(plan.Effects, Effect{Strategy: s.Name, Fate: Warmed, KeptSteps: steps[:s.Keeps(old)], WarmedSteps: steps[s.Keeps(old):]})
-		case s.Version != old.Version:
-			plan.Effects = append(plan.Effects, Effect{Strategy: s.Name, Fate: Kept, KeptSteps: steps, Retimed: s.Habits() != old.Habits()})
+		old, effect := live.engine.Strategy(s.Name), Effect{Strategy: s.Name, Fate: Kept}
+		if effect.KeptSteps, effect.WarmedSteps = s.Steps(old); old == nil || !s.CanAdopt(old) {
+			effect.Fate = Warmed
+		}
+		if effect.Fate == Warmed || s.Version != old.Version {
+			plan.Effects = append(plan.Effects, effect)
 		}
 	}
 	for _, old := range live.engine.Strategies() {

@@ -93,7 +93,7 @@ func mustGraft(p *project.Project, s *strategy.Strategy, live *running) bool {
 		def := p.Event(in.Event.Name)
 		return def != nil && def.Retention.Set()
 	})
-	return live.manifest.Format == strategy.StateFormat && s.Keeps(live.Strategy) > 0 && (mayDiffer || s.InStepWith(live.Strategy))
+	return live.manifest.Format == strategy.StateFormat && s.Keeps(live.Strategy) && (mayDiffer || s.InStepWith(live.Strategy))
 }
 
 // warm returns a warming that is near the journal's head.

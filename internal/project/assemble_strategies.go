@@ -54,7 +54,7 @@ func (a *assembler) steps(n *node) (steps []Step) {
 }
 
 func (a *assembler) step(n *node) Step {
-	s := Step{Label: n.text("label").Value, Pos: n.Pos}
+	s := Step{Label: n.text("label").Value, Pos: n.Pos, Text: string(n.data().Without("label").Without("split").Without("join").JSON())}
 	sound := !n.bad && a.clean(func() {
 		switch n.section.keys[0].name {
 		case "filter":

@@ -26,6 +26,8 @@ type Step struct {
 	Label  string
 	Pos    Pos
 	Broken bool
+	// Text is the same for steps that differ only in label, layout and the steps on their paths.
+	Text string
 
 	Filter  *Text
 	Let     []Named

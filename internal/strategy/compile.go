@@ -23,11 +23,11 @@ func Compile(def *project.Strategy, catalog *Catalog, out Output) *Strategy {
 	scope := c.from(def.From, def.Broken)
 	keySlots := c.keyOf(def, scope)
 	c.source(def, scope)
-	row, keyTypes := scope, len(c.shape)
+	c.descend(def)
+	row := scope
 	for i := range def.Steps {
-		if row = c.chain(def.Steps[i:i+1], row); len(s.keepers) > s.keepersIn(len(s.stretches)) {
-			s.stretches = append(s.stretches, stretch{steps: i + 1, keepers: len(s.keepers), types: len(c.shape)})
-		}
+		c.top = i + 1
+		row = c.chain(def.Steps[i:i+1], row)
 	}
 	c.emit(def, row)
 	c.close()
@@ -39,7 +39,7 @@ func Compile(def *project.Strategy, catalog *Catalog, out Output) *Strategy {
 		c.load(in, scope, keySlots)
 	}
 	c.setClock(def)
-	c.identify(def, keyTypes)
+	c.identify(def)
 	catalog.Emitters[s.Emits.Name] = append(catalog.Emitters[s.Emits.Name], s)
 	return s
 }

@@ -47,6 +47,9 @@ type compiler struct {
 	readsEvent bool
 	// shape gathers the types of all that the steps have read so far.
 	shape []byte
+	// descent identifies all that comes before the next step on its path, and top numbers the outermost step that it is in.
+	descent uint64
+	top     int
 	// closing runs, last first, once all steps are compiled. By its turn, a step
 	// knows which of its slots are read, and can leave the others out.
 	closing []func()
@@ -73,7 +76,7 @@ func (c *compiler) chain(defs []project.Step, scope *expr.Scope) *expr.Scope {
 	scope = cloneScope(scope)
 	for i := range defs {
 		def := &defs[i]
-		end := c.begin(def, scope)
+		end, keepers, types := c.begin(def, scope), len(c.s.keepers), len(c.shape)
 		switch {
 		case def.Broken:
 			scope.Open = true
@@ -86,11 +89,15 @@ func (c *compiler) chain(defs []project.Step, scope *expr.Scope) *expr.Scope {
 		case def.Split != nil:
 			scope = c.split(c.node(def, "split"), def, scope)
 		case def.Join != nil:
-			scope = c.join(c.node(def, "join"), def.Join, scope)
+			scope = c.join(c.node(def, "join"), def, scope)
 		case def.Pattern != nil:
 			c.pattern(c.node(def, "pattern"), def.Pattern, scope)
 		default:
 			c.let(c.node(def, "let"), def.Let, scope)
+		}
+		if def.Split == nil && def.Join == nil {
+			c.descent = mix(c.descent, []byte(def.Text), c.shape[types:])
+			c.noteOrigin(keepers, c.descent)
 		}
 		end(scope)
 	}

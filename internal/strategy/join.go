@@ -45,19 +45,25 @@ type (
 	secondaryEnd struct{ *joinStep }
 )
 
-func (c *compiler) join(n node, def *project.Join, scope *expr.Scope) *expr.Scope {
+func (c *compiler) join(n node, whole *project.Step, scope *expr.Scope) *expr.Scope {
+	def, keeper, before := whole.Join, len(c.s.keepers), c.descent
 	j := &joinStep{node: n, optional: def.Optional, keepRows: max(def.Keep.Count, 1), keepFor: def.Keep.Length}
 	var secondary, primary step = secondaryEnd{j}, primaryEnd{j}
 	if def.Keep == (project.Size{}) && inStep(def.Secondary, true) && inStep(def.Primary, false) {
 		secondary, primary = ownSecondaryEnd{j}, ownPrimaryEnd{j}
+		keeper = -1
 		c.link(stateless{j}, &j.node)
 	} else {
 		c.link(j, &j.node)
+		c.noteOrigin(keeper, 0)
 	}
 	c.tail, c.tailCount = &j.secondary, j.in
 	partner := c.chain(def.Secondary, scope)
 	*c.tail, c.tail, c.tailCount = secondary, &j.primary, j.in
+	origin := c.descent
+	c.descent = before
 	own := c.chain(def.Primary, scope)
+	types := len(c.shape)
 	*c.tail, c.tail, c.tailCount = primary, &j.next, &j.out
 
 	var ownMatch, partnerMatch, take projection
@@ -75,6 +81,13 @@ func (c *compiler) join(n node, def *project.Join, scope *expr.Scope) *expr.Scop
 		take = take.with(c.enlist(j.probe, partner))
 	}
 	j.ownMatch, j.partnerMatch, j.take = c.gather(ownMatch), c.gather(partnerMatch), c.gather(take)
+	origin = mix(origin, []byte(whole.Text), c.shape[types:])
+	if c.descent = mix(c.descent, wire.AppendUint(nil, origin)); j.keepFor > 0 { // Then the primary's rows move its time too.
+		origin = c.descent
+	}
+	if keeper >= 0 {
+		c.s.origins[keeper].id = origin
+	}
 	return own
 }
 

@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"cmp"
 	"hash/fnv"
 	"slices"
 	"time"
@@ -12,70 +13,62 @@ import (
 
 // lineage tells which of a strategy's state another version of it has too.
 type lineage struct {
-	base      uint64 // Identifies its events, its key and what it goes by.
-	stretches []stretch
-	once      *once // Or nil. It is the last keeper.
+	base    uint64   // Identifies its events, its key and what it goes by.
+	origins []origin // Of each keeper but once.
+	once    *once    // Or nil. It is the last keeper.
 	// depth is how far behind the watermark an event can lie and still bear on the state.
 	depth time.Duration
 }
 
-// A stretch is a strategy's first steps, up to one that has state.
-type stretch struct {
-	steps, keepers int
-	types          int    // How much of the compiler's shape they made.
-	shape          uint64 // Identifies the base and all these steps.
+// An origin is where a keeper's state comes from. Keepers of one id have the same state.
+type origin struct {
+	id   uint64 // Of the base, the step and those before it on its path.
+	step int    // The outermost that it is in, from 1.
 }
 
-func (l *lineage) keepersIn(stretches int) int {
-	if stretches == 0 {
-		return 0
+func mix(id uint64, parts ...[]byte) uint64 {
+	hash := fnv.New64a()
+	hash.Write(wire.AppendUint(nil, id))
+	for _, part := range parts {
+		hash.Write(wire.AppendBytes(nil, part))
 	}
-	return l.stretches[stretches-1].keepers
+	return hash.Sum64()
 }
 
-// identify works out the strategy's lineage, shape and version.
-func (c *compiler) identify(def *project.Strategy, keyTypes int) {
-	s, shape, version := c.s, fnv.New64a(), fnv.New64a()
-	var steps []project.Data
-	data := def.Data()
-	for i, key := range data.Keys {
-		switch value := data.Items[i]; key.Value {
-		case "label", "shortLabel", "description":
-		case "steps":
-			for _, step := range value.Items {
-				steps = append(steps, step.Without("label"))
-				version.Write(steps[len(steps)-1].JSON())
-			}
-		default:
-			version.Write(append([]byte(key.Value), value.JSON()...))
-		}
-	}
+// descend begins the lineage, once the key has been compiled.
+func (c *compiler) descend(def *project.Strategy) {
 	for _, names := range [][]project.Text{def.From, def.Key} {
 		for _, name := range names {
-			shape.Write(wire.AppendBytes(nil, name.Value))
+			c.descent = mix(c.descent, []byte(name.Value))
 		}
-		shape.Write([]byte{0})
+		c.descent = mix(c.descent)
 	}
-	shape.Write(wire.AppendBool(slices.Clone(c.shape[:keyTypes]), s.byArrival))
-	s.base = shape.Sum64()
-	before := stretch{types: keyTypes}
-	for i, st := range s.stretches {
-		for _, step := range steps[min(before.steps, len(steps)):min(st.steps, len(steps))] { // A broken document may have fewer.
-			shape.Write(step.JSON())
+	c.descent = mix(c.descent, c.shape, wire.AppendBool(nil, def.ByArrival))
+	c.s.base = c.descent
+}
+
+// noteOrigin gives one to the keeper of that number, if the step has made it.
+func (c *compiler) noteOrigin(keeper int, id uint64) {
+	if keeper < len(c.s.keepers) {
+		c.s.origins = append(c.s.origins, origin{id, c.top})
+	}
+}
+
+// identify works out the strategy's shape and version.
+func (c *compiler) identify(def *project.Strategy) {
+	s := c.s
+	s.Shape, s.depth = s.base, depthOf(def.Steps)
+	for i := range s.origins {
+		if p, is := s.keepers[i].(*patternStep); is {
+			s.origins[i].id = mix(s.origins[i].id, p.shape)
 		}
-		shape.Write(c.shape[before.types:st.types])
-		for _, k := range s.keepers[before.keepers:st.keepers] {
-			if p, is := k.(*patternStep); is {
-				shape.Write(p.shape)
-			}
-		}
-		s.stretches[i].shape, before = shape.Sum64(), st
+		s.Shape = mix(s.Shape, wire.AppendUint(nil, s.origins[i].id))
 	}
 	for _, is := range []bool{s.ordered, s.forget > 0, s.once != nil} {
-		shape.Write(wire.AppendBool(nil, is))
+		s.Shape = mix(s.Shape, wire.AppendBool(nil, is))
 	}
-	version.Write(shape.Sum(slices.Clone(c.shape)))
-	s.Shape, s.Version, s.depth = shape.Sum64(), version.Sum64(), depthOf(def.Steps)
+	rest := def.Data().Without("label").Without("shortLabel").Without("description").Without("steps")
+	s.Version = mix(s.Shape, wire.AppendUint(nil, c.descent), c.shape, rest.JSON())
 }
 
 // Forever is the depth of a strategy whose state can go back to its first event.
@@ -109,25 +102,37 @@ func depthOf(steps []project.Step) (depth time.Duration) {
 // Depth returns how far behind its watermark an event of its own inputs can lie and still bear on its steps' state, or [Forever].
 func (s *Strategy) Depth() time.Duration { return s.depth }
 
-// StatefulSteps returns the numbers, from 1, of the steps that have state.
-func (s *Strategy) StatefulSteps() (numbers []int) {
-	for _, st := range s.stretches {
-		numbers = append(numbers, st.steps)
-	}
-	return numbers
-}
-
-// Keeps returns how many of [Strategy.StatefulSteps] have the state that they have in old.
-func (s *Strategy) Keeps(old *Strategy) (kept int) {
-	for kept < min(len(s.stretches), len(old.stretches)) && s.stretches[kept].shape == old.stretches[kept].shape {
-		kept++
+// kept returns, for each keeper but once, the one of old's that has its state, or nil.
+func (s *Strategy) kept(old *Strategy) []keeper {
+	kept, left := make([]keeper, len(s.origins)), slices.Clone(old.origins)
+	for i, o := range s.origins {
+		if at := slices.IndexFunc(left, func(other origin) bool { return other.id == o.id && other.step != 0 }); at >= 0 {
+			kept[i], left[at].step = old.keepers[at], 0
+		}
 	}
 	return kept
 }
 
+// Keeps reports whether any step of s has the state that one has in old.
+func (s *Strategy) Keeps(old *Strategy) bool {
+	return slices.ContainsFunc(s.kept(old), func(k keeper) bool { return k != nil })
+}
+
+// Steps numbers, from 1, the outermost steps with state: those that have all of it in old, which may be nil, and the others.
+func (s *Strategy) Steps(old *Strategy) (kept, warmed []int) {
+	for i, k := range s.kept(cmp.Or(old, &Strategy{})) {
+		if k == nil {
+			warmed = append(warmed, s.origins[i].step)
+		} else {
+			kept = append(kept, s.origins[i].step)
+		}
+	}
+	return slices.DeleteFunc(slices.Compact(kept), func(step int) bool { return slices.Contains(warmed, step) }), slices.Compact(warmed)
+}
+
 // CanAdopt reports whether old has all the state that s needs.
 func (s *Strategy) CanAdopt(old *Strategy) bool {
-	return s.base == old.base && s.Keeps(old) == len(s.stretches) && s.ordered == old.ordered && (s.forget == 0 || old.forget > 0)
+	return s.base == old.base && !slices.Contains(s.kept(old), nil) && s.ordered == old.ordered && (s.forget == 0 || old.forget > 0)
 }
 
 // InStepWith reports whether s and old, given the same events, take each at the same moment.
@@ -136,4 +141,4 @@ func (s *Strategy) InStepWith(old *Strategy) bool {
 }
 
 // NeedsPast reports whether earlier events can bear on what s does, apart from `once`.
-func (s *Strategy) NeedsPast() bool { return len(s.stretches) > 0 || s.ordered }
+func (s *Strategy) NeedsPast() bool { return len(s.origins) > 0 || s.ordered }

@@ -6,6 +6,7 @@ import (
 	"example.com/eddy/event"
 	"example.com/eddy/internal/expr"
 	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/wire"
 )
 
 type splitStep struct {
@@ -25,12 +26,13 @@ func (c *compiler) split(n node, def *project.Step, scope *expr.Scope) *expr.Sco
 	sp := &splitStep{n, make([]step, len(def.Split))}
 	c.link(sp, &sp.node)
 	ends, shapes := make([]pathEnd, len(def.Split)), make([]*expr.Scope, len(def.Split))
+	before, joined := c.descent, c.descent
 	for i, path := range def.Split {
-		c.tail, c.tailCount = &sp.paths[i], sp.in
+		c.tail, c.tailCount, c.descent = &sp.paths[i], sp.in, before
 		shapes[i] = c.chain(path.Steps, scope)
-		*c.tail = &ends[i]
+		*c.tail, joined = &ends[i], mix(joined, []byte(path.Name.Value), wire.AppendUint(nil, c.descent))
 	}
-	c.tail, c.tailCount = &sp.next, &sp.out
+	c.tail, c.tailCount, c.descent = &sp.next, &sp.out, joined
 
 	union := c.union(shapes, func(i int, field string, had, has event.Type) {
 		c.Diagnostics.At(def.Split[i].Name, fmt.Sprintf("%s has the type %s on this path, but %s on one before it", field, has, had),

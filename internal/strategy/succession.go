@@ -32,8 +32,8 @@ func (s *Strategy) Adopt(old *Strategy) {
 	if s.Shape == old.Shape {
 		s.changes = old.changes
 	}
-	for i, k := range s.keepers[:s.keepersIn(len(s.stretches))] {
-		k.adopt(old.keepers[i])
+	for i, k := range s.kept(old) {
+		s.keepers[i].adopt(k)
 	}
 	if s.once != nil && old.once != nil {
 		s.once.adopt(old.once)
@@ -129,7 +129,12 @@ func (s *Strategy) KeepUp(other *Strategy) {
 func (s *Strategy) Graft(old *Strategy) error {
 	old.KeepUp(s)
 	s.KeepUp(old)
-	kept := s.keepers[:s.keepersIn(s.Keeps(old))]
+	var kept, from []keeper
+	for i, k := range s.kept(old) {
+		if k != nil {
+			kept, from = append(kept, s.keepers[i]), append(from, k)
+		}
+	}
 	for key := range s.keys.all() {
 		s.changes.touch(s, key)
 		for _, k := range kept {
@@ -143,7 +148,7 @@ func (s *Strategy) Graft(old *Strategy) error {
 		}
 		key := s.keyLike(old, oldKey)
 		for i, k := range kept {
-			saved = old.keepers[i].save(saved[:0], oldKey)
+			saved = from[i].save(saved[:0], oldKey)
 			r := wire.NewReader(slices.Clone(saved))
 			if k.load(&r, key); r.Err() != nil {
 				return r.Err()
@@ -152,7 +157,7 @@ func (s *Strategy) Graft(old *Strategy) error {
 	}
 	for i, k := range kept {
 		if w, is := k.(*timedStep); is {
-			w.timed.Fired = old.keepers[i].(*timedStep).timed.Fired
+			w.timed.Fired = from[i].(*timedStep).timed.Fired
 		}
 	}
 	s.findDue()
