@@ -75,6 +75,7 @@ do: [{publish: ReviewOpened}]
     await expect(sent).toContainText(/Rejected.*NameType: it is missing/);
     await review(page, "event-send");
     await sent.getByRole("link").click();
+    await expect(page.getByRole("heading", { name: "Correct and resend" })).toBeVisible();
     await page.getByRole("textbox", { name: "NameType" }).fill("legal");
     await button(page, "Resend corrected").click();
     await expect(page.getByText("premier").first()).toBeVisible();

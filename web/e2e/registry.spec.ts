@@ -103,7 +103,8 @@ test("an agent gets a bundle, retries and actions", async ({ page, eddy, signIn 
   await signIn("author", "/registry/agent/new");
   await fill(page, { Name: "Daily" });
   await choose(page, "Trigger events", "Payment");
-  await page.getByText("Gather events into a bundle").click();
+  await page.getByRole("switch", { name: "Gather events into a bundle" }).check();
+  await expect(page.getByRole("list", { name: "Mistakes" })).toContainText("Add an action");
   await choose(page, "Bundle by", "Account");
   await choose(page, "Ends on", "DayEnded");
   const choices = { "Look up": "Totals", "Write row": "Totals", "Delete row": "Totals", Webhook: "Cases" };

@@ -92,12 +92,7 @@ export function Effects({ change: { effects, notes } }: { change: Change }) {
         return (
           <Group key={strategy} gap={8} wrap="nowrap" align="baseline">
             <Tag tone={partialFrom ? "warn" : tone}>{partialFrom ? "Partly warmed" : word}</Tag>
-            <Text>
-              <b>{strategy}</b>{" "}
-              <Text span c="dimmed">
-                {message}
-              </Text>
-            </Text>
+            <Text>{message}</Text>
           </Group>
         );
       })}
@@ -144,7 +139,7 @@ export function Mistakes({ of, own, tone = "bad" }: MistakesProps) {
                 (m.kind !== own?.kind || m.name !== own.name) && `${m.kind} ${m.name}`,
                 ...(m.path?.length && m.path[0] !== "kind"
                   ? m.path.map((part) => (typeof part === "number" ? part + 1 : part))
-                  : [`line ${m.line}`]),
+                  : [m.line > 1 && `line ${m.line}`]),
               ]
                 .filter(Boolean)
                 .join(" › ")}

@@ -201,7 +201,7 @@ function Body({ draft, kind }: { draft: Draft; kind: Edited }) {
     definition: "Definition",
     send: kind === "event" && live && "Send",
     rows: kind === "table" && live && "Rows",
-    yaml: "YAML",
+    yaml: kind !== "test" && "YAML",
     history: live && !live.readOnly && "History",
   }).filter(([, title]) => title);
   const tab = tabs.some(([value]) => value === filters.tab) ? filters.tab : "definition";

@@ -3,7 +3,7 @@ import { useDebouncedValue } from "@mantine/hooks";
 import { useMutation } from "@tanstack/react-query";
 import { Pencil, Plug, Plus, Search, Table2, Trash2, Upload } from "lucide-react";
 import { useRef, useState } from "react";
-import { call, type Schemas, stringifyJson, useAction, useApi, useCan, usePages } from "@/api";
+import { call, Problem, type Schemas, stringifyJson, useAction, useApi, useCan, usePages } from "@/api";
 import { EventForm } from "@/editing";
 import {
   type Column,
@@ -30,6 +30,10 @@ const keyOf = ({ key }: Table, row: Row) => key.map((name) => String(row[name] ?
 const rows = (count: number) => `${formatCount(count)} ${count === 1 ? "row" : "rows"}`;
 const describeWrite = ({ rows: all, existed }: Schemas["Written"]) =>
   `Wrote ${rows(all)}: ${formatCount(all - existed)} new, ${formatCount(existed)} replaced`;
+
+/** What is wrong with one row, without the words about files and lines. */
+const problemsOf = (error: Error) =>
+  (error instanceof Problem && error.body.errors?.map(({ message }) => message)) || [error.message];
 
 function RowDialog({ table, row, onClose }: { table: Table; row?: Row; onClose: () => void }) {
   const [value, setValue] = useState(row ?? {});
@@ -61,7 +65,12 @@ function RowDialog({ table, row, onClose }: { table: Table; row?: Row; onClose: 
       >
         <Stack>
           <EventForm fields={table.fields} value={value} onChange={setValue} locked={row && table.key} />
-          {save.error && <Notice tone="bad">{save.error.message}</Notice>}
+          {save.error &&
+            problemsOf(save.error).map((text) => (
+              <Notice key={text} tone="bad">
+                {text}
+              </Notice>
+            ))}
           <Group justify="flex-end" gap="xs">
             <Button variant="default" onClick={onClose}>
               Cancel

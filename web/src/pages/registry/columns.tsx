@@ -56,8 +56,7 @@ export const nameColumn: Column<Definition> = {
 
 const usedBy: Column<Definition> = {
   header: "Used by",
-  width: 80,
-  align: "right",
+  width: 90,
   cell: ({ usages }) => <Count value={new Set(usages.map(({ kind, name }) => `${kind} ${name}`)).size} />,
 };
 
@@ -122,8 +121,7 @@ export function columnsOf(kind: Listed, all: readonly Definition[]): Column<Defi
         column("Description", (_, { description }) => dimmed(description)),
         {
           header: "Definitions",
-          width: 100,
-          align: "right",
+          width: 110,
           cell: ({ name }) => <Count value={all.filter((d) => prefixOf(d.name) === name).length} />,
         },
       ];
@@ -150,7 +148,7 @@ export function columnsOf(kind: Listed, all: readonly Definition[]): Column<Defi
         column("Sends", (yaml) =>
           links("event", [...new Set(yaml.list(["steps"]).flatMap((_, i) => yaml.texts(["steps", i, "send"])))]),
         ),
-        { ...column("Steps", (yaml) => yaml.list(["steps"]).length, 70), align: "right" },
+        column("Steps", (yaml) => yaml.list(["steps"]).length, 80),
       ];
   }
 }
