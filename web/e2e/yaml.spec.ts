@@ -2,6 +2,7 @@ import { expect, test } from "@playwright/test";
 import { merge } from "../src/editing/merge";
 import { write } from "../src/editing/write";
 import { locator, read } from "../src/editing/yaml";
+import { test as withServer } from "./fixtures";
 
 const source = `# Why it exists.
 kind: event
@@ -32,21 +33,51 @@ test("an edit changes only its own lines", () => {
   );
 });
 
-test("any text is read back as it was typed, in a block and in braces", () => {
-  const pieces = [..."'\"#:,[]{}&*!|>%@`?-~\\ \n\té😀a0", "null", "true", ": ", " #", "---", "0.10"];
+function randomTexts(count: number) {
+  const pieces = [
+    ..."'\"#:,[]{}&*!|>%@`?-~\\ \n\té😀a0",
+    "null",
+    "true",
+    ": ",
+    " #",
+    "---",
+    "0.10",
+    "\u0085",
+    "\u2028",
+    "\u00a0",
+    "<<",
+  ];
   let seed = 1;
   const next = () => {
     seed = (seed * 48271) % 2147483647;
     return seed;
   };
-  for (let i = 0; i < 300; i++) {
-    const text = Array.from({ length: next() % 5 }, () => pieces[next() % pieces.length]).join("");
-    for (const path of [["label"], ["validate", 0, "message"]]) {
-      const after = read(write(source, (w) => w.set(path, text)));
-      expect([after.get(path), after.text(["fields", "Rate", "default"])]).toEqual([text, "0.10"]);
-    }
-  }
-});
+  return Array.from({ length: count }, () =>
+    Array.from({ length: 1 + (next() % 4) }, () => pieces[next() % pieces.length]).join(""),
+  );
+}
+
+withServer(
+  "any text is read back as it was typed, here and by the server, in a block and in braces",
+  async ({ eddy }) => {
+    const texts = randomTexts(400);
+    const edits = texts.map((text, i) => {
+      const name = `n${i}`;
+      const blank = i % 2 ? `{kind: namespace, name: ${name}}\n` : `kind: namespace\nname: ${name}\n`;
+      return { kind: "namespace", name, base: 0, source: write(blank, (w) => w.set(["description"], text)) };
+    });
+    expect(edits.map(({ source }) => read(source).text(["description"]))).toEqual(texts);
+    await eddy.api("POST", "/v1/changes?wait=true", { comment: "Odd texts", edits });
+    const { definitions } = await eddy.api<{ definitions: { name: string; description: string }[] }>(
+      "GET",
+      "/v1/definitions",
+    );
+    expect(edits.map(({ name }) => definitions.find((d) => d.name === name)?.description ?? "")).toEqual(
+      // The server trims a description.
+      texts.map((text) => text.replace(/^[\s\u0085]+|[\s\u0085]+$/g, "")),
+    );
+  },
+);
 
 test("an edit through an alias changes only the place that it names", () => {
   const shared = "a: &money {type: decimal}\nb: *money\nc: {<<: *money, min: 0}\nd: x\n";

@@ -159,6 +159,9 @@ function expand(document: Document) {
   return document;
 }
 
+/** What the server's YAML 1.1 reads as a line break, or refuses, unless it is escaped. */
+const unprintable = /[\u007f-\u009f\u2028\u2029\ufeff]/g;
+
 function print(document: Document, like: string) {
   visit(document, {
     Scalar(_, node, above) {
@@ -168,15 +171,17 @@ function print(document: Document, like: string) {
         ? node.type === "PLAIN" && /\?/.test(String(node.value))
         : /[?:]/.test(String(node.value));
       if (inFlow && risky) node.type = "QUOTE_SINGLE";
+      if (String(node.value).match(unprintable)) node.type = "QUOTE_DOUBLE";
     },
   });
-  return document.toString({
+  const text = document.toString({
     lineWidth: 0,
     singleQuote: true,
     indent: /^\w+:\n( +)\w/m.exec(like)?.[1]?.length ?? 2,
     indentSeq: !/^- /m.test(like),
     flowCollectionPadding: /: \{ \w/.test(like),
   });
+  return text.replace(unprintable, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 const meaning = (source: string) => JSON.stringify(read(source).get([]));
