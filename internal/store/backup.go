@@ -78,7 +78,7 @@ func (a *archive) write(dir string) error {
 		return err
 	}
 	format := a.store.format()
-	if err := a.add(formatFile, int64(len(format)), bytes.NewReader(format)); err != nil {
+	if err := a.add(FormatFile, int64(len(format)), bytes.NewReader(format)); err != nil {
 		return err
 	}
 	for _, db := range []string{journalDir, stateDir, blobsDir} {

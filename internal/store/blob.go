@@ -49,10 +49,11 @@ type catalog struct {
 	idle []uint64
 }
 
-func (c *catalog) newID() uint64 {
+// newID keeps the two kinds apart by parity: a store makes its own segments, but may copy chunks from another.
+func (c *catalog) newID(holds uint64) uint64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.lastID++
+	c.lastID += 1 + (c.lastID+1+holds)%2
 	return c.lastID
 }
 
@@ -154,7 +155,7 @@ type BlobWriter struct {
 }
 
 // NewBlob begins a blob. It must be finished or aborted.
-func (s *Store) NewBlob() *BlobWriter { return &BlobWriter{store: s, id: s.catalog.newID()} }
+func (s *Store) NewBlob() *BlobWriter { return &BlobWriter{store: s, id: s.catalog.newID(holdsChunks)} }
 
 // Write adds a copy of chunk, which ReadBlob will give back whole.
 func (w *BlobWriter) Write(chunk []byte) error {
@@ -175,7 +176,11 @@ func (w *BlobWriter) Finish() (id uint64, err error) {
 	s := w.store
 	w.ended = true
 	defer s.catalog.addIdle(w.id)
-	return w.id, s.use(func() error { return s.describe(s.endBlob(w.id, wire.AppendUint([]byte{holdsChunks}, w.chunks))) })
+	err = s.use(func() error { return s.describe(s.endBlob(w.id, wire.AppendUint([]byte{holdsChunks}, w.chunks))) })
+	if err == nil && s.options.Replica != nil {
+		err = s.options.Replica.PutBlob(w.id, func(visit func([]byte) error) error { return s.ReadBlob(w.id, visit) })
+	}
+	return w.id, err
 }
 
 // Abort leaves the blob for KeepBlobs to delete. After Finish it does nothing.
@@ -225,6 +230,9 @@ func (s *Store) ReadBlob(id uint64, visit func(chunk []byte) error) error {
 // KeepBlobs makes the state durable, then deletes the finished blobs that are not listed,
 // and what aborts and crashes left. It never touches one that is being written.
 func (s *Store) KeepBlobs(ids []uint64) error {
+	if s.options.Replica != nil {
+		s.options.Replica.KeepBlobs(ids)
+	}
 	return s.use(func() error {
 		unwanted := s.catalog.takeIdle(ids)
 		s.upkeep.Lock()

@@ -52,6 +52,9 @@ func (s *Store) Expire(ctx context.Context, rules map[string]Rule, upTo uint64) 
 		defer x.batch.Close()
 		return x.run(ctx, v)
 	})
+	if x.removed > 0 && s.options.Replica != nil {
+		s.noteSweep(rules, x.upTo)
+	}
 	return x.removed, err
 }
 

@@ -21,8 +21,9 @@ const (
 	formatVersion = 1
 	formatText    = "eddy data folder, format %d\nsegment bits %d, stripe bits %d\n"
 
-	formatFile = "FORMAT"
-	// newFormatFile becomes formatFile once the journal exists. So a folder that was never
+	// FormatFile is in every data folder.
+	FormatFile = "FORMAT"
+	// newFormatFile becomes FormatFile once the journal exists. So a folder that was never
 	// finished cannot be mistaken for one that has lost its journal.
 	newFormatFile = "FORMAT.new"
 	lockFile      = "LOCK"
@@ -75,7 +76,7 @@ func (s *Store) openFolder() error {
 			return err
 		}
 	}
-	fresh := !slices.Contains(names, formatFile)
+	fresh := !slices.Contains(names, FormatFile)
 	if fresh {
 		err = s.beginFolder()
 	} else {
@@ -91,7 +92,7 @@ func (s *Store) openFolder() error {
 		return err
 	}
 	if fresh {
-		if err := files.Rename(s.path(newFormatFile), s.path(formatFile)); err != nil {
+		if err := files.Rename(s.path(newFormatFile), s.path(FormatFile)); err != nil {
 			return err
 		}
 		if err := syncDir(files, s.options.Dir); err != nil {
@@ -120,9 +121,9 @@ func (s *Store) claimFolder() ([]string, error) {
 		return nil, err
 	}
 	has := func(name string) bool { return slices.Contains(names, name) }
-	if !has(formatFile) && !has(newFormatFile) && !has(backupBeginFile) {
+	if !has(FormatFile) && !has(newFormatFile) && !has(backupBeginFile) {
 		if has(journalDir) {
-			return nil, damaged("the file %s is missing", formatFile)
+			return nil, damaged("the file %s is missing", FormatFile)
 		}
 		slices.Sort(names)
 		for _, name := range names {
@@ -177,7 +178,7 @@ func (s *Store) format() []byte {
 }
 
 func (s *Store) readFormat() error {
-	text, err := readFile(s.options.FS, s.path(formatFile))
+	text, err := readFile(s.options.FS, s.path(FormatFile))
 	if err != nil {
 		return err
 	}
@@ -187,7 +188,7 @@ func (s *Store) readFormat() error {
 		return fmt.Errorf("it has format %d and this Eddy reads format %d; use a newer Eddy", version, formatVersion)
 	}
 	if err != nil || version != formatVersion || (s.shape != fullShape && s.shape != smallShape) {
-		return damaged("the file %s cannot be read", formatFile)
+		return damaged("the file %s cannot be read", FormatFile)
 	}
 	return nil
 }

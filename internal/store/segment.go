@@ -123,7 +123,7 @@ func (s *Store) seal(g *segment) (*segment, error) {
 	entries := slices.Compact(sortEntries(g.entries))
 	sealed := *g
 	sealed.entries, sealed.stripes, sealed.table = nil, nil, nil
-	sealed.blob, sealed.size = s.catalog.newID(), len(entries)
+	sealed.blob, sealed.size = s.catalog.newID(holdsSegment), len(entries)
 	for i := 1; i < len(entries) && len(sealed.repeats) < maxRepeats; i++ {
 		term := entries[i] &^ offsetMask
 		if term == entries[i-1]&^offsetMask && term>>classShift == classRegistered>>classShift {

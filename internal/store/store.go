@@ -18,8 +18,8 @@
 //   - Segments are sealed in order, so Open indexes just what follows the newest sealed one.
 //   - Pebble shows a write before it is synced, so readers go no further than [Store.Head].
 //
-// One goroutine, the writer, calls Append, Original, WarmIDs, Tx, Dirty, PendingBytes and
-// Commit, and does not overlap Close. Every other method is for any goroutine.
+// One goroutine, the writer, calls Append, Original, WarmIDs, Tx, Dirty, PendingBytes,
+// Commit and Apply, and does not overlap Close. Every other method is for any goroutine.
 package store
 
 import (
@@ -55,6 +55,8 @@ type Options struct {
 	Small bool
 	// FilterBytes bounds the memory that screens the duplicate check. 0 means [DefaultFilterBytes].
 	FilterBytes int
+	// Replica, if not nil, gets every commit and blob first. If it fails, so does the commit.
+	Replica Replica
 }
 
 // Store is an open data folder.
@@ -77,6 +79,9 @@ type Store struct {
 	reach atomic.Int64
 	// rewrites counts retention's writes, so that the writer drops the page that it holds.
 	rewrites atomic.Uint64
+
+	// swept is what retention has done since the last commit, for the replica.
+	swept atomic.Pointer[[]byte]
 
 	catalog catalog
 	// upkeep is held to seal, rewrite or delete, and by a backup while it pins its files.

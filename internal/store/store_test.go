@@ -187,7 +187,7 @@ func TestOpenRefuses(t *testing.T) {
 	for words, change := range map[string]func(vfs.FS){
 		"use a newer Eddy":          func(files vfs.FS) { writeFile(t, files, "data/FORMAT", []byte("eddy data folder, format 2\n")) },
 		"FORMAT cannot be read":     func(files vfs.FS) { writeFile(t, files, "data/FORMAT", nil) },
-		"FORMAT is missing":         remove(formatFile),
+		"FORMAT is missing":         remove(FormatFile),
 		"opening journal":           remove(journalDir),
 		"no longer has the changes": remove(stateDir),
 		"is not Eddy's":             func(files vfs.FS) { must(t, files.RemoveAll("data")); writeFile(t, files, "data/notes.txt", nil) },

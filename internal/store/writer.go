@@ -37,6 +37,7 @@ type writer struct {
 	batch     *pebble.Batch
 	tx        Tx
 	scratch   []byte
+	entry     []byte // Scratch, for the replica.
 
 	open   *builder
 	filled []*builder // Filled since the last commit.
@@ -101,7 +102,7 @@ func (s *Store) turn(position uint64) bool {
 // Dirty reports whether the transaction holds anything, if only an error for Commit to return.
 func (s *Store) Dirty() bool {
 	w := &s.writer
-	return len(w.pages) > 0 || !w.tx.batch.Empty() || w.err != nil
+	return len(w.pages) > 0 || !w.tx.batch.Empty() || w.err != nil || s.swept.Load() != nil
 }
 
 // PendingBytes returns the size of the transaction.
@@ -169,6 +170,11 @@ func (s *Store) writeJournal(c commit) error {
 	copy(set.Value[copy(set.Value, value):], changes)
 	if err := set.Finish(); err != nil {
 		return err
+	}
+	if s.options.Replica != nil {
+		if err := s.replicate(c, w.batch.Repr()); err != nil {
+			return err
+		}
 	}
 	return w.batch.Commit(synced)
 }
