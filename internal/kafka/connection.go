@@ -71,6 +71,16 @@ func newConnection(name string, def *project.Kafka, env project.Environment, mis
 	return c
 }
 
+// Dialer returns clients of one Kafka that a broker has answered. Each stops working when its context is done.
+type Dialer func(ctx context.Context, options ...kgo.Opt) (*kgo.Client, error)
+
+// NewDialer returns that of a connection. It contacts nothing.
+func NewDialer(def *project.Kafka, env project.Environment) (Dialer, project.Diagnostics) {
+	var mistakes project.Diagnostics
+	c := newConnection("", def, env, &mistakes)
+	return c.dial, mistakes
+}
+
 // newTLS repeats no path in its messages: a variable may hold the key itself by mistake.
 func newTLS(def *project.TLS, env project.Environment, mistakes *project.Diagnostics) *tls.Config {
 	before, config := len(*mistakes), &tls.Config{}

@@ -1,0 +1,69 @@
+package cluster
+
+import (
+	"crypto/hmac"
+	"crypto/pbkdf2"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"time"
+)
+
+const (
+	signatureBytes = sha256.Size
+	// keyRounds make a weak secret slow to guess from the signatures that Kafka shows.
+	keyRounds = 200_000
+
+	// peerHeader marks a call from another member: when it was made, for whom, and a signature.
+	peerHeader = "Eddy-Node"
+	// maxSkew is how far members' clocks may differ.
+	maxSkew = 5 * time.Minute
+)
+
+// A key is what the members of one cluster share.
+type key []byte
+
+func newKey(secret, cluster string) key {
+	k, _ := pbkdf2.Key(sha256.New, secret, []byte("eddy cluster "+cluster), keyRounds, signatureBytes) // It fails only on other sizes.
+	return k
+}
+
+func (k key) sign(text string) []byte {
+	mac := hmac.New(sha256.New, k)
+	mac.Write([]byte(text))
+	return mac.Sum(nil)
+}
+
+func (k key) verify(signature []byte, text string) bool { return hmac.Equal(signature, k.sign(text)) }
+
+// seal returns v as JSON after its signature.
+func (k key) seal(v any) []byte {
+	text, _ := json.Marshal(v) // Bids and rosters are strings and numbers.
+	return append(k.sign(string(text)), text...)
+}
+
+// open reports whether a member has sealed it.
+func (k key) open(sealed []byte, v any) bool {
+	return len(sealed) > signatureBytes && k.verify(sealed[:signatureBytes], string(sealed[signatureBytes:])) && json.Unmarshal(sealed[signatureBytes:], v) == nil
+}
+
+func callText(r *http.Request, at int64, client string) string {
+	return fmt.Sprintf("call %d %q %s %q", at, client, r.Method, r.URL.Path)
+}
+
+// signCall marks a call as this member's, on behalf of a client's address.
+func (k key) signCall(r *http.Request, client string) {
+	at := time.Now().Unix()
+	r.Header.Set(peerHeader, fmt.Sprintf("%d %q %x", at, client, k.sign(callText(r, at, client))))
+}
+
+// caller returns the client on whose behalf a member has made a call, if one has.
+func (k key) caller(r *http.Request) (client string, ok bool) {
+	var at int64
+	var text string
+	_, err := fmt.Sscanf(r.Header.Get(peerHeader), "%d %q %s", &at, &client, &text)
+	signature, _ := hex.DecodeString(text)
+	return client, err == nil && time.Since(time.Unix(at, 0)).Abs() < maxSkew && k.verify(signature, callText(r, at, client))
+}

@@ -1,0 +1,178 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"example.com/eddy/internal/store"
+)
+
+// commitTimeout is how long a commit waits for Kafka, as through the restart of a broker, before the term ends.
+const commitTimeout = 20 * time.Second
+
+// A term is one member's time as the owner. It is its store's replica, and after an error of no more use.
+type term struct {
+	ctx    context.Context
+	end    context.CancelCauseFunc
+	topics *topics
+	// journal writes transactions, one at a time, and plain writes the other topics.
+	journal, plain *kgo.Client
+	committing     sync.Mutex
+
+	// committed is told of each commit.
+	committed func(store.Stamp)
+	written   atomic.Uint64 // Bytes, since the last snapshot.
+
+	mu    sync.Mutex
+	blobs map[uint64]int64 // Where each begins in the topic.
+	// last is the newest commit, and applied the one before, which the store is sure to have.
+	last, applied store.Stamp
+}
+
+// beginTerm fences the owner before. That has the broker end its transaction, one way or the other.
+func beginTerm(parent context.Context, topics *topics) (t *term, err error) {
+	t = &term{topics: topics, committed: func(store.Stamp) {}}
+	t.ctx, t.end = context.WithCancelCause(parent)
+	if t.plain, err = topics.dial(t.ctx, producerOptions...); err == nil {
+		t.journal, err = topics.dial(t.ctx, append(slices.Clip(producerOptions),
+			kgo.TransactionalID(topics.journal+"-0"), kgo.TransactionTimeout(2*commitTimeout), kgo.ConcurrentTransactionsBackoff(2*time.Millisecond))...)
+	}
+	if err == nil {
+		ctx, cancel := context.WithTimeout(t.ctx, commitTimeout)
+		defer cancel()
+		if _, _, err = t.journal.ProducerID(ctx); err != nil {
+			err = fmt.Errorf("the transactional id %s-0: %w", topics.journal, err)
+		}
+	}
+	if err != nil {
+		t.close()
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *term) close() {
+	t.end(nil)
+	for _, client := range []*kgo.Client{t.journal, t.plain} {
+		if client != nil {
+			client.Close()
+		}
+	}
+}
+
+// fail ends the term if err is not nil.
+func (t *term) fail(err error) error {
+	if err != nil {
+		t.end(err)
+	}
+	return err
+}
+
+// transact writes a message, or none. After an error, only the next term can tell which.
+func (t *term) transact(m message) error {
+	t.committing.Lock()
+	defer t.committing.Unlock()
+	if t.ctx.Err() != nil {
+		return errors.New("this node is no longer the cluster's owner")
+	}
+	ctx, cancel := context.WithTimeout(t.ctx, commitTimeout)
+	defer cancel()
+	err := t.journal.BeginTransaction()
+	if err == nil {
+		w := newWriter(t.journal, t.topics.journal)
+		w.write(ctx, m)
+		err = w.flush(ctx)
+	}
+	if err == nil {
+		err = t.journal.EndTransaction(ctx, kgo.TryCommit)
+	}
+	if err != nil {
+		return t.fail(fmt.Errorf("Kafka has not confirmed a commit: %w", err)) //nolint:staticcheck // It is a name.
+	}
+	return nil
+}
+
+// barrier proves that the term was not over, and returns the id of a message that follows all earlier commits.
+func (t *term) barrier(notBefore time.Time) (id uint64, err error) {
+	id, now := rand.Uint64()|1, time.Now() //nolint:gosec // It is no secret.
+	if now.Before(notBefore) {
+		now = notBefore
+	}
+	return id, t.transact(message{head: head{kind: barrierKind, id: id}, time: now})
+}
+
+func (t *term) Commit(stamp store.Stamp, entry []byte) error {
+	if err := t.transact(message{head: head{commitKind, stamp.Number, stamp.Position}, time: stamp.Arrival.UTC(), body: entry}); err != nil {
+		return err
+	}
+	t.written.Add(uint64(len(entry)))
+	t.mu.Lock()
+	t.applied, t.last = t.last, stamp
+	t.mu.Unlock()
+	t.committed(stamp)
+	return nil
+}
+
+// put writes the chunks that read visits, which are its to keep, and returns the offset of the first.
+func (t *term) put(topic string, id uint64, read func(visit func([]byte) error) error) (offset int64, err error) {
+	ctx, cancel := context.WithCancelCause(t.ctx)
+	defer cancel(nil)
+	stalled := time.AfterFunc(commitTimeout, func() { cancel(context.DeadlineExceeded) })
+	defer stalled.Stop()
+	w, chunks := newWriter(t.plain, topic), uint64(0)
+	err = read(func(chunk []byte) error {
+		stalled.Reset(commitTimeout)
+		w.write(ctx, message{head: head{chunkKind, id, chunks}, body: chunk})
+		chunks++
+		return w.err()
+	})
+	if err != nil {
+		return 0, err
+	}
+	w.write(ctx, message{head: head{endKind, id, chunks}})
+	if err := w.flush(ctx); err != nil {
+		return 0, err
+	}
+	return w.first, nil
+}
+
+func (t *term) PutBlob(id uint64, read func(visit func([]byte) error) error) error {
+	offset, err := t.put(t.topics.checkpoints, id, read)
+	if err != nil {
+		return t.fail(err)
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.blobs[id] = offset
+	return nil
+}
+
+func (t *term) KeepBlobs(ids []uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	maps.DeleteFunc(t.blobs, func(id uint64, _ int64) bool { return !slices.Contains(ids, id) })
+}
+
+// trimCheckpoints removes those that lie before all that are kept. Any that a later term keeps are among these, or later.
+func (t *term) trimCheckpoints() error {
+	first := int64(math.MaxInt64)
+	t.mu.Lock()
+	for _, offset := range t.blobs {
+		first = min(first, offset)
+	}
+	t.mu.Unlock()
+	if first == math.MaxInt64 {
+		return nil
+	}
+	return t.topics.truncate(t.ctx, t.topics.checkpoints, first)
+}

@@ -1,0 +1,168 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"example.com/eddy/internal/kafka"
+)
+
+const (
+	// answerTimeout bounds a question to the brokers.
+	answerTimeout = 10 * time.Second
+	safeReplicas  = 3
+)
+
+var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,199}$`)
+
+// topics are a cluster's own. Each has one partition, and only Eddy removes from them.
+type topics struct {
+	dial kafka.Dialer
+	// journal has the commits, checkpoints the strategies' state, and snapshots a whole data folder.
+	journal, checkpoints, snapshots string
+	journalID                       string
+	client                          *kgo.Client
+	admin                           *kadm.Client
+}
+
+func openTopics(ctx context.Context, c Config) (*topics, error) {
+	if !validName.MatchString(c.Name) {
+		return nil, fmt.Errorf("%q cannot be a cluster's name: use letters, digits, - and _", c.Name)
+	}
+	client, err := c.Dial(context.WithoutCancel(ctx))
+	if err != nil {
+		return nil, err
+	}
+	t := &topics{
+		dial: c.Dial, journal: c.Name + ".journal", checkpoints: c.Name + ".checkpoints", snapshots: c.Name + ".snapshots",
+		client: client, admin: kadm.NewClient(client),
+	}
+	ctx, cancel := context.WithTimeout(ctx, 3*answerTimeout)
+	defer cancel()
+	for _, name := range []string{t.snapshots, t.checkpoints, t.journal} {
+		if t.journalID, err = t.ensure(ctx, name, c); err != nil {
+			client.Close()
+			return nil, fmt.Errorf("the topic %s: %w", name, err)
+		}
+	}
+	return t, nil
+}
+
+func (t *topics) close() { t.client.Close() }
+
+// needed are the settings without which Kafka would lose commits, or their order in time.
+var needed = map[string]string{
+	"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1",
+	"message.timestamp.type": "CreateTime", "unclean.leader.election.enable": "false",
+}
+
+// ensure returns a topic's id, after creating it if it is missing.
+func (t *topics) ensure(ctx context.Context, name string, c Config) (id string, err error) {
+	for created := false; ; sleep(ctx, retryPause/2) { // Brokers hear of a new one a moment later.
+		metadata, err := t.admin.Metadata(ctx, name)
+		if err != nil {
+			return "", err
+		}
+		topic := metadata.Topics[name]
+		switch {
+		case errors.Is(topic.Err, kerr.UnknownTopicOrPartition) && !created:
+			if created, err = true, t.create(ctx, name, min(len(metadata.Brokers), safeReplicas)); err != nil {
+				return "", fmt.Errorf("it is missing, and cannot be created: %w", err)
+			}
+			continue
+		case kerr.IsRetriable(topic.Err) || topic.Err == nil && topic.Partitions[0].Leader < 0:
+			continue
+		case topic.Err != nil:
+			return "", topic.Err
+		case len(topic.Partitions) != 1:
+			return "", fmt.Errorf("it has %d partitions, and must have 1: if it is not Eddy's, give the cluster another name", len(topic.Partitions))
+		}
+		if replicas := len(topic.Partitions[0].Replicas); replicas < safeReplicas && name == t.journal {
+			c.Log.Warn("the cluster's topics have too few replicas to outlive a broker's disk", "replicas", replicas, "want", safeReplicas)
+		}
+		if err := t.checkSettings(ctx, name); !kerr.IsRetriable(err) {
+			return topic.ID.String(), err
+		}
+	}
+}
+
+func (t *topics) create(ctx context.Context, name string, replicas int) error {
+	settings := map[string]*string{
+		"min.insync.replicas": new(strconv.Itoa(min(replicas, 2))),
+		"max.message.bytes":   new(strconv.Itoa(2 * maxPartBytes)),
+		// Kafka frees only whole segments.
+		"segment.bytes": new(strconv.Itoa(128 << 20)), "segment.ms": new(strconv.FormatInt((24 * time.Hour).Milliseconds(), 10)),
+	}
+	if replicas == 1 { // No other broker has what this one has not written.
+		settings["flush.messages"] = new("1")
+	}
+	for key, value := range needed {
+		settings[key] = &value
+	}
+	_, err := t.admin.CreateTopic(ctx, 1, int16(replicas), settings, name)
+	if errors.Is(err, kerr.TopicAlreadyExists) {
+		return nil
+	}
+	return err
+}
+
+func (t *topics) checkSettings(ctx context.Context, name string) error {
+	described, err := t.admin.DescribeTopicConfigs(ctx, name)
+	if err != nil {
+		return err
+	}
+	topic, err := described.On(name, nil)
+	for _, c := range topic.Configs {
+		if want, is := needed[c.Key]; is && c.MaybeValue() != want {
+			return fmt.Errorf("its %s is %s, with which Kafka could lose events: make it %s", c.Key, c.MaybeValue(), want)
+		}
+	}
+	return cmp.Or(err, topic.Err)
+}
+
+// bounds returns a topic's first offset, and the one after its last.
+func (t *topics) bounds(ctx context.Context, name string) (start, end int64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	if start, err = only(t.admin.ListStartOffsets(ctx, name)); err == nil {
+		end, err = only(t.admin.ListEndOffsets(ctx, name))
+	}
+	if err != nil {
+		return 0, 0, fmt.Errorf("the topic %s: %w", name, err)
+	}
+	return start, end, nil
+}
+
+func only(offsets kadm.ListedOffsets, err error) (offset int64, _ error) {
+	offsets.Each(func(o kadm.ListedOffset) { offset = o.Offset })
+	return offset, cmp.Or(err, offsets.Error())
+}
+
+// firstSince returns the journal's first offset whose time is not before a time, or its end.
+func (t *topics) firstSince(ctx context.Context, since time.Time) (int64, error) {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	return only(t.admin.ListOffsetsAfterMilli(ctx, max(since.UnixMilli(), 0), t.journal))
+}
+
+// truncate removes what a topic has before an offset.
+func (t *topics) truncate(ctx context.Context, name string, offset int64) error {
+	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
+	defer cancel()
+	var offsets kadm.Offsets
+	offsets.Add(kadm.Offset{Topic: name, At: offset})
+	deleted, err := t.admin.DeleteRecords(ctx, offsets)
+	if err = cmp.Or(err, deleted.Error()); err != nil {
+		return fmt.Errorf("cannot remove old records from %s: %w", name, err)
+	}
+	return nil
+}
