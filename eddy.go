@@ -20,6 +20,7 @@ import (
 	"example.com/eddy/internal/httpapi"
 	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/registry"
 	"example.com/eddy/internal/store"
 )
@@ -78,6 +79,10 @@ type Engine struct {
 	log      *slog.Logger
 	opened   chan struct{} // Closed once the fields above are set: deliveries start before node.Open returns.
 
+	// These are nil unless it is a cluster's owner.
+	replica store.Replica
+	survey  func(context.Context) httpapi.Survey
+
 	links     atomic.Pointer[links]
 	relinking sync.Mutex
 	used      []*connections // All that are to be closed.
@@ -98,23 +103,34 @@ type Engine struct {
 // What has changed in the files since the last Open is applied, and what has been changed
 // through the API stays. If the two do not go together, the stored project runs, and the log says why.
 func Open(path string, options Options) (*Engine, error) {
-	options.Log = cmp.Or(options.Log, slog.Default())
-	e := &Engine{
-		stage: options.Stage, handlers: maps.Clone(options.Handlers), log: options.Log,
-		opened: make(chan struct{}), closing: make(chan struct{}),
-	}
 	options.Data = cmp.Or(options.Data, DefaultData)
+	e := newEngine(options)
 	folder, err := e.readFolder(path, options)
 	if err == nil {
-		err = e.openNode(folder, options)
+		err = e.open(folder, options)
 	}
 	if err != nil {
 		return nil, err
 	}
+	return e, nil
+}
+
+func newEngine(options Options) *Engine {
+	return &Engine{
+		stage: options.Stage, handlers: maps.Clone(options.Handlers), log: cmp.Or(options.Log, slog.Default()),
+		opened: make(chan struct{}), closing: make(chan struct{}),
+	}
+}
+
+func (e *Engine) open(folder *project.Folder, options Options) error {
+	err := e.openNode(folder, options)
+	if err != nil {
+		return err
+	}
 	l := e.links.Load()
 	e.decoder = intake.For(e.node)
 	e.registry = registry.New(e.node, registry.Options{Apply: e.apply, Admit: e.admit, RequireApproval: options.RequireApproval, Log: e.log})
-	e.api = httpapi.New(e.node, httpapi.Options{Registry: e.registry, Log: e.log, Version: version(), Stage: options.Stage, Topics: e.topicStats, Console: console.Handler()})
+	e.api = httpapi.New(e.node, httpapi.Options{Registry: e.registry, Log: e.log, Version: version(), Stage: options.Stage, Topics: e.topicStats, Survey: e.survey, Console: console.Handler()})
 	e.cutOff, e.cut = context.WithCancel(context.Background())
 	e.close = sync.OnceValue(e.shutDown)
 	if err = l.topics.Open(e.node, e.log); err == nil {
@@ -122,9 +138,9 @@ func Open(path string, options Options) (*Engine, error) {
 		err = e.registry.Start()
 	}
 	if close(e.opened); err != nil {
-		return nil, errors.Join(err, e.Close())
+		return errors.Join(err, e.Close())
 	}
-	return e, nil
+	return nil
 }
 
 func (e *Engine) topicStats() map[string]httpapi.TopicStats {

@@ -29,7 +29,7 @@ func (e *Engine) readFolder(path string, options Options) (*project.Folder, erro
 
 // openNode starts the node on what is stored, with what has changed in the folder.
 func (e *Engine) openNode(folder *project.Folder, options Options) (err error) {
-	beginning := registry.Beginning{Folder: folder, Admit: e.admit, RequireApproval: options.RequireApproval, Log: e.log}
+	beginning := registry.Beginning{Folder: folder, Admit: e.admit, RequireApproval: options.RequireApproval, Log: e.log, Shared: e.replica != nil}
 	choose := func(n *node.Node) (node.Change, error) {
 		c, err := beginning.Choose(n)
 		if err != nil {
@@ -47,7 +47,7 @@ func (e *Engine) openNode(folder *project.Folder, options Options) (err error) {
 	}
 	for again := true; again; again = beginning.Retry(err) {
 		e.node, err = node.OpenWith(node.Options{
-			Store: store.Options{Dir: options.Data, FilterBytes: options.IDMemory}, Log: e.log,
+			Store: store.Options{Dir: options.Data, FilterBytes: options.IDMemory, Replica: e.replica}, Log: e.log,
 			MaxState: options.MaxState, MinFree: options.MinFree, Rebuild: options.Rebuild,
 		}, choose)
 	}

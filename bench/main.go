@@ -37,6 +37,7 @@ func main() {
 	scale := flag.Bool("scale", false, "measure start-up and growth with the input, in place of the jobs beside DuckDB")
 	server := flag.Bool("server", false, "measure eddy serve, up to ten times -rows events, in place of the jobs beside DuckDB")
 	kafka := flag.Bool("kafka", false, "measure trend from Kafka to Kafka beside Kafka Streams, in place of the jobs beside DuckDB")
+	cluster := flag.Bool("cluster", false, "measure eddy serve --cluster beside one machine, in place of the jobs beside DuckDB")
 	flag.Parse()
 	if b.rows < minRows || b.runs < 1 || flag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "bench: give flags only, with -rows of %d or more and -runs of 1 or more\n", minRows)
@@ -51,6 +52,9 @@ func main() {
 	}
 	if *kafka {
 		suite = b.kafka
+	}
+	if *cluster {
+		suite = b.cluster
 	}
 	err := b.prepare()
 	if err == nil {

@@ -23,13 +23,13 @@ type server struct {
 	client     *http.Client
 }
 
-func (b *bench) startServer(data, token string) (*server, error) {
+func (b *bench) startServer(data, token string, flags ...string) (*server, error) {
 	project := filepath.Join(b.work, "server.yaml")
 	text := strings.Replace(jobFile("payment.yaml"), "\ntime:", "\nid: ID\ntime:", 1) + "---\n" + jobFile("trend-windows.yaml")
 	if err := os.WriteFile(project, []byte(text), 0o644); err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(b.eddy, "serve", project, "--data", data, "--listen", "127.0.0.1:0")
+	cmd := exec.Command(b.eddy, append([]string{"serve", project, "--data", data, "--listen", "127.0.0.1:0"}, flags...)...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), "EDDY_TOKEN="+token), os.Stderr
 	out, err := cmd.StdoutPipe()
 	if err == nil {

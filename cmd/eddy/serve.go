@@ -40,6 +40,8 @@ type serveFlags struct {
 	listen, cert, key, logFormat string
 	insecure, newAdminToken      bool
 	maxState, minFree, idMemory  byteSize
+	cluster                      clusterFlags
+	clusterCA                    string
 
 	// These have no flag, and are for the demo.
 	logLevel                slog.Level
@@ -74,6 +76,9 @@ Logs go to standard error. SIGTERM or Ctrl-C stops the server cleanly.`,
 	flags.BoolVar(&f.options.RequireApproval, "require-approval", false, "make each change wait until someone other than its author approves it")
 	flags.BoolVar(&f.newAdminToken, "new-admin-token", false, "make another admin token and show it, as when the last is lost")
 	flags.StringVar(&f.logFormat, "log-format", "text", "log as text or json")
+	f.cluster.add(cmd)
+	flags.StringVar(&f.cluster.Advertise, "advertise", "", "tell the cluster's other nodes to reach this one at this `HOST:PORT` or URL (default: --listen)")
+	flags.StringVar(&f.clusterCA, "cluster-ca", "", "trust the other nodes' certificates by the authorities in this PEM `FILE`, in place of the system's")
 	addBindingsFlag(cmd, &f.options.Bindings)
 	return cmd
 }
@@ -94,6 +99,9 @@ func (b *byteSize) Set(text string) error {
 }
 
 func (f *serveFlags) run(cmd *cobra.Command, args []string) error {
+	if err := f.checkCluster(cmd); err != nil {
+		return err
+	}
 	return f.serve(cmd, args[0], f.ensureToken)
 }
 
@@ -120,15 +128,17 @@ func (f *serveFlags) serve(cmd *cobra.Command, project string, begin welcome) er
 
 	f.options.Log, f.options.MaxState, f.options.MinFree = log, int64(f.maxState), uint64(f.minFree)
 	f.options.IDMemory = int(min(f.idMemory, math.MaxInt))
-	engine, err := eddy.Open(project, f.options)
+	engine, err := f.open(cmd.Context(), project, url)
 	if err != nil {
 		return showMistakes(project, err, cmd.ErrOrStderr())
 	}
 	// Until here a signal ends the process at once, which a recovery can bear.
 	signalled, restoreSignals := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer restoreSignals()
-	if err := begin(signalled, engine, url, cmd.OutOrStdout(), log); err != nil {
-		return errors.Join(err, engine.Close())
+	if alone, is := engine.(*eddy.Engine); is {
+		if err := begin(signalled, alone, url, cmd.OutOrStdout(), log); err != nil {
+			return errors.Join(err, engine.Close())
+		}
 	}
 	server.Handler = engine
 	server.RegisterOnShutdown(engine.Drain)
@@ -160,6 +170,25 @@ func (f *serveFlags) serve(cmd *cobra.Command, project string, begin welcome) er
 		log.Info("stopped")
 	}
 	return err
+}
+
+// A service is an engine, or a member of a cluster.
+type service interface {
+	http.Handler
+	Drain()
+	Done() <-chan struct{}
+	Close() error
+}
+
+func (f *serveFlags) open(ctx context.Context, project, url string) (service, error) {
+	if f.cluster.Brokers == "" {
+		return eddy.Open(project, f.options)
+	}
+	c, err := f.membership(url)
+	if err != nil {
+		return nil, err
+	}
+	return eddy.Join(ctx, project, f.options, c)
 }
 
 // bind takes the port, and gives the server its certificate. It comes before the data is touched.

@@ -18,6 +18,19 @@ func (c *Client) Streams(ctx context.Context) ([]stream.Stream, error) {
 	return answer.Events, err
 }
 
+// Node is how one node of a cluster is doing.
+type Node struct {
+	URL, State, Problem string
+	Commit, LagCommits  uint64
+}
+
+// Nodes lists those of the server's cluster. One that runs alone has none.
+func (c *Client) Nodes(ctx context.Context) ([]Node, error) {
+	var answer struct{ Nodes []Node }
+	err := c.call(ctx, http.MethodGet, "/v1/cluster", nil, nil, &answer)
+	return answer.Nodes, err
+}
+
 // Receipt is what became of an event. That of an accepted one is the zero value.
 type Receipt struct {
 	Status   event.Status

@@ -34,6 +34,8 @@ type Options struct {
 	Version string
 	// Topics, if not nil, says how the Kafka topics are doing.
 	Topics func() map[string]TopicStats
+	// Survey, if not nil, asks the cluster's nodes how they are doing.
+	Survey func(context.Context) Survey
 	// Registry changes the node's definitions.
 	Registry *registry.Registry
 	// Stage is that of the connections and topics in the catalogue.
@@ -124,6 +126,7 @@ func newAPI(n *node.Node, options Options, l limits) *API {
 	a.routeCatalog(options.Stage)
 	a.routeDefinitions()
 	a.routeChanges()
+	a.routeCluster(options.Survey)
 	a.routeAdmin()
 	a.routeSession()
 	a.routeHealth()

@@ -69,8 +69,11 @@ func (n *Node) Backup(actor string, w io.Writer) error {
 	if err := n.Audit(actor, "backup", "", ""); err != nil {
 		return err
 	}
-	return n.store.Backup(w)
+	return n.Snapshot(w)
 }
+
+// Snapshot is [Node.Backup] for Eddy's own use, and so not in the audit log.
+func (n *Node) Snapshot(w io.Writer) error { return n.store.Backup(w) }
 
 // Expire removes the events that are past their retention, but none that a
 // strategy could still need for recovering or catching up, or that a follower has yet to read.

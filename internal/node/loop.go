@@ -1,7 +1,7 @@
 package node
 
 import (
-	"fmt"
+	"errors"
 	"slices"
 	"time"
 
@@ -196,7 +196,7 @@ func (n *Node) commit() {
 // fail stops the node. Its memory is ahead of the journal, so only a new start can go on.
 func (n *Node) fail(err error) {
 	if n.failure == nil {
-		n.failure = fmt.Errorf("the server cannot go on, and has acknowledged nothing that it did not store: %w", err)
+		n.failure = &refusal{errors.Join(ErrClosed, err), "the server cannot go on, and has acknowledged nothing that it did not store: " + err.Error()}
 		n.log.Error("stopped", "error", n.failure)
 	}
 }

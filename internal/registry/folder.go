@@ -86,7 +86,9 @@ type Beginning struct {
 	Folder          *project.Folder
 	Admit           func(*project.Project) error
 	RequireApproval bool
-	Log             *slog.Logger
+	// Shared says that other nodes, with other folders, start this data too. Then only a new project comes from the folder.
+	Shared bool
+	Log    *slog.Logger
 
 	// merged says that the last choice had edits from the folder, and definitions that the folder lacks.
 	merged bool
@@ -167,6 +169,9 @@ func (b *Beginning) Choose(n *node.Node) (node.Change, error) {
 func (b *Beginning) edits(n *node.Node, local []project.Definition, standings []threeway.Standing) (edits []project.Definition) {
 	if b.refusal == nil {
 		edits, b.refusal = threeway.Edits(local, standings, false)
+	}
+	if b.Shared && len(edits) > 0 && n.Edition().Revision > 0 {
+		edits, b.refusal = nil, errors.New("a cluster's definitions change through its API: use `eddy apply`")
 	}
 	// Nobody can say who has edited the folder, so nobody could approve it as someone else. A new server has nobody to ask.
 	if isNew := n.Edition().Revision == 0 && len(n.Tokens()) == 0; b.RequireApproval && len(edits) > 0 && !isNew {

@@ -1,4 +1,14 @@
-import { Activity, GitPullRequest, Library, type LucideIcon, Scale, ScrollText, Send, Waypoints } from "lucide-react";
+import {
+  Activity,
+  GitPullRequest,
+  Library,
+  type LucideIcon,
+  Scale,
+  ScrollText,
+  Send,
+  Server,
+  Waypoints,
+} from "lucide-react";
 import type { ComponentType } from "react";
 import type { OperationId } from "@/api";
 import { kinds } from "@/ui/Kind";
@@ -39,6 +49,7 @@ export const groups: { label?: string; sections: Section[] }[] = [
         icon: Scale,
         load: () => import("@/pages/reconciliation"),
       },
+      { label: "Cluster", path: "/cluster", icon: Server, load: () => import("@/pages/cluster") },
       {
         label: "Audit",
         path: "/audit",

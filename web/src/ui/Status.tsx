@@ -20,15 +20,15 @@ import { type Tone, toneStyle } from "./tone";
 
 const looks: [statuses: string[], tone: Tone, icon: LucideIcon][] = [
   [["accepted", "delivered", "done", "approved", "applied", "resolved", "passed", "active"], "good", Check],
-  [["running", "live"], "good", Play],
+  [["running", "live", "owner"], "good", Play],
   [["emitted"], "strategy", CircleDot],
   [["pending", "waiting", "open", "warming", "held", "bundled", "proposed"], "info", Clock],
-  [["shadow"], "info", Eye],
-  [["late", "behind", "missed", "retrying"], "warn", Clock],
+  [["shadow", "standby"], "info", Eye],
+  [["late", "behind", "missed", "retrying", "recovering", "restoring"], "warn", Clock],
   [["stopped", "paused"], "warn", Pause],
   [["noKey"], "warn", KeyRound],
   [["rejected"], "bad", X],
-  [["error", "failed", "failing"], "bad", TriangleAlert],
+  [["error", "failed", "failing", "unreachable"], "bad", TriangleAlert],
   [["duplicate"], "neutral", Copy],
   [["suppressed", "dismissed", "revoked", "cancelled", "disabled"], "neutral", Ban],
 ];

@@ -1,0 +1,147 @@
+package eddy
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"example.com/eddy/internal/cluster"
+	"example.com/eddy/internal/httpapi"
+	"example.com/eddy/internal/kafka"
+	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/store"
+)
+
+// DefaultClusterName is that of a [Cluster] which is given none.
+const DefaultClusterName = cluster.DefaultName
+
+// Cluster says which cluster is meant, and how this program stands in it.
+type Cluster struct {
+	// Brokers are Kafka's, as host:port with commas between; or the path of a YAML
+	// file that has one kafka connection, which can give TLS and SASL too.
+	Brokers string
+	// Name begins the names of the cluster's topics.
+	Name string
+	// Advertise is the URL at which the other nodes reach this one's [Member.ServeHTTP].
+	Advertise string
+	// Secret is the same on all nodes, which know each other by it. A new cluster takes it as its admin token.
+	Secret string
+	// Authorities, if not nil, sign the other nodes' certificates.
+	Authorities *x509.CertPool
+}
+
+func (c Cluster) config(options Options) (config cluster.Config, err error) {
+	p := &project.Project{Connections: []*project.Connection{{Endpoint: project.Endpoint{Kafka: &project.Kafka{Brokers: []project.Text{{Value: c.Brokers}}}}}}}
+	var mistakes project.Diagnostics
+	if slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(c.Brokers))) {
+		if p, mistakes, err = project.Load(c.Brokers); err != nil {
+			return config, err
+		} else if len(mistakes) > 0 {
+			return config, mistakes
+		}
+	}
+	if len(p.Connections) != 1 || p.Connections[0].At(options.Stage).Kafka == nil {
+		return config, fmt.Errorf("%s must have one connection, and that to kafka", c.Brokers)
+	}
+	config = cluster.Config{
+		Name: c.Name, URL: strings.TrimSuffix(c.Advertise, "/"), Secret: c.Secret, Authorities: c.Authorities,
+		Dir: cmp.Or(options.Data, DefaultData), Version: version(), Log: cmp.Or(options.Log, slog.Default()),
+	}
+	if config.Dial, mistakes = kafka.NewDialer(p.Connections[0].At(options.Stage).Kafka, os.LookupEnv); len(mistakes) > 0 {
+		return config, mistakes
+	}
+	return config, p.CheckStage(options.Stage)
+}
+
+// Member is one node of a cluster. Its methods may be called from any goroutine.
+type Member struct{ member *cluster.Member }
+
+// Join is [Open] for one node of a cluster on Kafka. It returns once the brokers have answered.
+// One node at a time runs the project, and another takes over if it fails. The project's
+// definitions are those of a new cluster only; its connections are always this node's.
+func Join(ctx context.Context, path string, options Options, c Cluster) (*Member, error) {
+	config, err := c.config(options)
+	if err != nil {
+		return nil, err
+	}
+	switch u, err := url.Parse(config.URL); {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.Path != "" || u.User != nil || u.RawQuery != "":
+		return nil, fmt.Errorf("a node cannot be advertised as %q: give its address as https://host:port", c.Advertise)
+	case c.Secret == "":
+		return nil, errors.New("the nodes of a cluster need a secret to know each other by")
+	case options.Rebuild:
+		return nil, errors.New("a node of a cluster cannot rebuild, which it would do at every takeover: restore a backup on one machine, rebuild there, and import that")
+	}
+	options.Data, options.Log = config.Dir, config.Log
+	e := newEngine(options)
+	folder, err := e.readFolder(path, options)
+	if err != nil {
+		return nil, err
+	}
+	m, joined := &Member{}, make(chan struct{})
+	defer close(joined)
+	config.Open = func(dir string, replica store.Replica) (cluster.Owner, error) {
+		<-joined
+		e, options := newEngine(options), options
+		e.replica, e.survey, options.Data = replica, m.survey, dir
+		if err := e.open(folder, options); err != nil {
+			return nil, err
+		}
+		if !e.HasTokens() {
+			if _, err := e.AddAdminToken(c.Secret); err != nil {
+				return nil, errors.Join(err, e.Close())
+			}
+		}
+		return owner{e}, nil
+	}
+	if m.member, err = cluster.Join(ctx, config); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// ServeHTTP serves the whole HTTP API and the console, whichever node runs the project.
+func (m *Member) ServeHTTP(w http.ResponseWriter, r *http.Request) { m.member.ServeHTTP(w, r) }
+
+// Drain is as [Engine.Drain].
+func (m *Member) Drain() { m.member.Drain() }
+
+// Done is as [Engine.Done]. A failure of Kafka is waited out, and does not stop a member.
+func (m *Member) Done() <-chan struct{} { return m.member.Done() }
+
+// Close hands the project over to another node, if this one runs it, and leaves the cluster.
+func (m *Member) Close() error { return m.member.Close() }
+
+func (m *Member) survey(ctx context.Context) httpapi.Survey {
+	term, nodes := m.member.Survey(ctx)
+	return httpapi.Survey{Name: m.member.Name, Term: term, Nodes: nodes}
+}
+
+// owner is an engine as its cluster sees it.
+type owner struct{ *Engine }
+
+func (o owner) Snapshot(w io.Writer) error { return o.node.Snapshot(w) }
+
+func (o owner) Size() uint64 {
+	used, _, _ := o.node.Disk() // Without it, a snapshot is only due sooner.
+	return used
+}
+
+// Import makes the data folder in the options, which no server may be using, the data of a new cluster. It needs only Brokers and Name.
+func Import(ctx context.Context, options Options, c Cluster) error {
+	config, err := c.config(options)
+	if err != nil {
+		return err
+	}
+	return cluster.Import(ctx, config, config.Dir)
+}

@@ -1,0 +1,301 @@
+//go:build servers
+
+package e2e
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+)
+
+var clusterRounds = flag.Int("cluster-rounds", 1, "how often the cluster's test goes through all its faults")
+
+// Shops is ordered, and keyed by something other than the reference.
+const clusterProject = `
+kind: table
+name: Limits
+key: Shop
+fields: {Shop: string, Limit: int}
+---
+kind: event
+name: Payment
+id: ID
+time: At
+reference: Card
+fields: {ID: string, Card: string, Shop: string, At: time, Amount: int}
+---
+kind: event
+name: Review
+fields: {Card: string, IDs: string}
+---
+kind: strategy
+name: Spender
+from: Payment
+key: Card
+steps:
+  - {window: sliding, size: 5m, aggregate: {Total: sum(Amount)}}
+  - filter: Total > 900
+emit: {fields: {ID: ID, Card: Card, Total: Total}}
+---
+kind: strategy
+name: Shops
+from: Payment
+key: Shop
+steps:
+  - {window: tumbling, size: 1m, aggregate: {Total: sum(Amount)}}
+  - {lookup: Limits, key: Shop, as: Own}
+  - filter: Total > (Own.Limit ?? 0)
+---
+kind: agent
+name: Gather
+trigger: Spender
+bundle: {by: Card, max: 3}
+do:
+  - {publish: Review, fields: {Card: Card, IDs: ID}}
+`
+
+// testCluster is the nodes that a load balancer would know.
+type testCluster struct {
+	t       *testing.T
+	project string
+	flags   []string
+	env     []string
+
+	mu    sync.Mutex
+	nodes []*server
+}
+
+func (c *testCluster) join(data string) *server {
+	c.t.Helper()
+	cmd := serveCommand(c.t, c.project, data, c.flags...)
+	cmd.Env = append(cmd.Env, c.env...)
+	s := listening(c.t, cmd)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.nodes = append(c.nodes, s)
+	return s
+}
+
+func (c *testCluster) drop(s *server) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.nodes = slices.DeleteFunc(c.nodes, func(other *server) bool { return other == s })
+}
+
+func (c *testCluster) any() *server {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.nodes[rand.IntN(len(c.nodes))]
+}
+
+type clusterNode struct {
+	URL, State string
+	LagCommits uint64
+}
+
+// settled waits until the cluster has just these nodes, and returns its owner.
+func (c *testCluster) settled() (owner *server) {
+	c.t.Helper()
+	eventually(c.t, "the cluster to settle", func() bool {
+		var answer struct{ Nodes []clusterNode }
+		if _, text, err := c.any().try(http.MethodGet, "/v1/cluster", ""); err != nil || json.Unmarshal([]byte(text), &answer) != nil {
+			return false
+		}
+		ready := 0
+		for _, s := range c.nodes {
+			if slices.ContainsFunc(answer.Nodes, func(n clusterNode) bool { return n.URL == s.url && n.State == "owner" }) {
+				owner, ready = s, ready+1
+			} else if slices.ContainsFunc(answer.Nodes, func(n clusterNode) bool { return n.URL == s.url && n.State == "standby" && n.LagCommits < 50 }) {
+				ready++
+			}
+		}
+		return ready == len(c.nodes) && ready == len(answer.Nodes)
+	})
+	return owner
+}
+
+func (s *server) data() string { return s.cmd.Args[slices.Index(s.cmd.Args, "--data")+1] }
+
+// A step is a call that may be made again until it is acknowledged.
+type step struct{ path, body string }
+
+const paymentsPerStep = 20
+
+// stepOf gives the traffic. The edit changes a window, so it is warmed.
+func stepOf(i int) step {
+	random := rand.New(rand.NewPCG(uint64(i), 7))
+	switch {
+	case i == 12:
+		source := strings.Replace(strings.Split(clusterProject, "---\n")[3], "5m", "7m", 1)
+		body, _ := json.Marshal(map[string]any{"comment": "wider", "edits": []any{map[string]any{"kind": "strategy", "name": "Spender", "source": source, "base": 1}}})
+		return step{"/v1/changes?wait=true", string(body)}
+	case i%9 == 4:
+		return step{"/v1/tables/Limits/rows", fmt.Sprintf(`{"Shop":"s%d","Limit":%d}`, random.IntN(5), random.IntN(900))}
+	}
+	var body strings.Builder
+	for n := i * paymentsPerStep; n < (i+1)*paymentsPerStep; n++ {
+		fmt.Fprintf(&body, `{"ID":"p%d","Card":"c%d","Shop":"s%d","At":%q,"Amount":%d}`+"\n",
+			n, random.IntN(20), random.IntN(5), time.Unix(1_700_000_000+int64(n), 0).UTC().Format(time.RFC3339), random.IntN(100))
+	}
+	return step{"/v1/streams/Payment", body.String()}
+}
+
+// results are all that a user could see, but for ids and arrivals.
+func (s *server) results() (all []string) {
+	for _, name := range []string{"Payment", "Spender", "Shops", "Review"} {
+		for _, e := range s.events("status=accepted&event=" + name) {
+			if name == "Review" {
+				e.Time = ""
+			}
+			all = append(all, name+e.Time+string(e.Data))
+		}
+	}
+	return all
+}
+
+func TestAClusterGivesWhatOneMachineDoesThroughEveryFault(t *testing.T) {
+	b := newBroker(t).start(t)
+	c := &testCluster{t: t, project: file(t, "project.yaml", clusterProject), flags: []string{"--cluster", b.address()}}
+	for range 3 {
+		c.join(t.TempDir())
+	}
+	c.settled()
+
+	var acknowledged atomic.Int64
+	var stop atomic.Bool
+	var sending sync.WaitGroup
+	t.Cleanup(sending.Wait)
+	sending.Go(func() {
+		for tick := time.Tick(20 * time.Millisecond); !stop.Load() && t.Context().Err() == nil; <-tick {
+			next := stepOf(int(acknowledged.Load()))
+			if status, _, err := c.any().try(http.MethodPost, next.path, next.body); err == nil && status/100 == 2 {
+				acknowledged.Add(1)
+			}
+		}
+	})
+	flows := func(after string) {
+		t.Helper()
+		began, from := time.Now(), acknowledged.Load()
+		eventually(t, "events to be taken after "+after, func() bool { return acknowledged.Load() > from+1 })
+		t.Logf("events were taken %.1fs after %s", time.Since(began).Seconds(), after)
+		eventually(t, "more events after "+after, func() bool { return acknowledged.Load() > from+15 })
+	}
+	flows("the start")
+
+	for range *clusterRounds {
+		killed := c.settled()
+		c.drop(killed)
+		killed.kill()
+		flows("kill -9")
+		c.join(killed.data())
+
+		frozen := c.settled()
+		c.drop(frozen)
+		must(t, frozen.cmd.Process.Signal(syscall.SIGSTOP))
+		// What it is sent while it is frozen, it must refuse or pass on.
+		var stale sync.WaitGroup
+		var status int
+		stale.Go(func() { status, _, _ = frozen.try(http.MethodPost, "/v1/tables/Limits/rows", `{"Shop":"frozen","Limit":1}`) })
+		c.settled()
+		must(t, frozen.cmd.Process.Signal(syscall.SIGCONT))
+		stale.Wait()
+		c.mu.Lock()
+		c.nodes = append(c.nodes, frozen)
+		c.mu.Unlock()
+		flows("a frozen owner has woken")
+		if c.settled(); status/100 == 2 {
+			wantText(t, c.any().call(http.MethodGet, "/v1/tables/Limits/rows", ""), "frozen")
+		}
+
+		wiped := c.settled()
+		c.drop(wiped)
+		wiped.stop()
+		flows("a clean stop")
+		must(t, os.RemoveAll(wiped.data()))
+		wiped = c.join(wiped.data())
+
+		fourth := c.join(t.TempDir())
+		flows("a fourth node has joined")
+		c.settled()
+		b.running.kill()
+		b.start(t)
+		flows("a broker has come back")
+
+		// The two that have built their copies from Kafka are left to carry on.
+		c.settled()
+		for _, s := range slices.Clone(c.nodes) {
+			if s != wiped && s != fourth {
+				c.drop(s)
+				s.stop()
+			}
+		}
+		flows("the first nodes have left")
+		c.join(t.TempDir())
+	}
+	c.settled()
+	stop.Store(true)
+	sending.Wait()
+
+	alone, steps := serve(t, c.project, t.TempDir()), int(acknowledged.Load())
+	c.any().call(http.MethodPost, stepOf(steps).path, stepOf(steps).body) // It may have been taken without an answer.
+	for i := range steps + 1 {
+		alone.call(http.MethodPost, stepOf(i).path, stepOf(i).body)
+	}
+	got, want := c.any().results(), alone.results()
+	for i := range min(len(got), len(want)) {
+		if got[i] != want[i] {
+			t.Fatalf("result %d is %s, and on one machine %s", i, got[i], want[i])
+		}
+	}
+	wantEqual(t, "results", len(got), len(want))
+	for _, name := range []string{"Spender", "Shops", "Review"} {
+		if alone.stat("events", name, "accepted") == "0" {
+			t.Errorf("the traffic has made no %s", name)
+		}
+	}
+	wantText(t, c.any().client("cluster").ends(0).stdout.String(), "standby")
+}
+
+func TestOneMachinesDataMovesIntoAClusterOverTLSAndSASL(t *testing.T) {
+	b, project, data := newBroker(t).start(t), file(t, "project.yaml", clusterProject), t.TempDir()
+	alone := serve(t, project, data)
+	for i := range 12 {
+		alone.call(http.MethodPost, stepOf(i).path, stepOf(i).body)
+	}
+	connection := file(t, "kafka.yaml", fmt.Sprintf(
+		"kind: connection\nname: Hub\nkafka:\n  brokers: [127.0.0.1:%s]\n  tls: {ca: %q}\n  sasl: {mechanism: SCRAM-SHA-512, username: %s, password: %s}\n",
+		b.tls, b.ca, kafkaUser, kafkaPassword))
+	flags := []string{"--cluster", connection, "--cluster-name", "moved"}
+	importing := func() *process { return start(t, eddy(t, append([]string{"cluster", "import", data}, flags...)...)) }
+	importing().ends(1, "another server is using it")
+	alone.stop()
+	start(t, serveCommand(t, project, data, flags...)).ends(1, "eddy cluster import")
+	importing().ends(0)
+	importing().ends(1, "has data already")
+
+	// A folder that differs must not undo what the cluster has.
+	c := &testCluster{t: t, project: file(t, "project.yaml", strings.Replace(clusterProject, "> 900", "> 5", 1)), flags: flags}
+	c.join(t.TempDir())
+	c.join(t.TempDir())
+	c.settled()
+	stranger := serveCommand(t, project, t.TempDir(), flags...)
+	stranger.Env = append(stranger.Env, "EDDY_TOKEN=another-token-of-the-tests")
+	start(t, stranger).ends(1, "another admin token")
+
+	alone = serve(t, project, data)
+	for i := 11; i < 30; i++ { // The first are duplicates.
+		alone.call(http.MethodPost, stepOf(i).path, stepOf(i).body)
+		c.any().call(http.MethodPost, stepOf(i).path, stepOf(i).body)
+	}
+	wantEqual(t, "the results", strings.Join(c.any().results(), "\n"), strings.Join(alone.results(), "\n"))
+}
