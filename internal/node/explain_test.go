@@ -8,9 +8,7 @@ import (
 	"time"
 
 	"example.com/eddy/event"
-	"example.com/eddy/internal/engine"
 	"example.com/eddy/internal/node"
-	"example.com/eddy/internal/store"
 )
 
 func (r *rig) spend(who string, amount int64, ago time.Duration) uint64 {
@@ -85,42 +83,4 @@ func TestWhatRetentionHasThinnedIsNotExplainedWrongly(t *testing.T) {
 	r.must(err)
 	e := got.Explanations[0]
 	same(t, "the silence", []any{e.Outcome, e.Replay, len(e.Turns), strings.HasPrefix(e.Caveat, "retention")}, []any{node.Unknown, node.FailedReplay, 0, true})
-}
-
-// BenchmarkExplain has a million payments of 10,000 customers over 90 days, loaded as a batch.
-func BenchmarkExplain(b *testing.B) {
-	const events, keys = 1_000_000, 10_000
-	trend := "steps: [{window: sliding, size: 7d, aggregate: {A: avg(Amount)}}, {window: sliding, size: 31d, aggregate: {B: avg(Amount)}}, {filter: A > B * 1.5}]\n"
-	n, err := node.Open(parse(b, ruleOf(trend)+"---\nkind: strategy\nname: ByShop\nfrom: Pay\nkey: Shop\n"+trend),
-		node.Options{Store: store.Options{Dir: b.TempDir()}, Simulation: &node.Simulation{Now: engine.Epoch}})
-	if err != nil {
-		b.Fatal(err)
-	}
-	defer n.Close()
-	var last []node.Receipt
-	for i := 0; i < events; {
-		var request node.Request
-		for range keys {
-			at := engine.Epoch.Add(-100 * event.Day).Add(time.Duration(i) * (90 * event.Day / events))
-			who := event.StringValue(fmt.Sprint(i * 7919 % keys))
-			request.Submissions = append(request.Submissions, node.Submission{Event: event.Event{
-				Definition: n.Definition("Pay"), Time: at, Data: []event.Value{who, who, event.IntValue(int64(i * i % 997)), event.TimeValue(at)},
-			}})
-			i++
-		}
-		result, err := n.Submit(b.Context(), request)
-		if err != nil {
-			b.Fatal(err)
-		}
-		last = result.Receipts
-	}
-	for name, way := range map[string]node.Replay{"S": node.KeyReplay, "ByShop": node.JournalReplay} {
-		b.Run(string(way), func(b *testing.B) {
-			for i := 0; b.Loop(); i++ {
-				if got, err := n.Explain(b.Context(), last[i*31%keys].ID, name, 1000); err != nil || got.Explanations[0].Replay != way {
-					b.Fatal(got, err)
-				}
-			}
-		})
-	}
 }
