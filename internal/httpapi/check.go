@@ -2,6 +2,9 @@ package httpapi
 
 import (
 	"errors"
+	"slices"
+
+	"github.com/danielgtaylor/huma/v2"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/expr"
@@ -76,16 +79,20 @@ func (a *API) routeCheck() {
 }
 
 func (a *API) checkDraft(x *exchange, in *struct{ Body Draft }) (Check, error) {
+	v := x.view()
+	for _, edit := range in.Body.Edits { // Whether its rows meet a crafted rule would give their values away.
+		if t := a.node.Project().Table(edit.Name); v.masked && edit.Kind == "table" && t != nil && t.Schema.HasSensitive() {
+			return Check{}, huma.Error403Forbidden("the table " + edit.Name + " has sensitive fields: check an edit of it with the role operator")
+		}
+	}
 	_, e, err := a.draft(in.Body.Edits)
 	mistakes, has := errors.AsType[project.Diagnostics](err)
 	if err != nil && !has {
 		return Check{}, err
 	}
 	c := Check{each(mistakes, mistakeOf), []Outline{}}
-	for i := range c.Mistakes { // An edited table's mistakes may quote its rows.
-		if m := &c.Mistakes[i]; m.Kind == "table" {
-			m.Message, m.Fix = x.view().ownError(m.Message), x.view().ownError(m.Fix)
-		}
+	if v.masked {
+		c.Mistakes = v.withoutData(c.Mistakes, in.Body.Edits)
 	}
 	for _, edit := range in.Body.Edits {
 		if outline := e.Outline(edit.Kind, edit.Name); outline != nil {
@@ -95,6 +102,21 @@ func (a *API) checkDraft(x *exchange, in *struct{ Body Draft }) (Check, error) {
 		}
 	}
 	return c, nil
+}
+
+// withoutData hides what mistakes would tell of the live tests, and of the values in other definitions than the reader has sent.
+func (v view) withoutData(mistakes []Mistake, edits []Edit) []Mistake {
+	shown := []Mistake{}
+	for _, m := range mistakes {
+		sent := slices.ContainsFunc(edits, func(e Edit) bool { return e.Kind == m.Kind && e.Name == m.Name })
+		if !sent || m.Kind == "table" {
+			m.Message, m.Fix = v.ownError(m.Message), v.ownError(m.Fix)
+		}
+		if sent || m.Kind != "test" {
+			shown = append(shown, m)
+		}
+	}
+	return shown
 }
 
 func rowField(f event.Field) RowField {

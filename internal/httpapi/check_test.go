@@ -33,3 +33,14 @@ steps:
 	r.as("viewer", "POST /v1/check", jsonText(Draft{[]Edit{{Kind: "strategy", Name: "New", Source: "kind: ["}}})).is(200, "mistakes.0.name", "New", "outlines", "[]")
 	r.as("viewer", "GET /v1/language", "").is(200, "functions.0.name", "if", "aggregates.0.name", "count").says("referenceValue", "startsWith")
 }
+
+func TestACheckTellsAViewerNothingOfTheData(t *testing.T) {
+	r := newRig(t)
+	r.redefine("kind: agent", "kind: test\nname: t\nsteps: [{advance: 1s, expect: {Swiped: [{Card: SECRET-1, Amount: 1}]}}]\n---\nkind: agent")
+	table := jsonText(Draft{r.edited("table", "Cards", "sensitive: true", "pattern: '^4'")})
+	r.as("operator", "POST /v1/check", table).is(200)
+	r.as("viewer", "POST /v1/check", table).is(403).says("operator")
+	retyped := jsonText(Draft{r.edited("strategy", "Swiped", "{Card: Card,", "{Card: Amount,")})
+	r.as("operator", "POST /v1/check", retyped).is(200, "mistakes.0.kind", "test")
+	r.as("viewer", "POST /v1/check", retyped).is(200, "mistakes", "[]")
+}

@@ -1,6 +1,8 @@
 package httpapi
 
 import (
+	"strings"
+
 	"golang.org/x/sync/semaphore"
 
 	"example.com/eddy/event"
@@ -74,6 +76,13 @@ func (v view) explanation(e *node.Explanation) Explanation {
 	x := Explanation{
 		Strategy: e.Strategy, Version: e.Version, Source: v.source("strategy", e.Source), Shadow: e.Shadow, Outcome: string(e.Outcome), Message: e.Message,
 		Replay: string(e.Replay), Caveat: e.Caveat, Turns: each(e.Turns, v.turn), Emitted: each(e.Emitted, idText),
+	}
+	for _, turn := range e.Turns {
+		for _, visit := range turn.Visits {
+			if strings.HasPrefix(e.Message, "at "+visit.Path+" ") {
+				x.Message = v.quoting(x.Message, visit)
+			}
+		}
 	}
 	if e.Outcome == node.Faulted {
 		x.Message = v.ownError(x.Message)

@@ -41,6 +41,17 @@ func TestExplanationsAreMasked(t *testing.T) {
 	explain("status=error").says("its enrichment failed")
 }
 
+func TestAnExplanationMasksAFilterAsItsStrategyIs(t *testing.T) {
+	r := newRig(t)
+	r.redefine("steps: []", `steps: [{filter: Card == "SECRET-watched"}]`)
+	path := "GET /v1/events/" + r.post(swipes, swipe("a", goodCard, 1)).id() + "/explanation"
+	r.as("operator", path, "").is(200, "strategies.0.turns.0.steps.1.expression", `Card == "SECRET-watched"`)
+	got := r.as("viewer", path, "").is(200, "strategies.0.message", `at steps.0 (filter), Card == "***" is not true`)
+	if strings.Contains(got.text, "SECRET") {
+		t.Error(got.text)
+	}
+}
+
 func TestAnOldVersionIsMaskedAsTodaysIs(t *testing.T) {
 	r := newRig(t)
 	id := r.post(payments, `{"ID":"1","Account":"a","Amount":777.125}`).id()

@@ -1,6 +1,8 @@
 package httpapi
 
 import (
+	"strings"
+
 	"example.com/eddy/event"
 	"example.com/eddy/internal/codec"
 	"example.com/eddy/internal/strategy"
@@ -68,6 +70,7 @@ func (v view) visit(visit strategy.Visit) TurnStep {
 		Place: Place{visit.Path, visit.Kind, visit.Label}, Outcome: string(visit.Result), Late: visit.Late, Message: visit.Message,
 		Row: v.tracedRow(visit.Row), Expression: visit.Expression, Values: v.tracedRow(visit.Reads), Total: visit.Total,
 	}
+	s.Expression, s.Message = v.source("strategy", s.Expression), v.quoting(s.Message, visit)
 	if visit.Result == strategy.HasFailed {
 		s.Message = v.ownError(s.Message)
 	}
@@ -83,6 +86,14 @@ func (v view) visit(visit strategy.Visit) TurnStep {
 		s.Events = append(s.Events, Member{idText(m.EventID), timeText(m.Time), m.Stage, v.tracedRow(m.Row)})
 	}
 	return s
+}
+
+// quoting masks a filter in a message that repeats it, as it is masked in the strategy's text.
+func (v view) quoting(message string, visit strategy.Visit) string {
+	if visit.Expression == "" {
+		return message
+	}
+	return strings.ReplaceAll(message, visit.Expression, v.source("strategy", visit.Expression))
 }
 
 func (v view) tracedRow(row strategy.Row) Object {
