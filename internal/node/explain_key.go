@@ -11,21 +11,24 @@ import (
 	"example.com/eddy/internal/wire"
 )
 
-// Keys share nothing but the strategy's clock. So where the index gives a key's events, and none of them
+// Keys share nothing but the strategy's clock. So where a key's events can be picked out, and none of them
 // came behind the watermark, those events alone give exactly the turns that they had among all the others.
 
 const (
-	// maxKeyEvents is how many events of one reference are read at once.
+	// maxKeyEvents is how many events of one key are read at once.
 	maxKeyEvents = 1 << 20
 	// firstStride is how many positions are searched first for the turn that closes a window.
 	firstStride = 1 << 16
 )
 
-// keyReplay is a replay of the events of one reference.
+// keyReplay is a replay of the events that have one part of the key.
 type keyReplay struct {
 	*replay
 	*traced
-	field, reference string
+	// part is the value of the key in field. indexed says that that is the events' reference.
+	field   string
+	part    event.Value
+	indexed bool
 	// began is when the journal did, and advances are an operator's.
 	began    event.Time
 	advances []fed
@@ -81,7 +84,7 @@ func (k *keyReplay) prepare() (from uint64, err error) {
 			return 0, errUnsure
 		}
 	}
-	if err := k.findReference(); err != nil {
+	if err := k.choosePart(); err != nil {
 		return 0, err
 	}
 	if k.began, err = k.first(); err != nil || !k.Ordered() {
@@ -95,8 +98,8 @@ func (k *keyReplay) prepare() (from uint64, err error) {
 	})
 }
 
-// findReference finds a part of the key that has been the reference of all stored inputs.
-func (k *keyReplay) findReference() error {
+// choosePart finds a part of the key that all stored inputs have as a field: if it can, their reference.
+func (k *keyReplay) choosePart() error {
 	stored, err := k.n.usedShapes()
 	if err != nil {
 		return err
@@ -110,15 +113,22 @@ func (k *keyReplay) findReference() error {
 		values = k.key.Items()
 	}
 	for i, part := range parts[:min(len(parts), len(values))] {
-		other := func(d *event.Definition) bool {
-			return d.ReferenceSlot == event.NoSlot || d.Fields[d.ReferenceSlot].Name != part.Value || d.Fields[d.ReferenceSlot].Type.Kind != values[i].Kind()
+		value := values[i]
+		plain, indexed := value.String() != "" && value.Kind() != event.KindList && value.Kind() != event.KindObject, true
+		for _, in := range k.Inputs() {
+			for _, d := range stored[in.Event.Name] {
+				slot := d.Fields.Index(part.Value)
+				plain, indexed = plain && slot >= 0 && d.Fields[slot].Type.Kind == value.Kind(), indexed && slot == d.ReferenceSlot
+			}
 		}
-		if values[i].String() != "" && !slices.ContainsFunc(k.Inputs(), func(in *strategy.Input) bool { return slices.ContainsFunc(stored[in.Event.Name], other) }) {
-			k.field, k.reference = part.Value, values[i].String()
-			return nil
+		if plain && (k.field == "" || indexed && !k.indexed) {
+			k.field, k.part, k.indexed = part.Value, value, indexed
 		}
 	}
-	return errUnsure
+	if k.field == "" {
+		return errUnsure
+	}
+	return nil
 }
 
 // take replays the events in (from, until].
@@ -143,35 +153,6 @@ func (k *keyReplay) take(from, until uint64) error {
 		k.ReleaseTo(min(k.Timing().Watermark, limit))
 	}
 	return cmp.Or(k.checkPunctual(slices.DeleteFunc(events, k.onTime)), k.rehearsal.err)
-}
-
-func (k *keyReplay) gather(from, until uint64) (events []*Stored, err error) {
-	query := store.Query{Status: new(event.Accepted), From: k.cutoff, To: event.End, After: from}
-	if k.Habits().ByArrival {
-		query.From = event.Beginning
-	}
-	byReference, strays := query, query
-	byReference.Reference, strays.Tag = k.reference, strayTag
-	for _, query := range []store.Query{byReference, strays} {
-		failure := k.n.store.Search(k.ctx, query, func(r *store.Record) bool {
-			if r.Position > until || r.Kind != store.Event || !reads(k.Strategy, r.Name) || query.Tag == "" && slices.Contains(r.Tags, strayTag) {
-				return r.Position <= until
-			}
-			e := new(Stored)
-			if err = k.n.readEvent(r, e); err == nil && e.Data[e.Definition.Fields.Index(k.field)].String() == k.reference {
-				events = append(events, e)
-			}
-			if len(events) > maxKeyEvents {
-				err = errUnsure
-			}
-			return err == nil
-		})
-		if err = cmp.Or(err, failure); err != nil {
-			return nil, err
-		}
-	}
-	slices.SortFunc(events, func(a, b *Stored) int { return cmp.Compare(a.ID, b.ID) })
-	return events, nil
 }
 
 // remembers reports whether it is sure, of a punctual event, if `forget` had dropped its key.

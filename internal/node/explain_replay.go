@@ -196,14 +196,23 @@ func (q *inquiry) replayAlone() (*replay, error) {
 	return nil, cmp.Or(q.bound(v.Strategy, t), error(errUnsure))
 }
 
-// replayJournal does again all that was done to the strategy since the events began that bear on the subject.
-func (q *inquiry) replayJournal() (*replay, error) {
+// awaitWide waits for a turn at reading the whole journal.
+func (q *inquiry) awaitWide() (release func(), err error) {
 	select {
 	case q.n.replaying <- struct{}{}:
-		defer func() { <-q.n.replaying }()
+		return func() { <-q.n.replaying }, nil
 	case <-q.ctx.Done():
 		return nil, q.ctx.Err()
 	}
+}
+
+// replayJournal does again all that was done to the strategy since the events began that bear on the subject.
+func (q *inquiry) replayJournal() (*replay, error) {
+	release, err := q.awaitWide()
+	if err != nil {
+		return nil, err
+	}
+	defer release()
 	r := q.newReplay()
 	from, changes, err := q.origin()
 	if err != nil {

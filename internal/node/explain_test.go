@@ -84,3 +84,12 @@ func TestWhatRetentionHasThinnedIsNotExplainedWrongly(t *testing.T) {
 	e := got.Explanations[0]
 	same(t, "the silence", []any{e.Outcome, e.Replay, len(e.Turns), strings.HasPrefix(e.Caveat, "retention")}, []any{node.Unknown, node.FailedReplay, 0, true})
 }
+
+func TestAKeyThatIsNoReferenceIsReplayedAlone(t *testing.T) {
+	r := newRig(t, strings.Replace(ruleOf("steps: [{window: sliding, size: 1h, aggregate: {N: count()}}, {filter: N > 5}]"), "from: Pay\nkey: Who", "from: Pay\nkey: Shop", 1))
+	r.spend("a", 1, 0)
+	r.send("Pay", fmt.Sprintf(`{"Who":"s","Shop":"other","Amount":1,"At":%q}`, r.now())) // It has the key's bytes in another field.
+	got, err := r.Explain(context.Background(), r.spend("b", 1, 0), "S", 10)
+	r.must(err)
+	same(t, "the replay", []any{got.Explanations[0].Replay, got.Explanations[0].Turns[0].Visits[1].Total}, []any{node.KeyReplay, 2})
+}

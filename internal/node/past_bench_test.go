@@ -43,7 +43,7 @@ func BenchmarkThePast(b *testing.B) {
 	for way, name := range map[string]string{"index": "S", "scan": "ByShop"} {
 		b.Run("explain/"+way, func(b *testing.B) {
 			for i := 0; b.Loop(); i++ {
-				if got, err := n.Explain(b.Context(), last[i*31%keys].ID, name, 1000); err != nil || got.Explanations[0].Replay == node.FailedReplay {
+				if got, err := n.Explain(b.Context(), last[i*31%keys].ID, name, 1000); err != nil || got.Explanations[0].Replay != node.KeyReplay {
 					b.Fatal(got, err)
 				}
 			}
