@@ -79,6 +79,7 @@ type Outcome struct {
 
 	strategy, against string
 	stored            [2]bool
+	once              bool // A side has it.
 	times             Range
 	total             Counts
 	altered           uint64
@@ -107,6 +108,9 @@ func (o *Outcome) Comparison(mask Mask) Comparison {
 		c.Baseline = "none"
 	} else if o.stored[Old] {
 		c.Baseline = "stored"
+	}
+	if o.once && slices.ContainsFunc(o.keys, func(k keyTally) bool { return k.Added > 0 && k.Lost > 0 }) {
+		c.Notes = append(c.Notes, "with `once`, an alert that comes earlier suppresses a later one, so a key that has both added and lost alerts may only be alerted at another time")
 	}
 	if o.times.From.InRange() {
 		c.From = o.times.From.String()

@@ -11,6 +11,7 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"example.com/eddy/event"
@@ -52,8 +53,11 @@ type Tally struct {
 	// Stored marks the sides whose alerts are read from the journal, and so have ids.
 	Stored [2]bool
 
-	parts   []*Tally // If it is divided. They share its limits.
-	share   int
+	parts []*Tally // If it is divided. They share its limits.
+	share int
+	// all counts the alerts that wait in all parts, of which counted are this one's, each as of its last sweep.
+	all     *atomic.Int64
+	counted int
 	sides   [2]side
 	shared  []string // The fields that both sides have.
 	seed    maphash.Seed
@@ -133,7 +137,7 @@ func (p *pool[T]) take() (number int32) {
 // NewTally returns an empty tally.
 func NewTally(pair Pair, times Range) *Tally {
 	t := &Tally{
-		Pair: pair, Range: times, seed: maphash.MakeSeed(), sweepAt: firstSweep, share: 1,
+		Pair: pair, Range: times, seed: maphash.MakeSeed(), sweepAt: firstSweep, share: 1, all: new(atomic.Int64),
 		waiting: map[alert]waiter{}, days: map[event.Time]*Counts{}, numbers: map[uint64]int32{},
 	}
 	t.sides[Old].absent, t.sides[New].absent = pair.Old == nil, pair.New == nil
@@ -147,7 +151,7 @@ func NewTally(pair Pair, times Range) *Tally {
 func (t *Tally) Divide(parts int) []*Tally {
 	for range parts {
 		part := NewTally(t.Pair, t.Range)
-		part.share, part.sweepAt = parts, firstSweep/parts
+		part.share, part.sweepAt, part.all = parts, firstSweep/parts, t.all
 		t.parts = append(t.parts, part)
 	}
 	return t.parts
@@ -186,8 +190,9 @@ func (t *Tally) Add(from Side, e *event.Event) {
 	t.keys.items[w.key].waiting++
 	if t.waiting[a] = w; len(t.waiting) >= t.sweepAt {
 		t.sweep()
-		left, most := len(t.waiting), maxWaiting/t.share
-		t.sweepAt, t.full = min(max(2*left, firstSweep/t.share), left+most/8), left > most
+		left := len(t.waiting)
+		t.sweepAt = min(max(2*left, firstSweep/t.share), left+max(left, maxWaiting/t.share)/8)
+		t.full, t.counted = t.all.Add(int64(left-t.counted)) > maxWaiting, left
 	}
 }
 
@@ -330,6 +335,7 @@ func (t *Tally) Finish() *Outcome {
 	if t.Old != nil {
 		o.against = t.Old.Name
 	}
+	o.once = t.New != nil && t.New.HasOnce() || t.Old != nil && t.Old.HasOnce()
 	days := map[event.Time]Counts{}
 	for _, part := range append(t.parts, t) {
 		part.settle(o)

@@ -72,3 +72,15 @@ func TestAlertsThatMatchAreForgotten(t *testing.T) {
 		t.Errorf("got %+v, and %d altered", got.Counts, got.Altered)
 	}
 }
+
+func TestOneKeyMayDifferInMoreThanItsPartsShare(t *testing.T) {
+	const parts, alerts = 1024, 3 * maxWaiting / 1024
+	whole := emptyTally()
+	part := whole.Divide(parts)[0]
+	for i := range alerts {
+		part.Add(New, alertOf(1, i, 0))
+	}
+	if got := whole.Finish().Comparison(Unmasked); part.Err() != nil || got.Added != alerts {
+		t.Errorf("got %+v: %v", got.Counts, part.Err())
+	}
+}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
+
 	"example.com/eddy/event"
 	"example.com/eddy/internal/compare"
 	"example.com/eddy/internal/project"
@@ -77,6 +79,8 @@ func (b *Backtest) note(format string, args ...any) {
 	b.notes = append(b.notes, fmt.Sprintf(format, args...))
 }
 
+func counted(n uint64, thing string) string { return english.Plural(int(n), thing, thing+"s") }
+
 // Run can be called once. It ends early when the node is closed. progress is told, many
 // times a second, how far it has got and how many events the changed strategies have had.
 func (b *Backtest) Run(ctx context.Context, progress func(p Progress, events uint64)) (report *BacktestReport, err error) {
@@ -90,15 +94,16 @@ func (b *Backtest) Run(ctx context.Context, progress func(p Progress, events uin
 		}
 		d := b.divide(g.rehearsals, now)
 		defer d.running.Wait()
+		memory := &gauge{limit: b.node.options.MaxState, rehearsals: g.rehearsals, division: d}
 		g.hear = func(e *shaped) { b.hear(e, d) }
 		g.played = func(position uint64) error {
 			progress(Progress{position, now.position}, b.events)
-			return cmp.Or(b.tallies.Err(), d.turn(false))
+			return cmp.Or(b.tallies.Err(), d.turn(false), memory.check())
 		}
 		if err := g.run(ctx, 0, now.position); err != nil {
 			return err
 		}
-		if err := d.finish(); err != nil {
+		if err := cmp.Or(d.finish(), b.tallies.Err()); err != nil {
 			return err
 		}
 		progress(Progress{now.position, now.position}, b.events)
@@ -150,6 +155,7 @@ func (b *Backtest) divide(rehearsals []*rehearsal, now *moment) *division {
 	d := b.node.newDivision(now.position)
 	for _, t := range b.tallies {
 		var wholes [2]*strategy.Strategy
+		var dealers [2]*rehearsal
 		divisible := d.perPair > 1 && t.New != nil
 		for i, side := range []compare.Side{compare.New, compare.Old} {
 			s := t.Of(side)
@@ -157,13 +163,13 @@ func (b *Backtest) divide(rehearsals []*rehearsal, now *moment) *division {
 				continue
 			}
 			e := rehearsals[i].engine
-			wholes[side] = e.Strategy(s.Name)
+			wholes[side], dealers[side] = e.Strategy(s.Name), rehearsals[i]
 			shared := slices.ContainsFunc(b.tallies, func(other *compare.Tally) bool { return other != t && other.Of(side) == s })
 			divisible = divisible && s.Dealable() && !shared && !b.version(side).LooksUp(s) && len(e.Listeners(wholes[side].Emits)) == 0 &&
 				len(now.of[cmp.Or(t.Old, s).Name].restarts) == 0
 		}
 		if divisible {
-			d.divide(b, t, wholes)
+			d.divide(b, t, wholes, dealers)
 		}
 	}
 	return d
@@ -235,7 +241,9 @@ func (b *Backtest) rehearse(side compare.Side, names []string, now *moment) (*re
 		}
 	}
 	sink.rehearsal, r.prepare = r, func(e *event.Event) bool {
-		e.History = e.History && !b.request.History
+		if e.History && b.request.History {
+			e.History, r.stored = false, nil
+		}
 		return true
 	}
 	if side == compare.New {
@@ -266,7 +274,7 @@ func (b *Backtest) tryEdits(r *rehearsal, now *moment) error {
 			b.note("the changed `validate` and `enrich` of %s are NOT tried, since it looks up a remote table: its events keep what they were enriched with", d.Name)
 		}
 		if left := now.counts[d.Name][event.Rejected] + now.counts[d.Name][event.Errored]; left > 0 && (rules || reading) {
-			b.note("%d %s events were rejected or in error when they came, and are not tried again under the changed definition", left, d.Name)
+			b.note("the changed definition is not tried on %s that came and ended as rejected or in error", counted(left, d.Name+" event"))
 		}
 	}
 	history := r.prepare
@@ -279,7 +287,7 @@ func (b *Backtest) tryEdits(r *rehearsal, now *moment) error {
 			return true
 		}
 		own = append(own[:0], e.Data...)
-		e.Data = own
+		e.Data, r.stored = own, nil
 		accepted := r.engine.Readmit(e)
 		if !accepted {
 			b.refused[e.Definition.Name]++
@@ -317,7 +325,7 @@ func (n *Node) showRevised(t *strategy.Table, def *project.Table) error {
 func (b *Backtest) report(rehearsals []*rehearsal, now *moment) *BacktestReport {
 	for _, d := range b.next.Engine.Events() {
 		if refused := b.refused[d.Name]; refused > 0 {
-			b.note("the changed `validate` and `enrich` of %s turn away %d events that were accepted", d.Name, refused)
+			b.note("the changed `validate` and `enrich` of %s turn away %s that had been accepted", d.Name, counted(refused, "event"))
 		}
 	}
 	for _, d := range b.old.Engine.Events() {
@@ -331,7 +339,7 @@ func (b *Backtest) report(rehearsals []*rehearsal, now *moment) *BacktestReport 
 			accepted-read.count, accepted, d.Name, min(read.oldest, now.time))
 	}
 	if b.withheld > 0 {
-		b.note("%d events were loaded as history, and raise no alerts: ask for `history` to have them do so", b.withheld)
+		b.note("%s came as history, which raises no alerts: ask for `history` (--history) to have it do so", counted(b.withheld, "event"))
 	}
 	report := &BacktestReport{Notes: b.notes}
 	for _, t := range b.tallies {
@@ -348,10 +356,10 @@ func (b *Backtest) report(rehearsals []*rehearsal, now *moment) *BacktestReport 
 func remarksOn(s *strategy.Strategy) (remarks []string) {
 	for _, one := range compare.Chain(s) {
 		if failed := one.Counts.Outcomes[strategy.Failed]; failed > 0 {
-			remarks = append(remarks, fmt.Sprintf("%s has failed on %d events", one.Name, failed))
+			remarks = append(remarks, fmt.Sprintf("%s has failed on %s", one.Name, counted(failed, "event")))
 		}
 		if held := one.Timing().Held; held > 0 {
-			remarks = append(remarks, fmt.Sprintf("%s still holds %d events back at the journal's end, and has not answered them", one.Name, held))
+			remarks = append(remarks, fmt.Sprintf("%s has yet to answer %s, held for the watermark at the journal's end", one.Name, counted(uint64(held), "event")))
 		}
 	}
 	return remarks

@@ -280,7 +280,7 @@ func TestABacktestTriesEditsOrSaysThatItDoesNot(t *testing.T) {
 		old, edited, note string
 		want              compare.Counts
 	}{
-		{"Amount - Own", "Amount + 6 - Own", "1 Payment events were rejected", compare.Counts{Added: 2, Unchanged: 2}},
+		{"Amount - Own", "Amount + 6 - Own", "not tried on 1 Payment event that", compare.Counts{Added: 2, Unchanged: 2}},
 		{"Amount - Own", "Amount - 5 - Own", "", compare.Counts{Unchanged: 2}},
 		{"Amount > 0", "Amount > 21", "turn away 2 events", compare.Counts{Lost: 1, Unchanged: 1}},
 		{"Limit: 10", "Limit: 22", "", compare.Counts{Added: 1, Lost: 1, Unchanged: 1}},
@@ -318,7 +318,7 @@ func TestABacktestTellsOfHistoryAndRetention(t *testing.T) {
 	r.change(text) // It leaves a checkpoint, up to which retention may go.
 	r.must(r.Expire(context.Background()))
 	all, notes := r.backtest(text)
-	if all["Large"].Counts != (compare.Counts{}) || !strings.Contains(notes, "removed 4 of 5 Payment") || !strings.Contains(notes, "1 events were loaded as history") {
+	if all["Large"].Counts != (compare.Counts{}) || !strings.Contains(notes, "removed 4 of 5 Payment") || !strings.Contains(notes, "1 event came as history") {
 		t.Errorf("got %+v, with the notes %q", all["Large"].Counts, notes)
 	}
 	all, _ = r.backtest(text, func(request *node.BacktestRequest) { request.History = true })
@@ -363,4 +363,58 @@ func TestABacktestEndsWhenItIsCancelledOrTheNodeCloses(t *testing.T) {
 	if r.must(<-closed); err != nil && !errors.Is(err, node.ErrClosed) {
 		t.Errorf("a backtest that Close has overtaken has ended with %v", err)
 	}
+}
+
+func TestABacktestIsHeldToTheLimitOfState(t *testing.T) {
+	for _, steps := range []string{
+		"key: Card\nsteps: [{window: landmark, aggregate: {N: count()}}]", // It is divided.
+		"key: Card\nsteps: [{window: session, gap: 1d, aggregate: {N: count()}}]",
+	} {
+		r := newRig(t, tiers, func(o *node.Options) { o.MaxState, o.Simulation.CheckpointBytes = 100<<10, 1<<20 })
+		var payments []string
+		for i := range 3000 {
+			payments = append(payments, fmt.Sprintf(`{"Card":"c%d","Amount":1}`, i))
+		}
+		r.submit(node.Request{}, "Payment", payments...)
+		r.backtest(tiers)
+		b, err := r.NewBacktest(node.BacktestRequest{Project: parse(t, tiers+"---\nkind: strategy\nname: Greedy\nfrom: Payment\n"+steps), Range: compare.Always})
+		r.must(err)
+		if _, err = b.Run(t.Context(), func(node.Progress, uint64) {}); err == nil || !strings.Contains(err.Error(), "Greedy has grown") {
+			t.Errorf("%s: got %v", steps, err)
+		}
+	}
+}
+
+func TestABacktestEnrichesAlertsWithTheRowsOfTheirTime(t *testing.T) {
+	text := tiers + `emit: {event: Flag, fields: {Card: Card}}
+---
+{kind: event, name: Flag, fields: {Card: string}, enrich: [{lookup: Limits, key: Card, as: Then}]}
+---
+{kind: strategy, name: Low, from: Flag, key: Card, steps: [{filter: Then.Limit == 10}]}`
+	r := newRig(t, text)
+	payTiers(r)
+	r.setLimit(`{"Card":"a","Limit":99}`)
+	all, _ := r.backtest(text)
+	same(t, "Large", []any{all["Large"].Counts, all["Large"].Altered}, []any{compare.Counts{Unchanged: 2}, 0})
+	same(t, "Low", all["Low"].Counts, compare.Counts{Unchanged: 1})
+}
+
+func TestShardsGetEventsAsTheEditMakesThem(t *testing.T) {
+	text := strings.Replace(tiers, "[{filter: Over > 0}]", "[{window: sliding, size: 2, aggregate: {Sum: sum(Over)}}, {filter: Sum > 0}]", 1)
+	r := newRig(t, text, func(o *node.Options) { o.Simulation.CheckpointBytes = 1 << 20 })
+	payTiers(r) // Over is -5, 10, -5 and 10.
+	r.submit(node.Request{History: true}, "Payment", `{"Card":"a","Amount":50}`)
+	all, _ := r.backtest(strings.NewReplacer("fields: {Card: string, Amount", "fields: {Least: {type: int, default: 6}, Card: string, Amount", "Sum > 0", "Sum > Least - 12").Replace(text))
+	same(t, "a new field", all["Large"].Counts, compare.Counts{Added: 1, Unchanged: 3})
+	all, _ = r.backtest(strings.Replace(text, "Amount - Own", "Amount - 3 - Own", 1))
+	same(t, "another enrichment", all["Large"].Counts, compare.Counts{Lost: 3})
+	all, _ = r.backtest(text, func(request *node.BacktestRequest) { request.History = true })
+	same(t, "with history", all["Large"].Counts, compare.Counts{Unchanged: 4})
+}
+
+func TestABacktestSaysThatOnceMovesAlerts(t *testing.T) {
+	r := newRig(t, tiers+"emit: {once: 1h}")
+	payTiers(r)
+	all, notes := r.backtest(strings.Replace(tiers, "Over > 0", "Over > -9", 1) + "emit: {once: 1h}")
+	same(t, notes, []any{all["Large"].Counts, strings.Contains(notes, "`once`")}, []any{compare.Counts{Added: 1, Lost: 1}, true})
 }

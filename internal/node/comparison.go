@@ -189,6 +189,9 @@ func (n *Node) sharedSpan(ctx context.Context, pair compare.Pair, now *moment) (
 			span.kept = max(span.kept, now.time.Add(-def.Retention.Value))
 		}
 	}
+	if span.released.InRange() {
+		span.notes = append(span.notes, "one holds events back longer than the other, so the comparison ends where both have released them")
+	}
 	if began = max(began, span.kept); began != event.Beginning {
 		span.notes = slices.Insert(span.notes, 0, fmt.Sprintf("these are the alerts raised since %s, from when both have run as they are now and their alerts are kept", began))
 	}

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"hash/maphash"
 	"math/bits"
 	"runtime"
@@ -10,7 +11,6 @@ import (
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/compare"
-	"example.com/eddy/internal/engine"
 	"example.com/eddy/internal/strategy"
 	"example.com/eddy/internal/wire"
 )
@@ -41,18 +41,18 @@ type shard struct {
 	tally *compare.Tally
 	sides [2]shardSide
 	// dealing is being written while working is read. Each is events in the journal's order: what
-	// it is for, then for a side its input's number and clock, or for a stored alert its shape.
+	// it is for, then for a side its input's number and clock, and then its shape.
 	dealing, working []byte
 }
 
-// storedAlert stands where an event has its side.
-const storedAlert = 2
+// storedAlert stands where an event has its side, and ownShape for the definition of the side's input.
+const storedAlert, ownShape = 2, 0
 
 type shardSide struct {
 	unheard
-	side   compare.Side
-	tally  *compare.Tally
-	engine *engine.Engine
+	side  compare.Side
+	tally *compare.Tally
+	upgrades
 	*strategy.Strategy
 	// whole is the one that keeps time. Only the alerts for events after since count.
 	whole *strategy.Strategy
@@ -74,7 +74,7 @@ func (n *Node) newDivision(positions uint64) *division {
 }
 
 // divide takes over a tally, and the strategies that are rehearsed for it. These must be [strategy.Strategy.Dealable], look nothing up, and feed no other.
-func (d *division) divide(b *Backtest, t *compare.Tally, wholes [2]*strategy.Strategy) {
+func (d *division) divide(b *Backtest, t *compare.Tally, wholes [2]*strategy.Strategy, dealers [2]*rehearsal) {
 	first := len(d.shards)
 	for _, part := range t.Divide(d.perPair) {
 		d.shards = append(d.shards, &shard{node: b.node, tally: part})
@@ -99,7 +99,12 @@ func (d *division) divide(b *Backtest, t *compare.Tally, wholes [2]*strategy.Str
 				hash = d.hash(hash, e.Data[slot])
 			}
 			sh := shards[hash&uint64(len(shards)-1)]
-			d.deal(sh, wire.AppendEvent(wire.AppendTime(wire.AppendTime(wire.AppendLen(append(sh.dealing, byte(side)), input), clock.Watermark), clock.Now), e))
+			b := wire.AppendTime(wire.AppendTime(wire.AppendLen(append(sh.dealing, byte(side)), input), clock.Watermark), clock.Now)
+			if stored := dealers[side].stored; stored != nil {
+				d.deal(sh, append(b, stored...))
+			} else {
+				d.deal(sh, wire.AppendEvent(append(b, ownShape), e))
+			}
 		})
 	}
 	d.hearers[t] = func(e *shaped) {
@@ -132,11 +137,10 @@ func (d *division) turn(last bool) error {
 	if d.dealt < d.epoch && !last {
 		return nil
 	}
-	d.running.Wait()
+	if err := d.wait(); err != nil {
+		return err
+	}
 	for _, sh := range d.shards {
-		if err := sh.tally.Err(); err != nil {
-			return err
-		}
 		if sh.dealing, sh.working = sh.working[:0], sh.dealing; !last {
 			sh.dealing = slices.Grow(sh.dealing, len(sh.working))
 		}
@@ -155,10 +159,21 @@ func (d *division) turn(last bool) error {
 	return nil
 }
 
+// wait returns when the shards are idle, with the first error of their tallies.
+func (d *division) wait() (err error) {
+	d.running.Wait()
+	for _, sh := range d.shards {
+		err = cmp.Or(err, sh.tally.Err())
+	}
+	return err
+}
+
+// drain runs all that has been dealt.
+func (d *division) drain() error { return cmp.Or(d.turn(true), d.wait()) }
+
 // finish runs what is left, and gives each strategy that has kept time the outcomes of its copies.
 func (d *division) finish() error {
-	err := d.turn(true)
-	d.running.Wait()
+	err := d.drain()
 	for _, sh := range d.shards {
 		for _, side := range sh.sides {
 			if side.whole != nil {
@@ -209,18 +224,22 @@ func (w *shardWorker) run(sh *shard) {
 func (w *shardWorker) unpack(sh *shard, r *wire.Reader, shapes []*event.Definition) []event.Event {
 	n := 0
 	for ; n < warmEvents && r.More(); n++ {
-		var d *event.Definition
 		dealt := &w.dealt[n]
-		if dealt.side = int(r.Uint()); dealt.side == storedAlert {
-			d = shapes[r.Uint()]
-		} else {
+		if dealt.side = int(r.Uint()); dealt.side != storedAlert {
 			dealt.input, dealt.clock = sh.sides[dealt.side].Inputs()[r.Uint()], strategy.Clock{Watermark: r.Time(), Now: r.Time()}
+		}
+		shape := int(r.Uint())
+		d := shapes[shape]
+		if shape == ownShape {
 			d = dealt.input.Event
 		}
 		if cap(w.values[n]) < len(d.Fields) || w.values[n] == nil {
 			w.values[n] = make([]event.Value, len(d.Fields))
 		}
 		r.EventInto(&w.events[n], d, w.values[n][:len(d.Fields)], &w.headers[n])
+		if dealt.side != storedAlert && shape != ownShape {
+			sh.sides[dealt.side].apply(&w.events[n], shape)
+		}
 	}
 	return w.events[:n]
 }

@@ -24,6 +24,8 @@ type rehearsal struct {
 	passedBy map[string]uint64
 	// prepare, if not nil, may change an event from outside, and says whether to hand it on. Its data is shared.
 	prepare func(*event.Event) bool
+	// stored is that event as [shaped] has it, for its turn. Whatever changes the event must clear it.
+	stored []byte
 
 	at       uint64                // The record that the engine has reached.
 	backlogs map[string]event.Time // As they stand there.
@@ -188,12 +190,11 @@ func (r *rehearsal) play(b *batch) {
 		case record.event:
 			if len(events) == 0 {
 				events = r.fetch(stored[:min(len(stored), warmEvents)])
-				stored = stored[len(events):]
 			}
-			if read && (r.prepare == nil || r.prepare(&events[0])) {
+			if r.stored = stored[0].stored; read && (r.prepare == nil || r.prepare(&events[0])) {
 				r.engine.Hand(&events[0])
 			}
-			events = events[1:]
+			events, stored = events[1:], stored[1:]
 		case record.signal:
 			r.signal(&signals[0])
 			signals = signals[1:]

@@ -2,8 +2,8 @@ package strategy
 
 import "example.com/eddy/internal/wire"
 
-// keyOverhead is about what a key costs in memory beyond what it saves.
-const keyOverhead = 150
+// keyOverhead is about what a key costs in memory beyond what it saves, and heldBytes what a held event does.
+const keyOverhead, heldBytes = 150, 500
 
 // changes knows which keys have changed since the last checkpoint, and writes the next.
 //
@@ -122,6 +122,16 @@ func (s *Strategy) SavedBytes() int64 { return s.changes.bytes }
 
 // MemoryBytes estimates the memory that the keys took at the last checkpoint.
 func (s *Strategy) MemoryBytes() int64 { return s.changes.bytes + int64(s.keys.len())*keyOverhead }
+
+// Measure is [Strategy.MemoryBytes] for this moment, with the events that are held. It reads all state, and changes none.
+func (s *Strategy) Measure() (bytes int64) {
+	var saved []byte
+	for key := range s.keys.all() {
+		saved = s.saveKey(saved[:0], key)
+		bytes += int64(len(s.keys.names[key]) + len(saved) + keyOverhead)
+	}
+	return bytes + int64(s.held.Len())*heldBytes
+}
 
 // Keys returns how many keys have state.
 func (s *Strategy) Keys() int { return s.keys.len() }

@@ -39,6 +39,9 @@ func (e *emissions) find(t event.Time) int {
 	return i
 }
 
+// HasOnce reports whether s suppresses repeats.
+func (s *Strategy) HasOnce() bool { return s.once != nil }
+
 func (o *once) suppresses() bool {
 	e, t := at(&o.keys, o.s.key), o.s.env.Time
 	for i := e.find(t.Add(1 - o.period)); i < len(e.list) && e.list[i].time < t.Add(o.period); i++ {

@@ -64,6 +64,9 @@ func reshapeObject(from, to event.Schema) func(event.Value) event.Value {
 
 // Upgrade returns a function that makes an event stored with those fields an event of d.
 func Upgrade(stored event.Schema, d *event.Definition) func(*event.Event) {
+	if event.ObjectOf(stored).Equal(event.ObjectOf(d.Fields)) {
+		return func(e *event.Event) { e.Definition = d }
+	}
 	reshape := Reshape(event.ObjectOf(stored), event.ObjectOf(d.Fields))
 	return func(e *event.Event) { e.Definition, e.Data = d, reshape(event.ObjectValue(e.Data)).Items() }
 }
