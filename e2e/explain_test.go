@@ -44,7 +44,7 @@ func TestExplainAnAlertAndASilence(t *testing.T) {
 	s.get("/v1/events", &all)
 	id := func(i int) string { return all.Events[i].EventID }
 	for i, texts := range [][]string{
-		{"Over, version 1: stopped", "steps.2 filter: stopped, Total > Own.Limit with ", "Total=60"},
+		{"Over, version 1: stopped", "steps.2 filter: stopped\n      Total > Own.Limit, with ", "Total=60"},
 		{"Over, version 1: emitted", "it emitted Over: event " + id(2)},
 		{"Emitted by Over, version 1", `"Limit":100`, "sliding 1d (2026-03-03T11:00:00Z, 2026-03-04T11:00:00Z], 2 rows",
 			"event " + id(0) + "  2026-03-04T10:00:00Z  Amount=60", "Total=110.5", "suppressed a repeat at 2026-03-04T11:30:00Z, for event " + id(3)},
@@ -81,6 +81,9 @@ func TestTryAnUnsavedStrategy(t *testing.T) {
 	t.Log(test)
 	wantText(t, test, "- {Total: 110.5}")
 	succeed(t, eddy(t, "test", file(t, "tested.yaml", spending+overLimit+test)))
+
+	args[len(args)-1] = file(t, "draft.yaml", overLimit+"ordered: true\n")
+	wantText(t, s.client(args...).ends(0).stdout.String(), "event 1, accepted\n  1 event now held for the watermark")
 
 	args[len(args)-1] = file(t, "draft.yaml", overLimit+"lateness: soon\n")
 	s.client(args...).ends(1, "draft.yaml:11:11")

@@ -35,7 +35,7 @@ For any event, show what each strategy that reads it did with it. The token is i
 	}
 	f.server.add(cmd)
 	cmd.Flags().StringVar(&f.strategy, "strategy", "", "only the strategy of this `NAME`")
-	cmd.Flags().IntVar(&f.limit, "limit", 20, "list the newest `N` events of each window")
+	cmd.Flags().IntVar(&f.limit, "limit", 20, "list the newest `N` events of each window, and as many suppressed repeats")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the server's answer")
 	return cmd
 }
@@ -54,12 +54,13 @@ func (f *explainFlags) run(cmd *cobra.Command, c *client.Client, args []string) 
 	if f.json {
 		p.line(0, "%s", answer)
 	} else if err = json.Unmarshal(answer, &e); err == nil {
-		p.explained(&e)
+		p.explained(&e, f.limit)
 	}
 	return cmp.Or(err, p.print(cmd, f.json))
 }
 
-func (p *page) explained(e *httpapi.EventExplanation) {
+func (p *page) explained(e *httpapi.EventExplanation, limit int) {
+	p.subject = e.Event
 	p.line(0, "Event %s: %s at %s, %s", e.Event.EventID, cmp.Or(e.Event.Event, e.Event.EventType, "of no known type"), e.Event.Time, e.Event.Status)
 	if data := rowText(e.Event.Data, nil); data != "" {
 		p.line(1, "%s", data)
@@ -70,8 +71,11 @@ func (p *page) explained(e *httpapi.EventExplanation) {
 	if a := e.Alert; a != nil {
 		p.line(0, "\nEmitted by %s", versionOf(a))
 		p.turns(a)
-		for _, repeat := range a.Suppressed {
+		for _, repeat := range a.Suppressed[:min(len(a.Suppressed), limit)] {
 			p.line(1, "suppressed a repeat at %s%s", repeat.Time, labelled(", for event ", repeat.EventID))
+		}
+		if len(a.Suppressed) > limit {
+			p.line(1, "… and later ones (see --limit)")
 		}
 		for _, d := range a.Deliveries {
 			p.line(1, "agent %s: %s at %s%s", d.Agent, d.State, d.At, labelled(": ", oneLine(d.Error)))

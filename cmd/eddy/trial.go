@@ -187,6 +187,10 @@ func (p *page) trial(t *httpapi.Trial, places []string) {
 		for j := range step.Turns {
 			p.turn(step.Turns[j].Strategy+": ", &step.Turns[j], false)
 		}
+		answered := slices.ContainsFunc(step.Turns, func(t httpapi.Turn) bool { return t.EventID == step.EventID })
+		if step.Status == event.Accepted.String() && step.Waiting > 0 && !answered {
+			p.line(1, "%s now held for the watermark", filerun.Count(step.Waiting, "event"))
+		}
 		emitted, waiting = emitted+len(step.Emitted), step.Waiting
 	}
 	p.line(0, "\n%s emitted. The clock stands at %s.", filerun.Count(emitted, "event"), t.Now)

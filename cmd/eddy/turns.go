@@ -13,7 +13,11 @@ import (
 )
 
 // A page is turns and what goes with them, as people read them.
-type page struct{ text strings.Builder }
+type page struct {
+	text strings.Builder
+	// subject is the event that heads the page, whose fields its turns need not repeat.
+	subject httpapi.Event
+}
 
 func (p *page) line(depth int, format string, args ...any) {
 	fmt.Fprintf(&p.text, strings.Repeat("  ", depth)+format+"\n", args...)
@@ -52,21 +56,44 @@ func rowText(row httpapi.Object, shown map[string]string) string {
 	return strings.Join(parts, "  ")
 }
 
+// hideNulls counts a row's null fields as shown.
+func hideNulls(row httpapi.Object, shown map[string]string) {
+	fields := map[string]string{}
+	rowText(row, fields)
+	for name, value := range fields {
+		if value == "null" {
+			shown[name] = value
+		}
+	}
+}
+
 // turn shows, for each step, what it added to the row.
 func (p *page) turn(prefix string, t *httpapi.Turn, members bool) {
 	cause := cmp.Or(labelled("event ", t.EventID), "a deadline")
 	p.line(1, "%s%s at %s%s", prefix, cause, t.Time, labelled(", key ", oneLine(t.Key)))
 	shown := map[string]string{}
+	if t.EventID == p.subject.EventID {
+		rowText(p.subject.Data, shown)
+	}
 	for _, s := range t.Steps {
-		title := strings.TrimSuffix(s.Path+" "+s.Kind, " "+s.Path) + labelled(" ", oneLine(s.Label))
+		title := strings.TrimSuffix(s.Path+" "+s.Kind, " "+s.Path)
+		if s.Label != "" {
+			title += " (" + oneLine(s.Label) + ")"
+		}
 		if s.Outcome == "emitted" {
-			clear(shown)
+			p.line(2, "%s: %s", title, s.Outcome)
+			p.line(3, "%s", cmp.Or(rowText(s.Row, nil), "no fields"))
+			continue
 		}
 		if s.Expression != "" {
-			p.line(2, "%s: %s, %s%s", title, s.Outcome, oneLine(s.Expression), labelled(" with ", rowText(s.Values, nil)))
+			p.line(2, "%s: %s", title, s.Outcome)
+			p.line(3, "%s%s", oneLine(s.Expression), labelled(", with ", rowText(s.Values, nil)))
 			continue
 		}
 		p.line(2, "%s: %s%s", title, s.Outcome, labelled(", ", oneLine(s.Message)))
+		if s.Kind == "split" || s.Kind == "source" { // The fields of other paths and events say nothing.
+			hideNulls(s.Row, shown)
+		}
 		if added := rowText(s.Row, shown); added != "" {
 			p.line(3, "%s", added)
 		}
@@ -77,6 +104,9 @@ func (p *page) turn(prefix string, t *httpapi.Turn, members bool) {
 		}
 		if s.Window != nil {
 			p.line(3, "%s", windowText(s))
+		}
+		if members && s.Kind == "join" && s.Total > 0 {
+			p.line(3, "paired with")
 		}
 		if members {
 			p.members(s)
