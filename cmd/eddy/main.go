@@ -81,6 +81,7 @@ func main() {
 	root.AddCommand(append(definitionCommands(), applyCommand(), pullCommand(), changesCommand())...)
 	root.AddCommand(backtestCommand(), shadowCommand())
 	root.AddCommand(explainCommand(), trialCommand())
+	root.AddCommand(initCommand())
 	stopProfile := startProfile(os.Getenv("EDDY_CPU_PROFILE"))
 	cmd, err := root.ExecuteC()
 	stopProfile()
