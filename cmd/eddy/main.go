@@ -77,7 +77,7 @@ func main() {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(checkCommand(), testCommand(), runCommand(), schemaCommand(), catalogCommand(),
-		serveCommand(), demoCommand(), sendCommand(), tailCommand(), tokenCommand(), backupCommand(), clusterCommand())
+		serveCommand(), demoCommand(), sendCommand(), tailCommand(), tokenCommand(), backupCommand(), clusterCommand(), receiveCommand())
 	root.AddCommand(append(definitionCommands(), applyCommand(), pullCommand(), changesCommand())...)
 	root.AddCommand(backtestCommand(), shadowCommand())
 	root.AddCommand(explainCommand(), trialCommand())
