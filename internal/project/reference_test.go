@@ -17,7 +17,7 @@ Every key of every kind of definition. 'eddy check PROJECT' reports all mistakes
 A project is one YAML file, or a folder of '.yaml' and '.yml' files in any layout. Hidden files and folders are passed
 over. A file holds any number of definitions, with '---' between them, in UTF-8 or in UTF-16 with a byte-order mark.
 
-- A **name** is 'Name' or 'prefix:Name': letters, digits and '_', with no leading digit. A field's name has no prefix.
+- A **name** is 'Name' or 'prefix:Name': letters, digits and '_', with no leading digit. The name of a field has no prefix.
 - A **duration** is such as '500ms', '30s', '5m', '24h', '7d', '2w', '7 days' or '1h30m'.
 - A **size** is a duration, a count ('3', '3 events') or months ('1mo').
 - Scalars are read as written, and typed by where they stand: '00123' and 'NO' stay text in a string field. In data,
