@@ -189,6 +189,7 @@ export function useDraft(
       remove: (path, options) => edit((w) => w.remove(path, options)),
       insert: (path, value, index) => edit((w) => w.insert(path, value, index)),
       move: (path, from, to) => edit((w) => w.move(path, from, to)),
+      carry: (item, list, index) => edit((w) => w.carry(item, list, index)),
       rename: (path, key) => edit((w) => w.rename(path, key), path.slice(0, -1).join(".")),
       mistakes,
       mistakesAt: (path) => mistakes.filter((mistake) => startsWith(mistake.path, path)),

@@ -27,6 +27,8 @@ export interface Writer {
   insert: (list: Path, value: Written, index?: number) => void;
   /** Moves an item of a list, or an entry of a map, with its comments. */
   move: (collection: Path, from: number, to: number) => void;
+  /** Moves a list's item, with its comments, to before an index of any list. Both places are as they are before it. */
+  carry: (item: Path, list: Path, index: number) => void;
   /** Gives the path's last key another name, in its place. A name that is taken changes nothing. */
   rename: (path: Path, key: string) => void;
 }
@@ -55,6 +57,12 @@ function nodeOf(value: Written): Scalar | YAMLMap | YAMLSeq {
 
 const indexIn = (node: YAMLMap | YAMLSeq, part: Path[number] | undefined) =>
   isMap(node) ? node.items.findIndex(({ key }) => String(key) === String(part)) : Number(part);
+
+/** The comment above a collection's first item is held by the collection, and would stay behind when that moves. */
+function handDownComment(node: YAMLMap | YAMLSeq) {
+  const first = isMap(node) ? node.items[0]?.key : node.items[0];
+  if (isNode(first) && node.commentBefore) [first.commentBefore, node.commentBefore] = [node.commentBefore, null];
+}
 
 function writerOf(document: Document): Writer {
   const at = (path: Path) =>
@@ -120,10 +128,19 @@ function writerOf(document: Document): Writer {
       const node = at(path);
       const items: unknown[] = isCollection(node) ? node.items : [];
       if (!isCollection(node) || to < 0 || to >= items.length) return;
-      // The comment above the first item is held by the collection.
-      const first = isMap(node) ? node.items[0]?.key : node.items[0];
-      if (isNode(first) && node.commentBefore) [first.commentBefore, node.commentBefore] = [node.commentBefore, null];
+      handDownComment(node);
       items.splice(to, 0, ...items.splice(from, 1));
+    },
+    carry(path, list, index) {
+      const [from, item, place] = [at(path.slice(0, -1)), at(path), Number(path.at(-1))];
+      if (!isSeq(from) || !item) return;
+      if (!isSeq(at(list))) put(list, new YAMLSeq());
+      const to = at(list) as YAMLSeq;
+      handDownComment(from);
+      handDownComment(to);
+      if (to.items.length === 0) to.flow = false;
+      from.items.splice(place, 1);
+      to.items.splice(from === to && index > place ? index - 1 : index, 0, item);
     },
     rename(path, key) {
       const parent = at(path.slice(0, -1));
