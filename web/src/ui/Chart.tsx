@@ -67,7 +67,9 @@ function optionsOf(element: HTMLElement, series: Series[], height: number): uPlo
       {
         ...axis,
         size: 28,
-        space: 80,
+        // Bars get a tick each at most.
+        space: (u, _axis, min, max, width) =>
+          Math.max(80, barred.length > 0 ? (0.9 * width * smallestStep(u.data[0])) / (max - min) : 0),
         grid: { show: false },
         values: (_u, ticks, _axis, _space, step) =>
           ticks.map((tick) => {
@@ -76,7 +78,13 @@ function optionsOf(element: HTMLElement, series: Series[], height: number): uPlo
             return step < 1000 ? text.slice(14) : text.slice(11, step < 60_000 ? 19 : 16);
           }),
       },
-      { ...axis, size: 48, grid: { stroke: color("line"), width: 1 }, values: (_, ticks) => ticks.map(formatCompact) },
+      {
+        ...axis,
+        size: 48,
+        grid: { stroke: color("line"), width: 1 },
+        filter: (_, ticks) => ticks.map((tick) => (barred.length > 0 && !Number.isInteger(tick) ? null : tick)),
+        values: (_, ticks) => ticks.map((tick) => (tick === null ? "" : formatCompact(tick))),
+      },
     ],
     series: [
       { label: "UTC", value: (_, time) => (time === null ? "–" : formatTime(time)) },
@@ -86,7 +94,11 @@ function optionsOf(element: HTMLElement, series: Series[], height: number): uPlo
           line: {},
           dashed: { dash: [5, 4] },
           area: { fill: `color-mix(in srgb, ${stroke} 12%, transparent)` },
-          bars: { fill: stroke, width: 0, paths: bars(barred.indexOf(one), barred.length) },
+          bars: {
+            fill: one.tone === "neutral" ? color("line-strong") : stroke,
+            width: 0,
+            paths: bars(barred.indexOf(one), barred.length),
+          },
           points: { paths: () => null, points: { show: true, size: 7, fill: stroke } },
         };
         return {

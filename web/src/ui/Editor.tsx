@@ -1,4 +1,10 @@
-import { acceptCompletion, autocompletion, type CompletionSource, closeBrackets } from "@codemirror/autocomplete";
+import {
+  acceptCompletion,
+  autocompletion,
+  type CompletionSource,
+  closeBrackets,
+  insertBracket,
+} from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { json } from "@codemirror/lang-json";
 import { yaml } from "@codemirror/lang-yaml";
@@ -38,6 +44,18 @@ const oneLine = EditorState.transactionFilter.of((change) => {
   return change.isUserEvent("input.paste") || change.startState.doc.lines > 1
     ? [change, { changes: breaks, sequential: true }]
     : [];
+});
+
+// Left to replace coloured text itself, Chromium writes a style attribute, which the content security policy forbids.
+const typeOver = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    const { state } = view;
+    if (inputType !== "insertText" || !data || state.readOnly || state.selection.main.empty) return false;
+    view.dispatch(
+      insertBracket(state, data) ?? state.update(state.replaceSelection(data), { userEvent: "input.type" }),
+    );
+    return true;
+  },
 });
 
 const languages = {
@@ -90,6 +108,7 @@ export function Editor({
         history(),
         bracketMatching(),
         closeBrackets(),
+        typeOver,
         indentOnInput(),
         EditorView.lineWrapping,
         autocompletion({ override: [(context) => completions(context)], icons: false }),

@@ -9,9 +9,8 @@ function withQuery(path: string, query: object) {
 export const paths = {
   definition(kind: string, name: string) {
     const last = encodeURIComponent(name).replaceAll("%3A", ":");
-    return kind === "strategy"
-      ? `/strategies/${last}`
-      : `/registry/${kind}/${last}${name === "new" ? "?saved=true" : ""}`;
+    const folder = kind === "strategy" ? "/strategies" : `/registry/${kind}`;
+    return `${folder}/${last}${name === "new" ? "?saved=true" : ""}`;
   },
   /** A part of the project, selected in the graph. */
   flow: (kind: string, name: string) => withQuery("/", { node: `${kind}/${name}` }),
