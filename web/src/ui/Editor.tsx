@@ -48,9 +48,16 @@ const oneLine = EditorState.transactionFilter.of((change) => {
 
 // Left to replace coloured text itself, Chromium writes a style attribute, which the content security policy forbids.
 const typeOver = EditorView.domEventHandlers({
-  beforeinput({ inputType, data }, view) {
+  beforeinput(event, view) {
+    const { inputType, data } = event;
+    const [range] = event.getTargetRanges();
+    if (inputType !== "insertText" || !data || view.state.readOnly || !range || range.collapsed) return false;
+    // A selection that was only just made has yet to reach the editor.
+    if (view.state.selection.main.empty) {
+      const anchor = view.posAtDOM(range.startContainer, range.startOffset);
+      view.dispatch({ selection: { anchor, head: view.posAtDOM(range.endContainer, range.endOffset) } });
+    }
     const { state } = view;
-    if (inputType !== "insertText" || !data || state.readOnly || state.selection.main.empty) return false;
     view.dispatch(
       insertBracket(state, data) ?? state.update(state.replaceSelection(data), { userEvent: "input.type" }),
     );
