@@ -53,7 +53,7 @@ export function Visits({ of }: { of: readonly Visit[] }) {
             <Outcome of={visit.outcome} />
             {visit.late && visit.outcome !== "late" && <Outcome of="late" />}
             <Text size="xs" c="dimmed" className={classes.wraps}>
-              {capital(visit.message ?? extentOf(visit))}
+              {visit.expression ? visit.message : capital(visit.message ?? extentOf(visit))}
             </Text>
           </Group>
           {visit.row && <Row of={visit.row} />}

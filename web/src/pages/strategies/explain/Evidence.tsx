@@ -63,7 +63,7 @@ export function Members({ title, of: visit }: { title: string; of: Visit }) {
         )
       }
     >
-      <Stack gap={4} px={16} pt={10}>
+      <Stack gap={4} px={16} py={10}>
         <Text size="xs" c="dimmed">
           {extentOf(visit)}
           {total > events.length && `. The newest ${formatCount(events.length)} are shown.`}
