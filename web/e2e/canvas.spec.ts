@@ -37,6 +37,11 @@ key: Card
 fields: {Card: string, Holder: string}
 rows: [{Card: a, Holder: <b>Ann</b>}]
 ---
+kind: table
+name: Seen
+key: [Card, Amount]
+fields: {Card: string, Amount: decimal}
+---
 kind: agent
 name: Review
 trigger: Burst
@@ -135,14 +140,15 @@ test("shapes are added inside paths, moved with their comments and deleted, by k
   await shape(page, "Lookup: Owner").press("Delete");
   await expect(shape(page, "Lookup: Owner")).toBeHidden();
   await addShape(page, "after Over the limit", "Lookup");
-  await choose(page, "Table", "Cards");
+  await choose(page, "Table", "Seen");
+  await input(page, "Key: Amount").fill("Spent");
   await input(page, "Key: Card").fill("Card");
   await checkIn(page, "Two ways in");
   const text = await saved(eddy);
   expect(text).toMatch(
     /Large:\n +- label: Not tiny\n +filter: Amount > 0.10 # Fees are left out.\n +Path2:\n +- pattern:/,
   );
-  expect(text).toMatch(/Spent > 100\n +- lookup: Cards\n +key: Card\n/);
+  expect(text).toMatch(/Spent > 100\n +- lookup: Seen\n +key: \[Card, Spent\]\n/);
 });
 
 test("a window closes when the clock is advanced, and the run is saved as a test", async ({ page, eddy, signIn }) => {

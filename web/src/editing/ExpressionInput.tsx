@@ -71,7 +71,13 @@ export function ExpressionMap({ noun = "field", sequential, fields, aggregates, 
         {names.map((name, index) => (
           // biome-ignore lint/suspicious/noArrayIndexKey: the name changes as it is typed.
           <div key={index} className={classes.entry}>
-            <KeyField draft={draft} path={[...path, name]} label={`Name of ${noun} ${index + 1}`} placeholder="Name" />
+            <KeyField
+              draft={draft}
+              path={[...path, name]}
+              size={bound.size}
+              label={`Name of ${noun} ${index + 1}`}
+              placeholder="Name"
+            />
             <ExpressionInput
               {...{ draft, aggregates, placeholder }}
               path={[...path, name]}

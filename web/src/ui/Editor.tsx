@@ -48,9 +48,9 @@ const oneLine = EditorState.transactionFilter.of((change) => {
 
 // Left to replace coloured text itself, Chromium writes a style attribute, which the content security policy forbids.
 const typeOver = EditorView.domEventHandlers({
-  beforeinput(event, view) {
-    const { inputType, data } = event;
-    const [range] = event.getTargetRanges();
+  beforeinput({ inputType, data }, view) {
+    const selection = getSelection();
+    const range = selection?.rangeCount ? selection.getRangeAt(0) : undefined;
     if (inputType !== "insertText" || !data || view.state.readOnly || !range || range.collapsed) return false;
     // A selection that was only just made has yet to reach the editor.
     if (view.state.selection.main.empty) {

@@ -55,7 +55,7 @@ function reveal({ x, y, zoom }: Viewport, box: Box, size: Size): Viewport {
 }
 
 function carried(trace: Trace, { from, to, starts }: Where) {
-  if (to) return reached(trace, to);
+  if (to) return reached(trace, from) && reached(trace, to);
   return starts ? reached(trace, from) : toneOf(shownOf(trace.get(from.id))?.outcome ?? "") === "good";
 }
 

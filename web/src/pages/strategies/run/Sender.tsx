@@ -53,7 +53,7 @@ export function Sender({ run, events }: { run: Run; events: string[] }) {
                 <EventForm
                   fields={event.fields.map((field) => ({
                     ...field,
-                    default: filled[field.name ?? ""] ?? (field as { default?: string }).default,
+                    default: filled[field.name ?? ""] ?? field.default,
                   }))}
                   value={values}
                   onChange={(next) => setTyped({ ...typed, [event.name]: next })}
