@@ -123,3 +123,39 @@ func TestTheManualsRoutesAndMetricsAreTheServers(t *testing.T) {
 		wantText(t, metrics, "# TYPE "+name+" ")
 	}
 }
+
+// TestTheAPIsExamples makes each call as curl would. The page's event 42 is one that was rejected.
+func TestTheAPIsExamples(t *testing.T) {
+	s := serve(t, "e2e/testdata/manual/api.yaml", t.TempDir())
+	defer s.stop()
+	s.post("Payment", `[{"Account": "a", "Amount": 1}, {"Account": "a", "Amount": 0}]`)
+	rejected := s.events("status=rejected")[0].EventID
+	calls := captures(`(?m)^api (.*)$`, read(t, "docs/api.md"))
+	if len(calls) == 0 {
+		t.Fatal("the page shows no call")
+	}
+	for _, call := range calls {
+		words := shellWords(strings.Replace(call, "/42/", "/"+rejected+"/", 1))
+		method, body := http.MethodPost, ""
+		switch options := strings.Join(words[1:], " "); {
+		case options == "" || options == "-N":
+			method = http.MethodGet
+		case options == "--data-binary @payments.csv":
+			body = "Account,Amount\na,250\n"
+		case words[1] == "-d":
+			body = words[2]
+		case options != "-X POST":
+			t.Fatalf("%s: this test does not know those options", call)
+		}
+		request, err := http.NewRequestWithContext(t.Context(), method, s.url+words[0], strings.NewReader(body))
+		must(t, err)
+		request.Header.Set("Authorization", "Bearer "+s.token)
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		response, err := http.DefaultClient.Do(request)
+		must(t, err)
+		must(t, response.Body.Close()) // A tail has no end.
+		if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusAccepted {
+			t.Errorf("%s: %s", call, response.Status)
+		}
+	}
+}

@@ -58,6 +58,14 @@ func captures(pattern, text string) (all []string) {
 	return all
 }
 
+// shellWords divides a command line whose quotes are around whole words.
+func shellWords(line string) (words []string) {
+	for _, match := range regexp.MustCompile(`"([^"]*)"|'([^']*)'|(\S+)`).FindAllStringSubmatch(line, -1) {
+		words = append(words, strings.Join(match[1:], ""))
+	}
+	return words
+}
+
 // anchors are those that GitHub gives a page's headings.
 func anchors(page string) (all []string) {
 	for _, heading := range captures(`(?m)^#+ (.*)$`, fenced.ReplaceAllString(page, "")) {

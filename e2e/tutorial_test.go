@@ -52,12 +52,9 @@ func (r *reader) enter(line, shown string) {
 	r.t.Helper()
 	input := ""
 	if echo, rest, piped := strings.Cut(line, " | "); piped {
-		input, line = strings.Trim(strings.TrimPrefix(echo, "echo "), "'"), rest
+		input, line = shellWords(echo)[1], rest
 	}
-	words := captures(`("[^"]*"|\S+)`, line)
-	for i, word := range words {
-		words[i] = strings.Trim(word, `"`)
-	}
+	words := shellWords(line)
 	switch words[0] + " " + words[1] {
 	case "export EDDY_URL=http://127.0.0.1:7070":
 		r.environment = strings.Fields(captures(`export (.*)`, r.server.stdout.String())[0])
