@@ -1,1 +1,0 @@
-import"./ui-CbnyBt8R.js";import{B as e,r,t}from"./index-DkIG-bwF.js";var n=e();function i(){return n.jsx(t,{title:`Flows`,children:n.jsx(r,{title:`This page is not built yet`})})}export{i as default};
