@@ -63,9 +63,14 @@ type limits struct {
 	snapshotAge   time.Duration
 	// grace is how long commits stay in Kafka although a snapshot has them, for standbys that are away.
 	grace, upkeepEvery time.Duration
+	// A client of a standby has stall to take each piece of an answer, and linger to send the rest of a body that has been answered.
+	stall, linger time.Duration
 }
 
-var defaultLimits = limits{session: 6 * time.Second, snapshotBytes: 1 << 30, snapshotAge: 24 * time.Hour, grace: time.Hour, upkeepEvery: time.Minute}
+var defaultLimits = limits{
+	session: 6 * time.Second, snapshotBytes: 1 << 30, snapshotAge: 24 * time.Hour, grace: time.Hour, upkeepEvery: time.Minute,
+	stall: 30 * time.Second, linger: 5 * time.Second,
+}
 
 // Owner is a running node with its API.
 type Owner interface {
@@ -108,7 +113,9 @@ type standing struct {
 	owner   Owner // Not nil while this member runs the node.
 	state   State
 	stamp   store.Stamp // Of its last commit.
-	problem string
+	problem error
+	// failures counts its takeovers since it last owned, or applied a commit.
+	failures int
 }
 
 // Join creates the cluster's topics if they are missing, claims the folder, and starts to take part.
@@ -143,12 +150,7 @@ func Join(ctx context.Context, c Config) (*Member, error) {
 func (m *Member) Done() <-chan struct{} { return m.done }
 
 // Drain ends live tails, those that it forwards too, and makes /readyz fail.
-func (m *Member) Drain() {
-	m.drain()
-	if s, _ := m.now(); s.owner != nil {
-		s.owner.Drain()
-	}
-}
+func (m *Member) Drain() { m.drain() }
 
 // Close has an owner write its checkpoints, and leaves the group, so that another takes over at once.
 func (m *Member) Close() error {
@@ -219,10 +221,10 @@ func (m *Member) run() {
 // report logs a problem, unless it is the same as the last.
 func (m *Member) report(err error) {
 	m.update(func(s *standing) {
-		if s.problem != err.Error() {
+		if s.problem == nil || s.problem.Error() != err.Error() {
 			m.Log.Warn("the cluster has a problem, and this node tries again", "error", err)
 		}
-		s.problem = err.Error()
+		s.problem = err
 	})
 }
 

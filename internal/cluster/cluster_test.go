@@ -45,13 +45,29 @@ func eventually(t *testing.T, what string, holds func() bool) {
 
 // notebook is an owner that appends what is posted to its journal, and answers with all of that.
 type notebook struct {
-	mu    sync.Mutex
-	store *store.Store
-	done  chan struct{}
-	err   error
+	mu      sync.Mutex
+	store   *store.Store
+	replica store.Replica
+	done    chan struct{}
+	err     error
+	// flooded says that an endless answer has been cut off.
+	flooded atomic.Bool
 }
 
 func (n *notebook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.URL.Path == "/refuse" { // As the API does, before it has read the body.
+		w.Header().Set("Content-Length", "0")
+		w.WriteHeader(http.StatusForbidden)
+		_ = http.NewResponseController(w).Flush()
+		_, _ = io.Copy(io.Discard, r.Body)
+		return
+	}
+	for r.URL.Path == "/flood" {
+		if _, err := w.Write(make([]byte, 1<<16)); err != nil {
+			n.flooded.Store(true)
+			return
+		}
+	}
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if line, _ := io.ReadAll(r.Body); len(line) > 0 && n.err == nil {
@@ -128,7 +144,7 @@ func (r *rig) tryJoin(dir string) (*testMember, error) {
 	c.URL, c.Dir = server.URL, dir
 	c.Open = func(dir string, replica store.Replica) (Owner, error) {
 		s, err := store.Open(store.Options{Dir: dir, Replica: replica})
-		return &notebook{store: s, done: make(chan struct{})}, err
+		return &notebook{store: s, replica: replica, done: make(chan struct{})}, err
 	}
 	m, err := Join(r.Context(), c)
 	if err != nil {
@@ -307,8 +323,8 @@ func TestOnlyMembersMayCallAsMembers(t *testing.T) {
 
 func TestTheOwnerStaysAndOtherwiseTheFurthestTakesOver(t *testing.T) {
 	owner, woken := bid{ID: "owner", Term: 4, Owns: true, Commit: 7}, bid{ID: "woken", Term: 3, Owns: true, Commit: 5}
-	standby := bid{ID: "standby", Term: 4, Commit: 8}
-	for want, bids := range map[string][]bid{"4 owner": {woken, standby, owner}, "5 standby": {woken, standby}, "1 new": {{ID: "new"}}} {
+	standby, failing := bid{ID: "standby", Term: 4, Commit: 8, Failures: maxTries - 1}, bid{ID: "failing", Term: 4, Commit: 9, Failures: maxTries}
+	for want, bids := range map[string][]bid{"4 owner": {woken, standby, owner}, "5 standby": {woken, standby, failing}, "1 new": {{ID: "new"}}} {
 		if r := elect(bids); fmt.Sprint(r.Term, " ", r.Owner) != want {
 			t.Errorf("got term %d for %s, want %s", r.Term, r.Owner, want)
 		}

@@ -15,21 +15,53 @@ var errGap = errors.New("the journal lacks commits that this node needs, and no 
 // follow brings the copy up to date and keeps it so, until it meets a barrier with that id.
 // It reports whether Kafka has all that the copy has.
 func (m *Member) follow(ctx context.Context, state State, barrier uint64) (covered bool, err error) {
+	if err = m.ensureCopy(ctx); err == nil {
+		covered, err = m.readJournal(ctx, state, barrier)
+	}
+	if errors.Is(err, errGap) {
+		if err = m.checkAncestry(ctx); err == nil {
+			err = m.restore(ctx)
+		}
+		if err == nil {
+			return m.readJournal(ctx, state, barrier)
+		}
+	}
+	return covered, err
+}
+
+// ensureCopy opens the copy or, if it has nothing, fetches the snapshot.
+func (m *Member) ensureCopy(ctx context.Context) (err error) {
 	if m.folder.hasCopy() {
 		err = m.folder.open()
 	}
 	if err == nil && m.folder.stamp().Number == 0 {
 		err = m.restore(ctx)
 	}
-	if err == nil {
-		covered, err = m.readJournal(ctx, state, barrier)
-	}
-	if errors.Is(err, errGap) {
-		if err = m.restore(ctx); err == nil {
-			return m.readJournal(ctx, state, barrier)
+	return err
+}
+
+// checkAncestry is for a copy whose last commit was not found where its time says. It may only be older or newer
+// than the journal, or it has gone another way, as by being served alone. The last commit that both should have tells.
+func (m *Member) checkAncestry(ctx context.Context) error {
+	var shared message
+	number := m.folder.stamp().Number
+	err := m.topics.commits(ctx, func(msg message) bool {
+		if msg.id <= number {
+			shared = msg
 		}
+		return msg.id < number
+	})
+	if err != nil || shared.id == 0 {
+		return err
 	}
-	return covered, err
+	own, err := m.folder.store.StampOf(shared.id, shared.seq)
+	if err == nil && (own.Position != shared.seq || own.Arrival.UTC().UnixMilli() != shared.time.UnixMilli()) {
+		err = store.ErrDiverged
+	}
+	if err != nil {
+		return m.cannotApply(shared, err)
+	}
+	return nil
 }
 
 func (m *Member) readJournal(ctx context.Context, state State, barrier uint64) (covered bool, err error) {
@@ -42,7 +74,7 @@ func (m *Member) readJournal(ctx context.Context, state State, barrier uint64) (
 	if err != nil {
 		return false, err
 	}
-	m.update(func(now *standing) { now.state, now.stamp, now.problem = state, stamp, "" })
+	m.update(func(now *standing) { now.state, now.stamp, now.problem = state, stamp, nil })
 	covered = stamp.Number == 0
 	err = m.topics.read(ctx, m.topics.journal, from, endless, func(msg message) error {
 		switch {
@@ -57,7 +89,7 @@ func (m *Member) readJournal(ctx context.Context, state State, barrier uint64) (
 				return m.cannotApply(msg, err)
 			}
 			covered, stamp = true, s.Stamp()
-			m.update(func(now *standing) { now.stamp = stamp })
+			m.update(func(now *standing) { now.stamp, now.failures = stamp, 0 })
 		case msg.time.After(stamp.Arrival.UTC().Add(time.Millisecond)) || msg.id == stamp.Number && msg.seq != stamp.Position:
 			return m.cannotApply(msg, store.ErrDiverged)
 		default:
@@ -71,46 +103,8 @@ func (m *Member) readJournal(ctx context.Context, state State, barrier uint64) (
 func (m *Member) cannotApply(msg message, err error) error {
 	err = fmt.Errorf("commit %d of %s cannot be applied: %w", msg.id, m.topics.journal, err)
 	if errors.Is(err, store.ErrDiverged) {
-		err = fmt.Errorf("%w; Kafka may have lost commits that %s still has, so keep that folder to reconcile from, and give this node an empty one", err, m.Dir)
+		err = fmt.Errorf("%w; %s has commits that the cluster lacks, because it was served alone or Kafka has lost them: "+
+			"keep that folder to reconcile from, and give this node an empty one", err, m.Dir)
 	}
 	return fatal{err}
-}
-
-// fetchBlobs copies the checkpoints that the store lacks, and returns where each whole one begins.
-func (m *Member) fetchBlobs(ctx context.Context) (offsets map[uint64]int64, err error) {
-	type blob struct {
-		offset int64
-		chunks uint64
-		copy   *store.BlobWriter // Nil if the store has it.
-	}
-	s, begun := m.folder.store, map[uint64]*blob{}
-	start, end, err := m.topics.bounds(ctx, m.topics.checkpoints)
-	if err != nil {
-		return nil, err
-	}
-	offsets = map[uint64]int64{}
-	return offsets, m.topics.read(ctx, m.topics.checkpoints, start, end, func(msg message) (err error) {
-		if msg.kind == chunkKind && msg.seq == 0 {
-			var has bool
-			begun[msg.id] = &blob{offset: msg.offset}
-			if has, err = s.HasBlob(msg.id); !has {
-				begun[msg.id].copy = s.CopyBlob(msg.id)
-			}
-		}
-		switch b := begun[msg.id]; {
-		case err != nil || b == nil || msg.seq != b.chunks: // Its start has been removed.
-		case msg.kind == chunkKind:
-			if b.chunks++; b.copy != nil {
-				err = b.copy.Write(msg.body)
-			}
-		default:
-			if offsets[msg.id] = b.offset; b.copy != nil {
-				_, err = b.copy.Finish()
-			}
-		}
-		if err != nil {
-			return fatal{err}
-		}
-		return nil
-	})
 }

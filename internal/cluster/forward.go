@@ -5,6 +5,8 @@ import (
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/json"
+	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -47,11 +49,11 @@ const noOwner = "the cluster has no owner that is ready, as while one node takes
 
 // ServeHTTP takes any call. The owner answers it, and is the judge of the caller's token.
 func (m *Member) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	fromPeer := r.Header.Get(peerHeader) != ""
+	g, fromPeer := &guest{ResponseWriter: w, request: r, limits: &m.limits}, r.Header.Get(peerHeader) != ""
 	if fromPeer {
 		client, ok := m.key.caller(r)
 		if !ok {
-			refuse(w, http.StatusUnauthorized, "the call is not signed by a node of this cluster: check that the nodes' clocks agree")
+			refuse(g, http.StatusUnauthorized, "the call is not signed by a node of this cluster: check that the nodes' clocks agree")
 			return
 		}
 		r = r.Clone(r.Context())
@@ -61,25 +63,28 @@ func (m *Member) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch path := r.URL.Path; {
 	case fromPeer && path == statusPath:
 		answer(w, http.StatusOK, "application/json", m.status())
+	case path == "/readyz" && m.draining.Err() != nil:
+		refuse(g, http.StatusServiceUnavailable, "this node is stopping")
 	case s.owner != nil:
 		s.owner.ServeHTTP(w, r)
 	case path == "/healthz":
-		answer(w, http.StatusOK, "application/json", map[string]string{"status": "ok"})
-	case path == "/readyz" && (m.draining.Err() != nil || s.roster.Owner == "" || s.roster.Owner == m.id):
-		refuse(w, http.StatusServiceUnavailable, noOwner)
+		answer(g, http.StatusOK, "application/json", map[string]string{"status": "ok"})
+	case path == "/readyz" && (s.roster.Owner == "" || s.roster.Owner == m.id):
+		refuse(g, http.StatusServiceUnavailable, noOwner)
 	default:
-		m.pass(w, r, fromPeer)
+		m.pass(g, r, fromPeer)
 	}
 }
 
 // pass gives a call to the owner, once there is one. One from a member is never forwarded again.
-func (m *Member) pass(w http.ResponseWriter, r *http.Request, fromPeer bool) {
+func (m *Member) pass(w *guest, r *http.Request, fromPeer bool) {
+	defer w.hearOut()
 	patience, cancel := context.WithTimeout(r.Context(), ownerWait)
 	defer cancel()
 	defer context.AfterFunc(m.draining, cancel)()
 	for s, changed := m.now(); patience.Err() == nil; s, changed = m.now() {
 		if s.owner != nil {
-			s.owner.ServeHTTP(w, r)
+			s.owner.ServeHTTP(w.ResponseWriter, r)
 			return
 		}
 		if s.roster.Owner != "" && s.roster.Owner != m.id {
@@ -97,7 +102,7 @@ func (m *Member) pass(w http.ResponseWriter, r *http.Request, fromPeer bool) {
 	refuse(w, http.StatusServiceUnavailable, noOwner)
 }
 
-func (m *Member) forward(w http.ResponseWriter, r *http.Request, to roster) {
+func (m *Member) forward(w *guest, r *http.Request, to roster) {
 	target, _ := url.Parse(to.ownerURL()) // Its member has checked it.
 	// An owner that is frozen would never answer.
 	ctx, cancel := m.until(r.Context(), func(s standing) bool { return !s.roster.sameTerm(to) })
@@ -112,6 +117,11 @@ func (m *Member) forward(w http.ResponseWriter, r *http.Request, to roster) {
 			m.key.signCall(p.Out, r.RemoteAddr)
 		},
 		ModifyResponse: func(answer *http.Response) error {
+			m.update(func(s *standing) {
+				if _, was := errors.AsType[unreachable](s.problem); was {
+					s.problem = nil
+				}
+			})
 			if strings.HasPrefix(answer.Header.Get("Content-Type"), "text/event-stream") {
 				endTail = context.AfterFunc(m.draining, cancel)
 			}
@@ -124,5 +134,7 @@ func (m *Member) forward(w http.ResponseWriter, r *http.Request, to roster) {
 			refuse(w, http.StatusServiceUnavailable, "the cluster's owner has not answered, and may have done what was asked: try again, and give events their ids")
 		},
 	}
-	proxy.ServeHTTP(w, r.WithContext(ctx))
+	r = r.WithContext(ctx)
+	r.Body = io.NopCloser(w)
+	proxy.ServeHTTP(w, r)
 }

@@ -18,6 +18,8 @@ const (
 	heartbeat = 250 * time.Millisecond
 	// protocol is the name of the group's way of assigning.
 	protocol = "eddy-1"
+	// maxTries is how often a member may fail to take over before it is another's turn.
+	maxTries = 3
 )
 
 // A bid is what a member tells the group when it joins.
@@ -28,6 +30,8 @@ type bid struct {
 	Owns bool
 	// Commit is the number of its last commit.
 	Commit uint64
+	// Failures counts the takeovers that it has just tried in vain.
+	Failures int
 }
 
 // A roster is what the group has settled. The zero one says that nothing is known.
@@ -47,14 +51,16 @@ func (r roster) ownerURL() string {
 	return ""
 }
 
-// elect leaves the owner in place, or else chooses the member that has the least to catch up on.
+// elect leaves the owner in place, or else chooses the member that has the least to catch up on, of those whose turn it is.
 func elect(bids []bid) roster {
 	r := roster{Members: slices.SortedFunc(slices.Values(bids), func(a, b bid) int { return cmp.Or(cmp.Compare(a.URL, b.URL), cmp.Compare(a.ID, b.ID)) })}
 	r.Term = slices.MaxFunc(bids, func(a, b bid) int { return cmp.Compare(a.Term, b.Term) }).Term
 	if i := slices.IndexFunc(r.Members, func(b bid) bool { return b.Owns && b.Term == r.Term }); i >= 0 {
 		r.Owner = r.Members[i].ID
 	} else {
-		r.Term, r.Owner = r.Term+1, slices.MaxFunc(r.Members, func(a, b bid) int { return cmp.Compare(a.Commit, b.Commit) }).ID
+		r.Term, r.Owner = r.Term+1, slices.MaxFunc(r.Members, func(a, b bid) int {
+			return cmp.Or(cmp.Compare(b.Failures/maxTries, a.Failures/maxTries), cmp.Compare(a.Commit, b.Commit))
+		}).ID
 	}
 	return r
 }
@@ -127,7 +133,7 @@ func (g *group) JoinGroupMetadata(topics []string, _ map[string][]int32, _ int32
 	s, _ := m.now()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	metadata := kmsg.ConsumerMemberMetadata{Topics: topics, UserData: m.key.seal(bid{m.id, m.URL, g.lastTerm, s.roster.Owner == m.id, s.stamp.Number})}
+	metadata := kmsg.ConsumerMemberMetadata{Topics: topics, UserData: m.key.seal(bid{m.id, m.URL, g.lastTerm, s.roster.Owner == m.id, s.stamp.Number, s.failures})}
 	return metadata.AppendTo(nil)
 }
 
@@ -140,7 +146,12 @@ func (g *group) ParseSyncAssignment(text []byte) (map[string][]int32, error) {
 	g.mu.Lock()
 	g.lastTerm = r.Term
 	g.mu.Unlock()
-	g.member.update(func(s *standing) { s.roster = r })
+	g.member.update(func(s *standing) {
+		if !s.roster.sameTerm(r) && r.Owner != g.member.id {
+			s.problem = nil // One with the group or the last owner is over, and any other comes again.
+		}
+		s.roster = r
+	})
 	return nil, nil //nolint:nilnil // It is to consume nothing.
 }
 

@@ -141,7 +141,27 @@ func (t *topics) read(ctx context.Context, topic string, from, end int64, visit 
 	}
 }
 
-// assembly holds the messages of which only some parts have been read. Those of several writers may be mixed.
+// commits visits those that the journal has now, from the first, until visit returns false.
+func (t *topics) commits(ctx context.Context, visit func(message) bool) error {
+	start, end, err := t.bounds(ctx, t.journal)
+	if err != nil {
+		return err
+	}
+	// An open transaction would keep the reading waiting, and has not been committed.
+	stable, err := only(t.admin.ListCommittedOffsets(ctx, t.journal))
+	if err != nil {
+		return err
+	}
+	return t.read(ctx, t.journal, start, min(end, stable), func(msg message) error {
+		if msg.kind == commitKind && !visit(msg) {
+			return errEnough
+		}
+		return nil
+	})
+}
+
+// assembly holds the messages of which only some parts have been read. Those of several writers may be mixed,
+// even two copies of one message.
 type assembly map[head]*partial
 
 type partial struct {
@@ -165,7 +185,7 @@ func (a assembly) add(record *kgo.Record) (m message, whole bool, err error) {
 		return m, false, fatal{fmt.Errorf("offset %d of %s: %w", record.Offset, record.Topic, r.Err())}
 	case parts == 1:
 		return m, true, nil
-	case part == 0:
+	case part == 0 && p == nil:
 		m.body = append([]byte(nil), m.body...)
 		a[m.head] = &partial{m, 1}
 	case p != nil && p.next == part: // Otherwise it began before the reading did.

@@ -17,23 +17,28 @@ func (m *Member) own(r roster) error {
 	assigned, cancel := m.until(context.Background(), func(s standing) bool { return !s.roster.sameTerm(r) })
 	defer cancel()
 	recovering := context.AfterFunc(m.stopping, cancel)
-	m.update(func(s *standing) { s.state = Recovering })
+	defer recovering()
+	m.update(func(s *standing) { s.state, s.failures = Recovering, s.failures+1 })
 	defer m.update(func(s *standing) { s.state = Following })
+	if err := m.ensureCopy(assigned); err != nil { // Before an import that is running would be fenced.
+		return err
+	}
 	t, err := beginTerm(assigned, m.topics)
 	if err != nil {
 		return err
 	}
 	defer t.close()
-	owner, covered, err := m.takeOver(t)
+	owner, err := m.takeOver(t)
 	if recovering(); err != nil {
 		return err
 	}
-	m.update(func(s *standing) { s.owner, s.state, s.problem = owner, Owning, "" })
+	m.update(func(s *standing) { s.owner, s.state, s.problem, s.failures = owner, Owning, nil, 0 })
+	defer context.AfterFunc(m.draining, owner.Drain)()
 	m.Log.Info("this node owns the cluster's data, and takes events", "took", time.Since(started).Round(time.Millisecond).String())
 
 	upkeep, endUpkeep := context.WithCancel(t.ctx)
 	var keeping sync.WaitGroup
-	keeping.Go(func() { m.keepTopics(upkeep, t, owner, !covered) })
+	keeping.Go(func() { m.keepTopics(upkeep, t, owner) })
 	select {
 	case <-t.ctx.Done():
 	case <-owner.Done():
@@ -56,50 +61,58 @@ func (t *term) blame(err error) error {
 	return fatal{err}
 }
 
-// takeOver also reports whether Kafka has all that the copy has.
-func (m *Member) takeOver(t *term) (owner Owner, covered bool, err error) {
-	s, _ := m.now()
-	barrier, err := t.barrier(s.stamp.Arrival.UTC())
-	if err == nil {
-		covered, err = m.follow(t.ctx, Recovering, barrier)
-	}
-	if err == nil {
-		t.blobs, err = m.fetchBlobs(t.ctx)
-	}
+func (m *Member) takeOver(t *term) (Owner, error) {
+	barrier, err := t.barrier(m.folder.stamp().Arrival.UTC())
 	if err != nil {
-		return nil, false, err
+		return nil, err
+	}
+	covered, err := m.follow(t.ctx, Recovering, barrier)
+	if err == nil {
+		err = t.fetchBlobs(m.folder.store)
 	}
 	t.last, t.applied = m.folder.stamp(), m.folder.stamp()
+	if err == nil && !covered {
+		err = m.heal(t)
+	}
+	if err == nil {
+		err = m.folder.release()
+	}
+	if err != nil {
+		return nil, err
+	}
 	t.committed = func(stamp store.Stamp) { m.update(func(s *standing) { s.stamp = stamp }) }
-	if err := m.folder.release(); err != nil {
-		return nil, false, err
+	owner, err := m.Open(m.folder.path(copyDir), t)
+	if err != nil {
+		return nil, t.blame(err)
 	}
-	if owner, err = m.Open(m.folder.path(copyDir), t); err != nil {
-		return nil, false, t.blame(err)
+	return owner, nil
+}
+
+// heal gives Kafka the commits that it has lost, and this member has. It comes before the term's first commit, which would hide the gap.
+func (m *Member) heal(t *term) error {
+	if err := m.checkAncestry(t.ctx); err != nil {
+		return err
 	}
-	return owner, covered, nil
+	m.Log.Error("Kafka lacks commits that this node has: it is given a snapshot, from which the other nodes go on")
+	if err := t.returnBlobs(m.folder.store); err != nil {
+		return err
+	}
+	return t.seed(m.folder.store)
 }
 
 // keepTopics removes from Kafka what is no longer needed, and writes the snapshots that allow that.
-// With heal, Kafka has lost commits that this member has, and a snapshot gives them back.
-func (m *Member) keepTopics(ctx context.Context, t *term, owner Owner, heal bool) {
-	if heal {
-		m.Log.Error("Kafka has lost commits that this node has: it is given a snapshot, from which the other nodes go on")
-	}
-	var saved store.Stamp // A snapshot has all up to it.
-	for heal || sleep(ctx, m.limits.upkeepEvery) {
-		due, err := m.snapshotDue(ctx, t, owner, saved)
-		if err == nil && (due || heal) {
-			var stamp store.Stamp
-			if stamp, err = t.snapshot(ctx, owner.Snapshot); err == nil {
-				saved, heal = stamp, false
+func (m *Member) keepTopics(ctx context.Context, t *term, owner Owner) {
+	var saved snapshot
+	for sleep(ctx, m.limits.upkeepEvery) {
+		due, err := m.snapshotDue(ctx, t, owner, saved.has)
+		if err == nil && due {
+			var next snapshot
+			if next, err = t.snapshot(ctx, owner.Snapshot); err == nil {
+				saved = next
 			}
 		}
-		if err = cmp.Or(err, t.trimCheckpoints(), m.trimJournal(ctx, saved)); ctx.Err() != nil {
-			return
-		} else if err != nil {
+		if err = cmp.Or(err, t.trimCheckpoints(ctx), m.trimJournal(ctx, saved)); err != nil && ctx.Err() == nil {
 			m.Log.Warn("cannot tidy the cluster's topics", "error", err)
-			sleep(ctx, retryPause)
 		}
 	}
 }
@@ -117,11 +130,14 @@ func (m *Member) snapshotDue(ctx context.Context, t *term, owner Owner, saved st
 }
 
 // trimJournal leaves the snapshot's own commit, so that a copy which is older finds a gap.
-func (m *Member) trimJournal(ctx context.Context, saved store.Stamp) error {
-	if saved.Number == 0 {
+func (m *Member) trimJournal(ctx context.Context, saved snapshot) error {
+	if saved.has.Number == 0 {
 		return nil
 	}
-	keep := saved.Arrival.UTC()
+	if err := m.topics.truncate(ctx, m.topics.snapshots, saved.offset); err != nil { // An older one needs more of the journal.
+		return err
+	}
+	keep := saved.has.Arrival.UTC()
 	if recent := time.Now().Add(-m.limits.grace); recent.Before(keep) {
 		keep = recent
 	}

@@ -22,24 +22,40 @@ type chunker func([]byte) error
 
 func (c chunker) Write(b []byte) (int, error) { return len(b), c(bytes.Clone(b)) }
 
-// snapshot writes a backup to Kafka and removes those before it. It returns a commit that the backup has.
-func (t *term) snapshot(ctx context.Context, backup func(io.Writer) error) (store.Stamp, error) {
-	t.mu.Lock()
-	stamp := t.applied
-	t.mu.Unlock()
+// A snapshot is a backup that lies whole in its topic.
+type snapshot struct {
+	has    store.Stamp // A commit that it has.
+	offset int64
+}
+
+// snapshot writes a backup to Kafka. Those before it may then be removed.
+func (t *term) snapshot(ctx context.Context, backup func(io.Writer) error) (s snapshot, err error) {
+	s.has = t.stored()
 	written := t.written.Load()
-	offset, err := t.put(t.topics.snapshots, rand.Uint64(), func(visit func([]byte) error) error { //nolint:gosec // It is no secret.
+	s.offset, err = t.put(t.topics.snapshots, rand.Uint64(), func(visit func([]byte) error) error { //nolint:gosec // It is no secret.
 		w := bufio.NewWriterSize(chunker(func(chunk []byte) error { return cmp.Or(ctx.Err(), visit(chunk)) }), maxPartBytes)
 		return cmp.Or(backup(w), w.Flush())
 	})
 	if err == nil {
-		_, err = t.barrier(stamp.Arrival.UTC()) // Or it could remove a later owner's.
+		_, err = t.barrier(s.has.Arrival.UTC()) // Or those before it could be a later owner's.
 	}
 	if err != nil {
-		return stamp, fmt.Errorf("writing a snapshot: %w", err)
+		return s, fmt.Errorf("writing a snapshot: %w", err)
 	}
 	t.written.Add(-written)
-	return stamp, t.topics.truncate(ctx, t.topics.snapshots, offset)
+	return s, nil
+}
+
+// seed gives Kafka a store whose last commits the journal lacks. The journal says so last, and until then the next term would begin again.
+func (t *term) seed(s *store.Store) error {
+	saved, err := t.snapshot(t.ctx, s.Backup)
+	if err == nil {
+		err = t.topics.truncate(t.ctx, t.topics.snapshots, saved.offset)
+	}
+	if err != nil {
+		return err
+	}
+	return t.Commit(s.Stamp(), nil) // With no entry, it sends every node that lacks it to the snapshot.
 }
 
 // errCutShort says that a snapshot was never finished.
@@ -92,20 +108,7 @@ func (m *Member) checkBegun(ctx context.Context) error {
 
 // begun reports whether the journal has ever had a commit. If so, it has one still.
 func (t *topics) begun(ctx context.Context) (begun bool, err error) {
-	start, end, err := t.bounds(ctx, t.journal)
-	if err != nil {
-		return false, err
-	}
-	// An open transaction would keep the reading waiting, and has not been committed.
-	stable, err := only(t.admin.ListCommittedOffsets(ctx, t.journal))
-	if err == nil {
-		err = t.read(ctx, t.journal, start, min(end, stable), func(msg message) error {
-			if begun = msg.kind == commitKind; begun {
-				return errEnough
-			}
-			return nil
-		})
-	}
+	err = t.commits(ctx, func(message) bool { begun = true; return false })
 	return begun, err
 }
 
@@ -153,6 +156,9 @@ func Import(ctx context.Context, c Config, dir string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, s.Close()) }()
+	if s.Stamp().Number == 0 {
+		return fmt.Errorf("%s has no data: start the cluster's nodes without an import", dir)
+	}
 	c.Name = cmp.Or(c.Name, DefaultName)
 	topics, err := openTopics(ctx, c)
 	if err != nil {
@@ -177,8 +183,5 @@ func Import(ctx context.Context, c Config, dir string) (err error) {
 	if err := refuse(); err != nil {
 		return err
 	}
-	if _, err := t.snapshot(ctx, s.Backup); err != nil {
-		return err
-	}
-	return t.Commit(s.Stamp(), nil) // With no entry, it sends every node to the snapshot.
+	return t.seed(s)
 }

@@ -43,7 +43,11 @@ type Status struct {
 
 func (m *Member) status() Status {
 	s, _ := m.now()
-	return Status{m.URL, m.Version, s.state, s.stamp, s.problem}
+	status := Status{URL: m.URL, Version: m.Version, State: s.state, Stamp: s.stamp}
+	if s.problem != nil {
+		status.Problem = s.problem.Error()
+	}
+	return status
 }
 
 // Survey asks every member of the group how it is doing, and returns the term too.

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -28,13 +26,15 @@ type term struct {
 	// journal writes transactions, one at a time, and plain writes the other topics.
 	journal, plain *kgo.Client
 	committing     sync.Mutex
+	reached        int64 // The offset after the last transaction's first record.
 
 	// committed is told of each commit.
 	committed func(store.Stamp)
 	written   atomic.Uint64 // Bytes, since the last snapshot.
 
-	mu    sync.Mutex
-	blobs map[uint64]int64 // Where each begins in the topic.
+	checkpoints checkpoints
+
+	mu sync.Mutex
 	// last is the newest commit, and applied the one before, which the store is sure to have.
 	last, applied store.Stamp
 }
@@ -42,6 +42,7 @@ type term struct {
 // beginTerm fences the owner before. That has the broker end its transaction, one way or the other.
 func beginTerm(parent context.Context, topics *topics) (t *term, err error) {
 	t = &term{topics: topics, committed: func(store.Stamp) {}}
+	t.checkpoints.kept, t.checkpoints.putting = map[uint64]place{}, map[uint64]int64{}
 	t.ctx, t.end = context.WithCancelCause(parent)
 	if t.plain, err = topics.dial(t.ctx, producerOptions...); err == nil {
 		t.journal, err = topics.dial(t.ctx, append(slices.Clip(producerOptions),
@@ -91,7 +92,10 @@ func (t *term) transact(m message) error {
 	if err == nil {
 		w := newWriter(t.journal, t.topics.journal)
 		w.write(ctx, m)
-		err = w.flush(ctx)
+		if err = w.flush(ctx); err == nil && w.first < t.reached {
+			err = errors.New("the journal has become shorter") // Committing would hide the gap from the next term.
+		}
+		t.reached = w.first + 1
 	}
 	if err == nil {
 		err = t.journal.EndTransaction(ctx, kgo.TryCommit)
@@ -123,6 +127,13 @@ func (t *term) Commit(stamp store.Stamp, entry []byte) error {
 	return nil
 }
 
+// stored returns a commit that the store is sure to have.
+func (t *term) stored() store.Stamp {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.applied
+}
+
 // put writes the chunks that read visits, which are its to keep, and returns the offset of the first.
 func (t *term) put(topic string, id uint64, read func(visit func([]byte) error) error) (offset int64, err error) {
 	ctx, cancel := context.WithCancelCause(t.ctx)
@@ -144,35 +155,4 @@ func (t *term) put(topic string, id uint64, read func(visit func([]byte) error) 
 		return 0, err
 	}
 	return w.first, nil
-}
-
-func (t *term) PutBlob(id uint64, read func(visit func([]byte) error) error) error {
-	offset, err := t.put(t.topics.checkpoints, id, read)
-	if err != nil {
-		return t.fail(err)
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.blobs[id] = offset
-	return nil
-}
-
-func (t *term) KeepBlobs(ids []uint64) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	maps.DeleteFunc(t.blobs, func(id uint64, _ int64) bool { return !slices.Contains(ids, id) })
-}
-
-// trimCheckpoints removes those that lie before all that are kept. Any that a later term keeps are among these, or later.
-func (t *term) trimCheckpoints() error {
-	first := int64(math.MaxInt64)
-	t.mu.Lock()
-	for _, offset := range t.blobs {
-		first = min(first, offset)
-	}
-	t.mu.Unlock()
-	if first == math.MaxInt64 {
-		return nil
-	}
-	return t.topics.truncate(t.ctx, t.topics.checkpoints, first)
 }

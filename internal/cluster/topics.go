@@ -89,7 +89,7 @@ func (t *topics) ensure(ctx context.Context, name string, c Config) (id string, 
 		if replicas := len(topic.Partitions[0].Replicas); replicas < safeReplicas && name == t.journal {
 			c.Log.Warn("the cluster's topics have too few replicas to outlive a broker's disk", "replicas", replicas, "want", safeReplicas)
 		}
-		if err := t.checkSettings(ctx, name); !kerr.IsRetriable(err) {
+		if err := t.checkSettings(ctx, name, len(topic.Partitions[0].Replicas)); !kerr.IsRetriable(err) {
 			return topic.ID.String(), err
 		}
 	}
@@ -115,14 +115,18 @@ func (t *topics) create(ctx context.Context, name string, replicas int) error {
 	return err
 }
 
-func (t *topics) checkSettings(ctx context.Context, name string) error {
+func (t *topics) checkSettings(ctx context.Context, name string, replicas int) error {
 	described, err := t.admin.DescribeTopicConfigs(ctx, name)
 	if err != nil {
 		return err
 	}
 	topic, err := described.On(name, nil)
 	for _, c := range topic.Configs {
-		if want, is := needed[c.Key]; is && c.MaybeValue() != want {
+		want, is := needed[c.Key]
+		if c.Key == "min.insync.replicas" && c.MaybeValue() == "1" && replicas >= safeReplicas {
+			want, is = "2", true
+		}
+		if is && c.MaybeValue() != want {
 			return fmt.Errorf("its %s is %s, with which Kafka could lose events: make it %s", c.Key, c.MaybeValue(), want)
 		}
 	}

@@ -38,6 +38,31 @@ func (c commit) stamp() Stamp { return Stamp{c.number, c.position, c.arrival} }
 // Stamp returns that of the last commit, or zeros.
 func (s *Store) Stamp() Stamp { return s.current().head.stamp() }
 
+// StampOf returns that of the commit which has a number and is not past a position, or zeros. Retention removes old ones.
+func (s *Store) StampOf(number, position uint64) (stamp Stamp, err error) {
+	err = s.use(func() error {
+		it, err := s.journal.NewIter(nil)
+		if err != nil {
+			return s.describe(err)
+		}
+		defer it.Close()
+		for found := it.SeekLT(pageKey(position + 1)); found; found = it.Prev() {
+			if len(it.Key()) != commitKeyBytes {
+				continue
+			}
+			c, _, err := decodeCommit(it.Key(), it.Value())
+			if err == nil && c.number == number {
+				stamp = c.stamp()
+			}
+			if err != nil || c.number <= number {
+				return s.describe(err)
+			}
+		}
+		return s.describe(it.Error())
+	})
+	return stamp, err
+}
+
 // ErrDiverged says that an entry follows a commit other than the store's last.
 var ErrDiverged = errors.New("it does not follow the last commit that is stored here")
 
@@ -137,6 +162,13 @@ func (s *Store) applyCommit(key, value []byte) error {
 		return err
 	}
 	return s.Commit(c.position, c.arrival)
+}
+
+// Blobs returns the ids of those that nobody is writing, whole or not.
+func (s *Store) Blobs() []uint64 {
+	s.catalog.mu.Lock()
+	defer s.catalog.mu.Unlock()
+	return slices.Clone(s.catalog.idle)
 }
 
 // HasBlob reports whether a blob is there whole.
