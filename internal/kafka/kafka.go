@@ -157,6 +157,20 @@ func (all *Topics) described() (texts []string) {
 	return texts
 }
 
+// Succeed comes between the Close of old and Open. A topic that is new to the data
+// folder, and has taken events over from one of old's, starts where that has stopped.
+func (all *Topics) Succeed(old *Topics) {
+	for _, s := range all.sinks {
+		for _, before := range old.sinks {
+			for name := range s.events {
+				if before.events[name] != nil {
+					s.inherited = append(s.inherited, before.position)
+				}
+			}
+		}
+	}
+}
+
 // Open finds how far each topic has been written. One that is new to the data folder is written from here on.
 func (all *Topics) Open(n *node.Node, log *slog.Logger) error {
 	all.host = host{n, log}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -43,6 +44,8 @@ type sink struct {
 	limit   int
 	saved   *progress // Nil until there is a cursor.
 	savedAt time.Time
+	// inherited are the positions of the sinks that wrote its events before a change.
+	inherited []uint64
 
 	mu sync.Mutex
 	progress
@@ -73,7 +76,7 @@ func (s *sink) open(h host) error {
 		return err
 	}
 	if stored == nil {
-		s.position = s.node.Head()
+		s.position = slices.Min(append(s.inherited, s.node.Head()))
 		if err := s.save(); !errors.Is(err, node.ErrDiskFull) && !errors.Is(err, node.ErrOverloaded) { // Then the session saves it.
 			return err
 		}
