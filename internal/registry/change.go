@@ -151,9 +151,9 @@ func (r *Registry) save(c *Change, actor, action, detail string) error {
 	return r.node.Remember(c.memos(), actor, action, fmt.Sprint("change ", c.ID), detail)
 }
 
-func (r *Registry) loadRows(c *Change) error {
+func loadRows(n *node.Node, c *Change) error {
 	prefix := memoName(rowsMemo, c.ID) + "/"
-	return r.node.Memos(prefix, false, func(name string, rows []byte) bool {
+	return n.Memos(prefix, false, func(name string, rows []byte) bool {
 		i, _ := strconv.Atoi(name[len(prefix):])
 		c.Edits[i].rows = string(rows)
 		return true

@@ -136,7 +136,10 @@ func (b *Beginning) Choose(n *node.Node) (node.Change, error) {
 		return node.Change{}, err
 	}
 	local := b.Folder.Project.Definitions()
-	edits := b.edits(n, local, standings)
+	edits, sent, err := b.edits(n, local, standings)
+	if err != nil {
+		return node.Change{}, err
+	}
 	definitions := inOrderOf(local, project.Edit(stored, edits))
 	b.merged = len(edits) > 0 && !slices.Equal(definitions, local)
 	p, _, err := checked.With(b.Folder.Project, definitions)
@@ -151,7 +154,7 @@ func (b *Beginning) Choose(n *node.Node) (node.Change, error) {
 		return node.Change{}, err
 	}
 	c.seal()
-	record, _ := json.Marshal(folderRecord{format, checkout.After(own, standings, edits)})
+	record, _ := json.Marshal(folderRecord{format, checkout.After(own, standings, sent)})
 	return node.Change{Project: p, Authorship: c.authorship(), Memos: func(revision *node.Revision) node.Memos {
 		memos := node.Memos{}
 		if revision != nil {
@@ -165,10 +168,18 @@ func (b *Beginning) Choose(n *node.Node) (node.Change, error) {
 	}}, nil
 }
 
-// edits returns those of the folder, unless they are refused, and logs how it stands.
-func (b *Beginning) edits(n *node.Node, local []project.Definition, standings []threeway.Standing) (edits []project.Definition) {
+// edits returns those of the folder that the start is to apply, and logs how it stands. sent
+// also has those that are left to a change that was cut short, and resumes under its author's name.
+func (b *Beginning) edits(n *node.Node, local []project.Definition, standings []threeway.Standing) (edits, sent []project.Definition, err error) {
 	if b.refusal == nil {
-		edits, b.refusal = threeway.Edits(local, standings, false)
+		sent, b.refusal = threeway.Edits(local, standings, false)
+	}
+	edits = slices.Clone(sent)
+	warming, err := cutShort(n)
+	if warming != nil {
+		edits = slices.DeleteFunc(edits, func(d project.Definition) bool {
+			return slices.ContainsFunc(warming.Edits, func(e Edit) bool { return e.definition() == d })
+		})
 	}
 	if b.Shared && len(edits) > 0 && n.Edition().Revision > 0 {
 		edits, b.refusal = nil, errors.New("a cluster's definitions change through its API: use `eddy apply`")
@@ -192,7 +203,21 @@ func (b *Beginning) edits(n *node.Node, local []project.Definition, standings []
 	if behind != nil {
 		b.Log.Warn("the server has later versions than the folder, and keeps them: run `eddy pull`", "definitions", strings.Join(behind, ", "))
 	}
-	return edits
+	return edits, sent, err
+}
+
+// cutShort returns the change that was warming when the server stopped, with its rows, or nil.
+func cutShort(n *node.Node) (warming *Change, err error) {
+	err = eachChange(n, func(c *Change) bool {
+		if c.State == Warming {
+			warming = c
+		}
+		return warming == nil
+	})
+	if warming == nil {
+		return nil, err
+	}
+	return warming, loadRows(n, warming)
 }
 
 // inOrderOf puts definitions in the order of a folder's, and the others after them.

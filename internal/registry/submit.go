@@ -146,7 +146,7 @@ func (r *Registry) check(c *Change) (*project.Project, error) {
 
 // recheck is check for a stored change.
 func (r *Registry) recheck(c *Change) (*project.Project, error) {
-	if err := r.loadRows(c); err != nil {
+	if err := loadRows(r.node, c); err != nil {
 		return nil, err
 	}
 	return r.check(c)
@@ -182,7 +182,7 @@ func (r *Registry) checkBase(live *node.Edition, e Edit) error {
 	case now.Number == e.Base:
 		return nil
 	case e.Base == 0:
-		return node.Refuse(node.ErrConflict, "there is already a %s named %s, at version %d: edit that version, or choose another name", e.Kind, e.Name, now.Number)
+		return node.Refuse(node.ErrConflict, "the %s %s is there already, at version %d: edit that version, or choose another name", e.Kind, e.Name, now.Number)
 	}
 	versions, err := r.node.Versions(e.Kind, e.Name)
 	if err != nil || len(versions) == 0 {
