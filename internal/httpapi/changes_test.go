@@ -84,6 +84,29 @@ func TestAViewerSeesNoDataInDefinitions(t *testing.T) {
 	}
 }
 
+func TestAViewerSeesNoValueThatMeetsASensitiveField(t *testing.T) {
+	r := newRig(t)
+	const head = "kind: strategy\nname: One\nfrom: Swipe\nsteps:\n"
+	for base, steps := range []string{
+		"  - filter: >\n      Card in [\n        'SECRET',\n        \"SECRET\"]\n",
+		"  - let: {C: Card}\n  - filter: C == \"a \\\" SECRET\" or C == string(411100)\n",
+		"  # SECRET\n  - filter: Amount > 5 # SECRET\n# SECRET\n",
+		"  - filter: 'event.externalId == ''SECRET'' '\n",
+	} {
+		r.post("/v1/changes?wait=true", changeOf("strategy", "One", head+steps, uint64(base))).is(200, "state", "applied")
+	}
+	checked := r.source("event", "Swipe") + "validate: [{check: Card != \"SECRET\", message: Blocked}]\n"
+	r.post("/v1/changes?wait=true", changeOf("event", "Swipe", checked, 1)).is(200, "state", "applied")
+	for _, path := range []string{"/v1/definitions", "/v1/definitions/strategy/One/versions", "/v1/changes"} {
+		r.as("operator", "GET "+path, "").is(200).says("SECRET")
+		shown := r.as("viewer", "GET "+path, "").is(200)
+		if shown.says("from: Swipe"); strings.Contains(shown.text, "SECRET") || strings.Contains(shown.text, "411100") {
+			t.Errorf("%s shows a viewer %s", path, shown.text)
+		}
+	}
+	r.as("viewer", "GET /v1/definitions/strategy/Large", "").is(200, "source", r.source("strategy", "Large"))
+}
+
 func TestFourEyes(t *testing.T) {
 	r := newRig(t)
 	r.fourEyes = true

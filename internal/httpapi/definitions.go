@@ -1,11 +1,8 @@
 package httpapi
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
-	"example.com/eddy/event"
 	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/registry"
 )
@@ -113,38 +110,4 @@ func (a *API) versions(x *exchange, in *DefinitionPath) (Versions, error) {
 	})
 	slices.Reverse(versions)
 	return Versions{versions}, err
-}
-
-// withheldSource stands for a source that holds data. Old versions do, whatever is sensitive today.
-const withheldSource = "# This definition holds data, so only operators, authors and admins see its text.\n"
-
-var (
-	word    = regexp.MustCompile(`[\pL\d_]+`)
-	literal = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|\b\d{4,}\b`)
-)
-
-// source masks the data in a definition, and the literals on a line of a rule that names a sensitive field.
-func (v view) source(kind, text string) string {
-	switch {
-	case !v.masked || text == "":
-		return text
-	case kind == "test" || kind == "table" && strings.Contains(text, "rows"):
-		return withheldSource
-	case kind != "strategy" && kind != "agent":
-		return text
-	}
-	lines := strings.SplitAfter(text, "\n")
-	for i, line := range lines {
-		if slices.ContainsFunc(word.FindAllString(line, -1), v.api.secrecy().named) {
-			lines[i] = literal.ReplaceAllLiteralString(line, `"`+event.Mask+`"`)
-		}
-	}
-	return strings.Join(lines, "")
-}
-
-func (v view) diff(kind, name, before, after, rowsDiff string) string {
-	if v.masked {
-		rowsDiff = ""
-	}
-	return registry.Diff(kind+" "+name, v.source(kind, before), v.source(kind, after)) + rowsDiff
 }

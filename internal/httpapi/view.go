@@ -20,10 +20,12 @@ type secrecy struct {
 	anywhere, events, ids, references bool
 	// names are those of the events' sensitive fields.
 	names map[string]bool
+	// words are as [sensitiveWords] gives them.
+	words map[string]bool
 }
 
 func secrecyOf(e *node.Edition) (s secrecy) {
-	s.names = map[string]bool{}
+	s.names, s.words = map[string]bool{}, sensitiveWords(e)
 	for _, d := range e.Events() {
 		for _, f := range d.Fields {
 			if f.Sensitive {

@@ -85,6 +85,9 @@ func (n *Node) Internal(d *event.Definition) bool {
 // Events returns its events, each at its index.
 func (e *Edition) Events() []*event.Definition { return e.events }
 
+// EventsEver returns every definition that an event has had, in any revision up to this.
+func (e *Edition) EventsEver() []*event.Definition { return e.shapes.byNumber }
+
 // strategy returns one of which only what was compiled may be read.
 func (e *Edition) strategy(name string) (*strategy.Strategy, error) {
 	if s := e.engine.Strategy(name); s != nil {
