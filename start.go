@@ -4,6 +4,7 @@ import (
 	"os"
 
 	"example.com/eddy/internal/checked"
+	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/registry"
@@ -48,7 +49,7 @@ func (e *Engine) openNode(folder *project.Folder, options Options) (err error) {
 	for again := true; again; again = beginning.Retry(err) {
 		e.node, err = node.OpenWith(node.Options{
 			Store: store.Options{Dir: options.Data, FilterBytes: options.IDMemory, Replica: e.replica}, Log: e.log,
-			MaxState: options.MaxState, MinFree: options.MinFree, Rebuild: options.Rebuild,
+			MaxState: options.MaxState, MinFree: options.MinFree, Rebuild: options.Rebuild, Rereader: intake.Rereader,
 		}, choose)
 	}
 	if err != nil {

@@ -141,6 +141,15 @@ func (e *Engine) Readmit(ev *event.Event) bool {
 	return e.admit(ev, nil, false, 0).Status == event.Accepted
 }
 
+// Reenrich returns the data that a stored event would have got from today's enrichment, with the rows
+// that were written before it, or nil if that fails. It changes nothing, and must not ask a remote table.
+func (e *Engine) Reenrich(ev event.Event) []event.Value {
+	if ev.Data = slices.Clone(ev.Data); e.intakes[ev.Definition.Index].rules.EnrichAsItStood(&ev) != nil {
+		return nil
+	}
+	return ev.Data
+}
+
 // AsksRemote reports whether enriching events of d looks up a table behind a connection.
 func (e *Engine) AsksRemote(d *event.Definition) bool {
 	rules := e.intakes[d.Index].rules

@@ -10,6 +10,7 @@ import (
 	"example.com/eddy/event"
 	"example.com/eddy/internal/codec"
 	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/strategy"
 )
 
@@ -37,6 +38,21 @@ func (d *Decoder) Again(old *node.Stored, corrected []byte) (node.Submission, er
 		keepPlace(&s, old, f.topic)
 	}
 	return s, nil
+}
+
+// Rereader is a [node.Rereader]. The event was accepted, so it is held to no rule of its fields, and goes by the codes that it had.
+func Rereader(was, now *event.Definition, p *project.Project) func(*node.Stored) []event.Value {
+	lenient := *now
+	lenient.Index, lenient.Type, lenient.Subtype, lenient.Fields = 0, was.Type, was.Subtype, slices.Clone(now.Fields)
+	for i := range lenient.Fields {
+		f := &lenient.Fields[i]
+		f.Optional, f.Min, f.Max, f.Pattern, f.Values = true, event.Value{}, event.Value{}, nil, nil
+	}
+	d := New([]*event.Definition{&lenient}, p)
+	return func(old *node.Stored) []event.Value {
+		s, _ := d.Again(old, nil) // With an error or a problem, it has no data.
+		return s.Event.Data
+	}
 }
 
 func senderOf(old *node.Stored, f form) Sender {

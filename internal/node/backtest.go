@@ -268,7 +268,7 @@ func (b *Backtest) tryEdits(r *rehearsal, now *moment) error {
 		}
 		rules, reading := compare.RulesDiffer(b.old, b.next, d.Name), b.old.Reading(d.Name) != b.next.Reading(d.Name)
 		if reading {
-			b.note("stored %s events are not read again from what was sent: they keep their values, times and ids, whatever the edit of its fields says", d.Name)
+			b.note("stored %s events are not read again from what was sent, except for new fields: they keep their values, times and ids", d.Name)
 		}
 		if readmit[d.Index] = rules && !r.engine.AsksRemote(d); rules && !readmit[d.Index] {
 			b.note("the changed `validate` and `enrich` of %s are NOT tried, since it looks up a remote table: its events keep what they were enriched with", d.Name)

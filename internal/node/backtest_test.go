@@ -418,3 +418,13 @@ func TestABacktestSaysThatOnceMovesAlerts(t *testing.T) {
 	all, notes := r.backtest(strings.Replace(tiers, "Over > 0", "Over > -9", 1) + "emit: {once: 1h}")
 	same(t, notes, []any{all["Large"].Counts, strings.Contains(notes, "`once`")}, []any{compare.Counts{Added: 1, Lost: 1}, true})
 }
+
+func TestABacktestReadsANewFieldFromWhatWasSent(t *testing.T) {
+	for _, divided := range []uint64{0, 1 << 20} {
+		text := edited(totals, "retention: 1h\n", "", "  - {window: landmark, aggregate: {Ever: sum(Amount)}}\n", "", "Ever: Ever, ", "", "> 0", "> 10")
+		r := newRig(t, text, func(o *node.Options) { o.Simulation.CheckpointBytes = divided })
+		r.send("Payment", `{"Card":"a","Amount":1,"Fee":6}`, `{"Card":"a","Amount":1,"Fee":5}`, `{"Card":"b","Amount":1}`)
+		all, _ := r.backtest(edited(text, "Amount: int", "Amount: int, Fee: int", "sum(Amount)", "sum(Fee)"))
+		same(t, "the alerts", all["Totals"].Counts, compare.Counts{Added: 1})
+	}
+}

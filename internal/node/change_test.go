@@ -3,6 +3,7 @@ package node_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -162,7 +163,9 @@ func TestAFieldCannotTakeATypeThatWouldLoseStoredValues(t *testing.T) {
 	wider := edited(totals, "Amount: int", "Amount: decimal, Fee: int?")
 	plan, err := r.Plan(parse(t, wider))
 	r.must(err)
-	same(t, "the notes", plan.Notes, []string{"stored Payment events have no Fee, so it is null when they are warmed or backtested"})
+	same(t, "the notes", plan.Notes, []string{
+		"stored Payment events have no Fee: warming and backtests read it from the bytes that were sent, and it is null or has its default where those lack it",
+	})
 	r.apply(wider)
 	r.pay("0.5")
 	r.expect("Totals", "Ever", "1", "1.5")
@@ -194,4 +197,38 @@ func TestAnEventHasTheRevisionOfItsMoment(t *testing.T) {
 	versions, err := r.Versions("strategy", "Totals")
 	r.must(err)
 	same(t, "the versions", versions, []node.Version{{Kind: "strategy", Name: "Totals", Number: 1, Revision: 1}, {Kind: "strategy", Name: "Totals", Number: 2, Revision: 2}})
+}
+
+func TestNewFieldsOfStoredEventsAreAsTheyWouldHaveBeen(t *testing.T) {
+	const limits = "kind: table\nname: Limits\nkey: Card\nfields: {Card: string, Limit: int}\nrows: [{Card: a, Limit: 1000}]\n---"
+	wider := limits + edited(totals, "Amount: int}", "Amount: int, Fee: int}\nenrich: [{lookup: Limits, key: Card, as: L}, {let: {Cost: L.Limit + (Fee ?? 0)}}]")
+	costs := edited(wider, "Ever: sum(Amount)", "Ever: sum(Cost)")
+	for name, change := range map[string]func(*rig){
+		"at once":        func(r *rig) { r.apply(costs) },
+		"in two changes": func(r *rig) { r.apply(wider); r.apply(costs) },
+		"at a start":     func(r *rig) { r.change(costs) },
+	} {
+		for _, stopped := range []bool{false, true} {
+			t.Run(fmt.Sprint(name, ", stopped ", stopped), func(t *testing.T) {
+				r := newRig(t, limits+totals)
+				r.send("Payment", `{"Card":"a","Amount":1,"Fee":1}`)
+				if stopped {
+					r.must(r.Stop("test", "Totals"))
+				}
+				r.setLimit(`{"Card":"a","Limit":200}`)
+				r.send("Payment", `{"Card":"a","Amount":1,"Fee":2}`, `{"Card":"a","Amount":1}`)
+				r.setLimit(`{"Card":"a","Limit":30}`)
+				change(r)
+				r.must(r.Continue("test", "Totals"))
+				r.wait(time.Second)
+				r.crash(costs)
+				r.send("Payment", `{"Card":"a","Amount":1,"Fee":4}`)
+				if stopped {
+					r.expect("Totals", "Ever", "1", "1203", "1403", "1437")
+				} else {
+					r.expect("Totals", "Ever", "1", "2", "3", "1437")
+				}
+			})
+		}
+	}
 }

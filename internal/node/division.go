@@ -87,7 +87,7 @@ func (d *division) divide(b *Backtest, t *compare.Tally, wholes [2]*strategy.Str
 		for _, sh := range shards {
 			v, own := b.version(compare.Side(side)), &sh.sides[side]
 			*own = shardSide{side: compare.Side(side), tally: sh.tally, whole: whole, since: b.since[whole.Name]}
-			own.engine = v.Engine.Apart(v.Project, []string{whole.Name}, own)
+			own.upgrades = b.node.newUpgrades(v.Project, v.Engine.Apart(v.Project, []string{whole.Name}, own))
 			own.Strategy = own.engine.Strategy(whole.Name)
 			own.Rehearse()
 			own.Divide(d.perPair)

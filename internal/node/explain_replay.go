@@ -79,8 +79,7 @@ func (v *traced) takeFromJournal() {
 
 // give hands v a stored event, if it reads it.
 func (v *traced) give(s *Stored) {
-	e := s.Event
-	v.upgrades.apply(&e, s.shape)
+	e := v.upgrades.complete(s)
 	for _, in := range v.Inputs() {
 		if in.Event == e.Definition {
 			in.Take(&e, s.live)
@@ -288,7 +287,7 @@ func (q *inquiry) end() uint64 {
 
 // feed gives v the journal up to a position, as recovery would.
 func (r *replay) feed(v *traced, until uint64) error {
-	f := r.n.newFeeder(v.engine)
+	f := r.n.newFeeder(v.upgrades.project, v.engine)
 	f.feed(v.Strategy, until)
 	var err error
 	failure := r.n.store.Records(v.Position(), func(record *store.Record) bool {

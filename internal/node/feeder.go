@@ -7,6 +7,7 @@ import (
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/engine"
+	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/store"
 	"example.com/eddy/internal/strategy"
 	"example.com/eddy/internal/wire"
@@ -36,8 +37,8 @@ type fed struct {
 	time        event.Time
 }
 
-func (n *Node) newFeeder(e *engine.Engine) *feeder {
-	return &feeder{node: n, upgrades: upgrades{engine: e}, inputs: map[string][]*strategy.Input{}}
+func (n *Node) newFeeder(p *project.Project, e *engine.Engine) *feeder {
+	return &feeder{node: n, upgrades: n.newUpgrades(p, e), inputs: map[string][]*strategy.Input{}}
 }
 
 // feed adds one of the engine's strategies, which takes the records up to a position.
@@ -60,8 +61,7 @@ func (f *feeder) add(r *store.Record) {
 			if f.err = cmp.Or(f.err, f.node.readEvent(r, &s)); f.err != nil {
 				return
 			}
-			f.upgrades.apply(&s.Event, s.shape)
-			next.inputs, next.live, f.events = inputs, s.live, append(f.events, s.Event)
+			next.inputs, next.live, f.events = inputs, s.live, append(f.events, f.upgrades.complete(&s))
 		}
 	case frontier, advance, downtime, backlog:
 		body := wire.NewReader(r.Body)

@@ -78,6 +78,8 @@ type Options struct {
 	MinFree uint64
 	// Rebuild warms every strategy from the journal, and does not read its checkpoints.
 	Rebuild bool
+	// Rereader, if not nil, gives stored events the fields that have been declared since they were sent.
+	Rereader Rereader
 
 	// Simulation, if not nil, replaces the clock and every goroutine: each call
 	// does all its work, outside calls included, before it returns.

@@ -115,9 +115,9 @@ func (n *Node) checkStored(p *project.Project, plan *Plan) error {
 			}
 		}
 		if all := stored[now.Name]; all != nil {
-			for _, f := range now.Fields {
-				if all[len(all)-1].Fields.Index(f.Name) < 0 && f.Default.IsNull() {
-					plan.Notes = append(plan.Notes, fmt.Sprintf("stored %s events have no %s, so it is null when they are warmed or backtested", now.Name, f.Name))
+			for slot, f := range now.Fields {
+				if lacks(all[len(all)-1].Fields, f) {
+					plan.Notes = append(plan.Notes, noteOnNewField(plan.next, now, slot))
 				}
 			}
 		}
@@ -133,4 +133,18 @@ func (n *Node) checkStored(p *project.Project, plan *Plan) error {
 		return mistakes.Sorted()
 	}
 	return nil
+}
+
+func noteOnNewField(e *engine.Engine, d *event.Definition, slot int) string {
+	how := "read it from the bytes that were sent, and it is null or has its default where those lack it"
+	switch {
+	case slot < d.Sent && len(e.Emitters(d)) > 0:
+		how = "emit them anew"
+	case slot < d.Sent:
+	case e.AsksRemote(d):
+		how = "take it as null, since its `enrich` looks up a remote table"
+	default:
+		how = "run `enrich` for it, with the tables as they stood"
+	}
+	return fmt.Sprintf("stored %s events have no %s: warming and backtests %s", d.Name, d.Fields[slot].Name, how)
 }

@@ -30,6 +30,7 @@ type reading struct {
 type wanted struct {
 	name        string
 	read, heard bool
+	reread      bool // The bytes that were sent are wanted too.
 }
 
 func (g *reading) wanted() (all []wanted) {
@@ -42,7 +43,8 @@ func (g *reading) wanted() (all []wanted) {
 	}
 	for _, r := range g.rehearsals {
 		for name := range r.read {
-			of(name).read = true
+			w := of(name)
+			w.read, w.reread = true, w.reread || r.upgrades.rereads(name, g.node.Edition().shapes.byNumber)
 		}
 	}
 	for _, name := range g.heard {
@@ -139,6 +141,8 @@ type shaped struct {
 	shape int
 	// stored is the shape's number and the event, in wire form.
 	stored []byte
+	// raw and form are as in [Stored], if they are wanted.
+	raw, form []byte
 }
 
 // textBytes is how much memory is taken at once for the strings of events. lentTextBytes is enough for most batches.
@@ -164,10 +168,10 @@ func (b *batch) add(record *store.Record) {
 		}
 		if makerOf(record) != Strategy { // What strategies have emitted is emitted anew.
 			if next.event = next.wanted >= 0; next.event {
-				b.events = b.decode(b.events, record)
+				b.events = b.decode(b.events, record, b.wanted[i].reread)
 			}
 		} else if b.wanted[i].heard && (record.Kind == store.Event || slices.Contains(record.Tags, shadowTag)) {
-			b.alerts = b.decode(b.alerts, record)
+			b.alerts = b.decode(b.alerts, record, false)
 		}
 	case advance, downtime, backlog:
 		body := wire.NewReader(record.Body)
@@ -177,8 +181,8 @@ func (b *batch) add(record *store.Record) {
 	b.entries = append(b.entries, next)
 }
 
-// decode appends a record's event, without what was stored beside it.
-func (b *batch) decode(to []shaped, record *store.Record) []shaped {
+// decode appends a record's event, and of what was stored beside it at most the bytes that were sent.
+func (b *batch) decode(to []shaped, record *store.Record, withBytes bool) []shaped {
 	if cap(b.text)-len(b.text) < len(record.Body) {
 		b.text = make([]byte, 0, max(textBytes, len(record.Body)))
 	}
@@ -196,6 +200,9 @@ func (b *batch) decode(to []shaped, record *store.Record) []shaped {
 	r.EventInto(&e.Event, d, b.values[used:len(b.values):len(b.values)], &b.headers[:len(b.headers)+1][len(b.headers)])
 	if e.shape, e.stored = shape, body[start:r.Offset()]; e.Header != nil {
 		b.headers = b.headers[:len(b.headers)+1]
+	}
+	if e.raw, e.form = nil, nil; withBytes {
+		e.raw, e.form = r.Bytes(), r.Bytes()
 	}
 	if b.text = b.text[:len(b.text)+r.Offset()]; r.Err() != nil {
 		b.err = cmp.Or(b.err, damaged(record, &r))

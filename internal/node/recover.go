@@ -20,7 +20,8 @@ func (n *Node) recover(choose func(*Node) (Change, error)) error {
 		return fmt.Errorf("its data has format %d, and this Eddy reads format %d: use the Eddy that wrote it, or a later one", stored[0], format)
 	}
 	n.tx.Set(newKey(formatKey), []byte{format})
-	if err := cmp.Or(n.loadIdentity(), n.loadLedger(), n.loadTokens(), n.loadRevisions()); err != nil {
+	n.loadIdentity()
+	if err := cmp.Or(n.loadLedger(), n.loadTokens(), n.loadRevisions()); err != nil {
 		return err
 	}
 	c, err := choose(n)
@@ -207,7 +208,7 @@ func (n *Node) replay(head uint64) (fresh []*running, err error) {
 
 // replayRevision carries state from the start of a revision, or from a checkpoint in it, to its end.
 func (n *Node) replayRevision(revision, head uint64, state map[*running]*strategy.Strategy) error {
-	e, end := n.engine, &Revision{Position: head}
+	under, e, end := n.Project(), n.engine, &Revision{Position: head}
 	var failure error
 	if revision < n.Edition().Revision {
 		p, past, err := n.engineAt(revision)
@@ -222,9 +223,9 @@ func (n *Node) replayRevision(revision, head uint64, state map[*running]*strateg
 		if end, err = n.Revision(revision + 1); err != nil {
 			return err
 		}
-		e = past
+		under, e = p, past
 	}
-	feeder, from := n.newFeeder(e), head
+	feeder, from := n.newFeeder(under, e), head
 	for _, s := range n.strategies {
 		version, m := e.Strategy(s.Name), &s.manifest
 		switch {

@@ -67,7 +67,7 @@ func (n *Node) rehearse(p *project.Project, whole *engine.Engine, names []string
 		}
 	}
 	r := &rehearsal{node: n, engine: whole.Apart(p, involved, sink), read: map[string]*tally{}, passedBy: map[string]uint64{}}
-	r.upgrades.engine, r.backlogs = r.engine, map[string]event.Time{}
+	r.upgrades, r.backlogs = n.newUpgrades(p, r.engine), map[string]event.Time{}
 	for _, s := range r.engine.Strategies() {
 		s.Rehearse()
 		for _, in := range s.Inputs() {
@@ -191,7 +191,11 @@ func (r *rehearsal) play(b *batch) {
 			if len(events) == 0 {
 				events = r.fetch(stored[:min(len(stored), warmEvents)])
 			}
-			if r.stored = stored[0].stored; read && (r.prepare == nil || r.prepare(&events[0])) {
+			// Not before now, when the tables show the rows of its moment.
+			if r.stored = stored[0].stored; read && r.upgrades.fill(&events[0], stored[0].shape, stored[0].raw, stored[0].form) {
+				r.stored = nil
+			}
+			if read && (r.prepare == nil || r.prepare(&events[0])) {
 				r.engine.Hand(&events[0])
 			}
 			events, stored = events[1:], stored[1:]

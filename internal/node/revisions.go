@@ -39,8 +39,6 @@ type Version struct {
 	Deleted    bool `json:",omitempty"`
 }
 
-func (v Version) of(d project.Definition) bool { return v.Kind == d.Kind && v.Name == d.Name }
-
 func (v Version) key() key { return newKey(definitionKey, v.Kind, v.Name).number(v.Number) }
 
 func (n *Node) getJSON(k key, v any) (found bool, err error) {

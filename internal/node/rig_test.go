@@ -14,6 +14,7 @@ import (
 	"example.com/eddy/internal/agent"
 	"example.com/eddy/internal/codec"
 	"example.com/eddy/internal/engine"
+	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/store"
@@ -44,7 +45,7 @@ func newRig(t *testing.T, text string, configure ...func(*node.Options)) *rig {
 	r := &rig{t: t}
 	r.options = node.Options{
 		Store: store.Options{FS: vfs.NewCrashableMem(), Dir: "data", Small: true}, Links: node.Links{Caller: r},
-		Simulation: &node.Simulation{Now: engine.Epoch},
+		Simulation: &node.Simulation{Now: engine.Epoch}, Rereader: intake.Rereader,
 	}
 	for _, f := range configure {
 		f(&r.options)

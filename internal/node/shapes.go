@@ -6,8 +6,6 @@ import (
 	"time"
 
 	"example.com/eddy/event"
-	"example.com/eddy/internal/engine"
-	"example.com/eddy/internal/strategy"
 	"example.com/eddy/internal/wire"
 )
 
@@ -16,26 +14,6 @@ import (
 type shapes struct {
 	byNumber []*event.Definition
 	current  []int // The number of each of the project's definitions, by its index.
-}
-
-// upgrades make stored events those of an engine.
-type upgrades struct {
-	engine  *engine.Engine
-	byShape []func(*event.Event)
-}
-
-// apply leaves an event as it is if the engine has none of its name.
-func (u *upgrades) apply(e *event.Event, shape int) {
-	if shape >= len(u.byShape) {
-		u.byShape = append(u.byShape, make([]func(*event.Event), shape+1-len(u.byShape))...)
-	}
-	if u.byShape[shape] == nil {
-		u.byShape[shape] = func(*event.Event) {}
-		if d := u.engine.Event(e.Definition.Name); d != nil {
-			u.byShape[shape] = strategy.Upgrade(e.Definition.Fields, d)
-		}
-	}
-	u.byShape[shape](e)
 }
 
 // unknown is shape 0: that of an event whose type is not known.
@@ -92,7 +70,7 @@ func (n *Node) loadShapes(e *Edition) error {
 		}
 		s.byNumber = append(s.byNumber, d)
 	}
-	n.upgrades, n.usedShape = upgrades{engine: e.engine}, make([]bool, len(stored))
+	n.upgrades, n.usedShape = n.newUpgrades(e.Project, e.engine), make([]bool, len(stored))
 	return nil
 }
 

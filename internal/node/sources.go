@@ -35,12 +35,11 @@ func (s *Submission) AddContext(entries map[string]string) {
 // Identity returns a random name that the data folder got when it was made. A restored backup has the same.
 func (n *Node) Identity() string { return n.identity }
 
-func (n *Node) loadIdentity() error {
+func (n *Node) loadIdentity() {
 	if n.identity = string(n.tx.Get(newKey(identityKey))); n.identity == "" {
 		n.identity = rand.Text()
 		n.tx.Set(newKey(identityKey), []byte(n.identity))
 	}
-	return nil
 }
 
 // Cursor returns what the last request that had a cursor of that name gave for it, or nil.

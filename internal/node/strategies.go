@@ -186,7 +186,7 @@ func (n *Node) catchUp() {
 		return
 	}
 	now := n.mark(tick, nil)
-	feeder, left := n.newFeeder(n.engine), catchUpRecords
+	feeder, left := n.newFeeder(n.Project(), n.engine), catchUpRecords
 	feeder.feed(s.Strategy, now)
 	if n.smallSteps() {
 		left = 8

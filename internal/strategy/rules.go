@@ -85,3 +85,10 @@ func (r *Rules) Enrich(e *event.Event) error {
 	}
 	return r.added.Into(added)
 }
+
+// EnrichAsItStood is [Rules.Enrich] with the tables as they were when e came.
+func (r *Rules) EnrichAsItStood(e *event.Event) error {
+	r.script.s.cause = e
+	defer func() { r.script.s.cause = nil }()
+	return r.Enrich(e)
+}
