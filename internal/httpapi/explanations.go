@@ -73,6 +73,7 @@ func (a *API) explainEvent(x *exchange, in *explainInput) (EventExplanation, err
 }
 
 func (v view) explanation(e *node.Explanation) Explanation {
+	v = v.within(e.Source)
 	x := Explanation{
 		Strategy: e.Strategy, Version: e.Version, Source: v.source("strategy", e.Source), Shadow: e.Shadow, Outcome: string(e.Outcome), Message: e.Message,
 		Replay: string(e.Replay), Caveat: e.Caveat, Turns: each(e.Turns, v.turn), Emitted: each(e.Emitted, idText),

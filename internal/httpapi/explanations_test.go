@@ -52,6 +52,15 @@ func TestAnExplanationMasksAFilterAsItsStrategyIs(t *testing.T) {
 	}
 }
 
+func TestAnExplanationMasksAFilterOnAnAlias(t *testing.T) {
+	r := newRig(t)
+	r.redefine("steps: []", `steps: [{let: {C: Card}}, {filter: C == "SECRET-watched"}]`)
+	path := "GET /v1/events/" + r.post(swipes, swipe("a", goodCard, 1)).id() + "/explanation"
+	if got := r.as("viewer", path, "").is(200, "strategies.0.turns.0.steps.2.expression", `C == "***"`); strings.Contains(got.text, "SECRET") {
+		t.Error(got.text)
+	}
+}
+
 func TestAnOldVersionIsMaskedAsTodaysIs(t *testing.T) {
 	r := newRig(t)
 	id := r.post(payments, `{"ID":"1","Account":"a","Amount":777.125}`).id()

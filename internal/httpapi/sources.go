@@ -47,21 +47,19 @@ func sensitiveWords(e *node.Edition) map[string]bool {
 // source withholds the data in a definition. Where anything is sensitive it leaves out comments, and masks
 // every literal of a definition that names such a field: a value can meet it under another name, in any step.
 func (v view) source(kind, text string) string {
-	words := v.api.secrecy().words
 	switch {
 	case !v.masked || text == "":
 		return text
 	case kind == "test" || kind == "table" && strings.Contains(text, "rows"):
 		return withheldSource
-	case len(words) == 0:
+	case len(v.api.secrecy().words) == 0:
 		return text
 	}
 	var document yaml.Node
 	if yaml.Unmarshal([]byte(text), &document) != nil {
 		return withheldSource
 	}
-	named := slices.ContainsFunc(word.FindAllString(strings.ToLower(text), -1), func(w string) bool { return words[w] })
-	if !maskNode(&document, named) {
+	if !maskNode(&document, v.within(text)) {
 		return text
 	}
 	masked, err := yaml.Dump(&document, yaml.WithLineWidth(-1), yaml.WithCompactSeqIndent(false))
@@ -71,15 +69,30 @@ func (v view) source(kind, text string) string {
 	return string(masked)
 }
 
+// within returns the view of what a definition says. A source that is not known may name anything.
+func (v view) within(source string) view {
+	words := v.api.secrecy().words
+	named := slices.ContainsFunc(word.FindAllString(strings.ToLower(source), -1), func(w string) bool { return words[w] })
+	v.hidesLiterals = v.masked && (named || source == "" && len(words) > 0)
+	return v
+}
+
+func (v view) expression(text string) string {
+	if !v.hidesLiterals {
+		return text
+	}
+	return literal.ReplaceAllLiteralString(text, `"`+event.Mask+`"`)
+}
+
 // maskNode reports whether it has changed anything.
-func maskNode(n *yaml.Node, literals bool) (changed bool) {
+func maskNode(n *yaml.Node, v view) (changed bool) {
 	changed = n.HeadComment+n.LineComment+n.FootComment != ""
 	n.HeadComment, n.LineComment, n.FootComment = "", "", ""
-	if literals && literal.MatchString(n.Value) {
-		n.Value, n.Tag, changed = literal.ReplaceAllLiteralString(n.Value, `"`+event.Mask+`"`), "!!str", true
+	if masked := v.expression(n.Value); masked != n.Value {
+		n.Value, n.Tag, changed = masked, "!!str", true
 	}
 	for _, child := range n.Content {
-		changed = maskNode(child, literals) || changed
+		changed = maskNode(child, v) || changed
 	}
 	return changed
 }

@@ -70,7 +70,7 @@ func (v view) visit(visit strategy.Visit) TurnStep {
 		Place: Place{visit.Path, visit.Kind, visit.Label}, Outcome: string(visit.Result), Late: visit.Late, Message: visit.Message,
 		Row: v.tracedRow(visit.Row), Expression: visit.Expression, Values: v.tracedRow(visit.Reads), Total: visit.Total,
 	}
-	s.Expression, s.Message = v.source("strategy", s.Expression), v.quoting(s.Message, visit)
+	s.Expression, s.Message = v.expression(s.Expression), v.quoting(s.Message, visit)
 	if visit.Result == strategy.HasFailed {
 		s.Message = v.ownError(s.Message)
 	}
@@ -93,7 +93,7 @@ func (v view) quoting(message string, visit strategy.Visit) string {
 	if visit.Expression == "" {
 		return message
 	}
-	return strings.ReplaceAll(message, visit.Expression, v.source("strategy", visit.Expression))
+	return strings.ReplaceAll(message, visit.Expression, v.expression(visit.Expression))
 }
 
 func (v view) tracedRow(row strategy.Row) Object {

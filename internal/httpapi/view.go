@@ -43,9 +43,11 @@ func secrecyOf(e *node.Edition) (s secrecy) {
 type view struct {
 	api    *API
 	masked bool
+	// hidesLiterals is for one definition: see [view.within].
+	hidesLiterals bool
 }
 
-func (x *exchange) view() view { return view{x.api, !operators.has(x.token.Role)} }
+func (x *exchange) view() view { return view{api: x.api, masked: !operators.has(x.token.Role)} }
 
 // hidesBytes reports whether what was sent may hold a sensitive value.
 func (v view) hidesBytes(d *event.Definition) bool {
