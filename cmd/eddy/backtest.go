@@ -115,7 +115,7 @@ func (f *backtestFlags) backtest(cmd *cobra.Command, args []string) error {
 	case len(args) > 1:
 		return f.overFiles(cmd, args[0], args[1:], times)
 	case f.against != "" || f.dialect != codec.Dialect{} || f.tempDir != "":
-		return usageError("name the files to run over: --against, --encoding, --delimiter, --decimal and --temp are for those")
+		return usageError("name the files to run over: --against, --encoding, --delimiter, --decimal, --sheet and --temp are for those")
 	}
 	return f.server.connected(f.onServer)(cmd, args)
 }

@@ -27,6 +27,7 @@ func addDialectFlags(cmd *cobra.Command, d *codec.Dialect) {
 	flags.StringVar(&d.Encoding, "encoding", "", "the files' encoding, such as windows-1252 (default UTF-8)")
 	flags.StringVar(&d.Delimiter, "delimiter", "", "what divides CSV cells: a character, tab or whitespace (default: as the header shows)")
 	flags.StringVar(&d.Decimal, "decimal", "", "the decimal mark of amounts: . or ,")
+	flags.StringVar(&d.Sheet, "sheet", "", "the sheet of a workbook (default: the one whose header names the fields)")
 }
 
 // takenEvent is what reading files needs to know of an event, be it from a project or from a server.
@@ -56,10 +57,7 @@ func inputsOf(args []string, events []takenEvent, override codec.Dialect) (input
 			return nil, 0, err
 		}
 		in := filerun.Input{Name: path, Event: name, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
-		in.Dialect = events[slices.IndexFunc(events, func(e takenEvent) bool { return e.name == name })].dialect
-		in.Dialect.Encoding = cmp.Or(override.Encoding, in.Dialect.Encoding)
-		in.Dialect.Delimiter = cmp.Or(override.Delimiter, in.Dialect.Delimiter)
-		in.Dialect.Decimal = cmp.Or(override.Decimal, in.Dialect.Decimal)
+		in.Dialect = override.Over(events[slices.IndexFunc(events, func(e takenEvent) bool { return e.name == name })].dialect)
 
 		stat := func() (os.FileInfo, error) { return os.Stat(path) }
 		if path == "-" {

@@ -28,7 +28,7 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run PROJECT [EVENT=]FILE...",
 		Short: "Run a project's strategies over files",
-		Long: `Run a project's strategies over JSON Lines, JSON or CSV files, gzipped or not.
+		Long: `Run a project's strategies over JSON Lines, JSON, CSV or .xlsx files, gzipped or not.
 A FILE of - is standard input. EVENT= may be left out when the project takes only one event.
 
 Events are taken in time order, however the files are sorted. What the strategies emit goes to

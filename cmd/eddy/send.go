@@ -19,7 +19,7 @@ func sendCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "send [EVENT=]FILE...",
 		Short: "Send files to a server",
-		Long: `Send JSON Lines, JSON or CSV files to a server, read as "eddy run" reads them and in time order.
+		Long: `Send JSON Lines, JSON, CSV or .xlsx files to a server, read as "eddy run" reads them and in time order.
 A FILE of - is standard input, which is read to its end first. The token is in EDDY_TOKEN.
 
 A row that has no id gets one from its file's content and its place, so a send that was

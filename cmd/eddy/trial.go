@@ -3,9 +3,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -44,7 +42,7 @@ func trialCommand() *cobra.Command {
 		Short: "Try a strategy on a few events, and see each step's rows",
 		Long: `Send up to 999 events to a copy of a server's strategy, or to one in --draft, and show what each step does with them.
 The copy starts empty, on a simulated clock, and sees the server's tables. Nothing is stored, and no agent runs.
-Files are JSON Lines, JSON or CSV. Their rows are sent in the order written, so that stragglers can be tried.`,
+Files are JSON Lines, JSON, CSV or .xlsx. Their rows are sent in the order written, so that stragglers can be tried.`,
 		Example: `  eddy trial TrendingUp payments.csv --draft trend.yaml
   eddy trial Hourly Tick=ticks.jsonl --advance 2h --test >> tests.yaml`,
 		Args: needs(2, filerun.MaxInputs),
@@ -159,22 +157,13 @@ func readRecords(in filerun.Input, p payload, take func(line int, data []byte) e
 	}
 	reader := source.NewReader()
 	restater := source.NewRestater(reader)
-	var chunk codec.Chunk
-	for err = source.Next(&chunk); err == nil; err = source.Next(&chunk) {
-		for record := range reader.Records(&chunk) {
-			data, cause := restater.Append(nil, record)
-			if data[0] != '{' {
-				return fmt.Errorf("line %d: %w", record.Line, cause)
-			}
-			if err := take(record.Line, data); err != nil {
-				return err
-			}
+	return source.Each(reader, func(record *codec.Record) error {
+		data, cause := restater.Append(nil, record)
+		if data[0] != '{' {
+			return fmt.Errorf("line %d: %w", record.Line, cause)
 		}
-	}
-	if errors.Is(err, io.EOF) {
-		return nil
-	}
-	return err
+		return take(record.Line, data)
+	})
 }
 
 func (p *page) trial(t *httpapi.Trial, places []string) {

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 	"time"
 
 	"example.com/eddy/event"
+	"example.com/eddy/internal/workbook"
 )
 
 // BodyReader reads one body after another that is whole in memory, as a [Source]
@@ -56,6 +56,21 @@ func (b *BodyReader) Read(body []byte, dialect Dialect, visit Visit) error {
 	return b.records(text, visit)
 }
 
+// ReadWhole visits the records of a body that need not be read again one by one,
+// and so may also be a workbook, of up to limit bytes when unpacked.
+func ReadWhole(body []byte, limit int64, schema event.Schema, zone *time.Location, dialect Dialect, visit func(*Record) error) error {
+	if !bytes.HasPrefix(body, []byte(workbook.Magic)) {
+		return NewBodyReader(schema, zone).Read(body, dialect, func(r *Record, _ int) error { return visit(r) })
+	}
+	s := &Source{schema: schema, zone: zone, chunkBytes: chunkBytes}
+	if err := dialect.Check(); err != nil {
+		return err
+	} else if err := s.openWorkbook(bytes.NewReader(body), limit, dialect); err != nil {
+		return err
+	}
+	return s.Each(s.NewReader(), visit)
+}
+
 // Layout returns the layout of the body that is being read.
 func (b *BodyReader) Layout() Layout {
 	l := Layout{Transcoded: b.source.transcoded}
@@ -70,6 +85,7 @@ func (b *BodyReader) Layout() Layout {
 // layout and decimal mark. If it has been corrected since, it may be in another format.
 func (b *BodyReader) ReadAgain(text []byte, corrected bool, l Layout, decimal string, visit Visit) (err error) {
 	s, dialect := &b.source, Dialect{Decimal: decimal}
+	s.watchMarks, s.marks = false, marks{}
 	if corrected && (l.Delimiter == "" || opensJSON(event.Text(text))) {
 		return b.Read(text, dialect, visit)
 	}
@@ -79,7 +95,7 @@ func (b *BodyReader) ReadAgain(text []byte, corrected bool, l Layout, decimal st
 	}
 	var header []byte
 	for i, name := range l.Header {
-		header = append(header, either(i == 0, "", l.Delimiter)+`"`+strings.ReplaceAll(name, `"`, `""`)+`"`...)
+		header = appendQuotedCell(append(header, either(i == 0, "", l.Delimiter)...), name)
 	}
 	dialect.Delimiter, dialect.NoHeader = l.Delimiter, l.Header == nil
 	if s.csv, _, err = findLayout(event.Text(slices.Concat(header, []byte("\n"), text)), true, s.schema, dialect); err != nil {
@@ -124,21 +140,17 @@ func (b *BodyReader) decode(body []byte, dialect Dialect) ([]byte, error) {
 		return nil, err
 	}
 	switch b.source.transcoded = false; {
-	case bytes.HasPrefix(body, []byte("\x1f\x8b")): // Whoever unpacks it must bound its size.
+	case bytes.HasPrefix(body, []byte(gzipMagic)): // Whoever unpacks it must bound its size.
 		return nil, errors.New("the body is still compressed: unpack it, or compress it only once")
 	case dialect.Encoding == "" && byteAt(event.Text(body), 0) < byteOrderMark[0]:
 		return body, nil
 	}
-	text, err := b.source.decodeText(bytes.NewReader(body), dialect)
-	if err != nil {
-		return nil, err
-	}
-	return io.ReadAll(text)
+	return io.ReadAll(b.source.decodeText(bytes.NewReader(body), event.Text(body), dialect))
 }
 
 // recognise returns the text from its first record on.
 func (b *BodyReader) recognise(text []byte, dialect Dialect) ([]byte, error) {
-	b.source.line = 1
+	b.source.line, b.source.watchMarks, b.source.marks = 1, false, marks{}
 	start, err := b.source.recognise(event.Text(text[:min(len(text), headBytes)]), len(text) <= headBytes, dialect)
 	return text[start:], err
 }
@@ -146,7 +158,7 @@ func (b *BodyReader) recognise(text []byte, dialect Dialect) ([]byte, error) {
 // records frames a chunk at a time, so that a visitor can refuse a body of countless tiny records early.
 func (b *BodyReader) records(text []byte, visit Visit) error {
 	s, r, c := &b.source, b.reader, &b.chunk
-	r.csv, r.transcoded, r.decoder.notation = s.csv, s.transcoded, s.notation
+	r.follow(s)
 	s.err = nil
 	for rest := 0; s.err == nil; {
 		size := max(chunkBytes, 2*rest)
@@ -169,5 +181,5 @@ func (b *BodyReader) records(text []byte, visit Visit) error {
 			clear(record.Row)
 		}
 	}
-	return nil
+	return s.Check()
 }

@@ -1,4 +1,4 @@
-// Package codec turns JSON and CSV into typed rows, and rows into JSON and CSV.
+// Package codec turns JSON, CSV and workbooks into typed rows, and rows into JSON and CSV.
 //
 // Three rules hold throughout. Text is read only where it has one reading:
 // nothing is rounded, normalised or guessed. A bad record costs that record and

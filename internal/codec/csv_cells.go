@@ -93,6 +93,10 @@ func (d delimiter) index(text string) int {
 	return strings.Index(text, string(d))
 }
 
+func appendQuotedCell(b []byte, text string) []byte {
+	return append(append(append(b, '"'), strings.ReplaceAll(text, `"`, `""`)...), '"')
+}
+
 func quoteError(cell int, what string) error {
 	return fmt.Errorf(`the quote that opens cell %d %s: put the whole cell in quotes, and write each quote inside it twice ("")`, cell+1, what)
 }

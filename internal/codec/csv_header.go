@@ -15,6 +15,8 @@ import (
 // maxHeadLines is how many lines are searched for a header, or sampled where there is none.
 const maxHeadLines = 1000
 
+var errNoHeader = errors.New("no header found")
+
 var delimiters = []delimiter{",", ";", "\t", "|"}
 
 // A layout is how the rows of one CSV file fill a schema.
@@ -24,6 +26,7 @@ type layout struct {
 	width     int
 	bindings  []binding
 	skipped   int
+	ofSheet   bool // Its rows are known, so no quote is stray.
 }
 
 // A binding says where a field's text is.
@@ -235,11 +238,11 @@ func (c *candidate) notHeader(head string, schema event.Schema) error {
 	}
 	switch {
 	case c.cells == nil:
-		return errors.New("no header found: the file has no row of CSV or JSON in its first 1,000 lines or 1 MiB")
+		return fmt.Errorf("%w: the file has no row of CSV or JSON in its first 1,000 lines or 1 MiB", errNoHeader)
 	case len(missing) == 0:
-		return fmt.Errorf("no header found: no line names any of %s: %s", strings.Join(schema.Names(), ", "), fix)
+		return fmt.Errorf("%w: no line names any of %s: %s", errNoHeader, strings.Join(schema.Names(), ", "), fix)
 	}
-	return fmt.Errorf("no header found: the closest is line %d, which lacks %s: %s", line, strings.Join(missing, ", "), fix)
+	return fmt.Errorf("%w: the closest is line %d, which lacks %s: %s", errNoHeader, line, strings.Join(missing, ", "), fix)
 }
 
 // layoutByPlace takes the delimiter and width that most rows share, of those that are wide enough.

@@ -1,29 +1,56 @@
 package codec
 
 import (
+	"fmt"
 	"io"
 	"strings"
+	"sync"
 )
 
-// settleNotation looks at the rows that a CSV file starts with. Where one is
-// written for a decimal comma, 1.234 has two readings in the whole file. Chunks
-// are read in any order, so a later one cannot settle it, and is rejected instead.
+// marks is what the amounts of a CSV file have shown of its decimal mark.
+// 1.234 is read with a point only as long as no amount has a decimal comma.
+type marks struct {
+	sync.Mutex
+	// The first lines with an amount such as 1.234, and with one such as 12,5; or 0.
+	assumedPoint, comma int
+}
+
+func (m *marks) note(comma bool, line int) {
+	m.Lock()
+	defer m.Unlock()
+	first := either(comma, &m.comma, &m.assumedPoint)
+	if *first == 0 || line < *first {
+		*first = line
+	}
+}
+
+// Check reports whether the records that have been read must all be discarded,
+// because a later one has shown that an earlier may have been misread. [Source.Next]
+// calls it at the end. Whoever reads chunks at once must call it again after the last.
+func (s *Source) Check() error {
+	m := &s.marks
+	m.Lock()
+	defer m.Unlock()
+	if m.assumedPoint == 0 || m.comma == 0 {
+		return nil
+	}
+	return fmt.Errorf("no row was taken, because line %d has an amount with a decimal comma, and so the one like 1.234 on line %d "+
+		"has two readings: correct one of them, or %s", m.comma, m.assumedPoint, nameTheMark)
+}
+
+// settleNotation looks at the rows that a CSV file starts with. Where one is written
+// for a decimal comma, each 1.234 is rejected. Chunks are read in any order, so a
+// later one cannot settle it, and is left to [Source.Check].
 func (s *Source) settleNotation(rows string, whole bool) {
-	if s.notation != pointLikely {
+	if s.watchMarks = s.notation == pointLikely; !s.watchMarks || !mayShowComma(rows, s.csv.delimiter) {
 		return
 	}
-	if s.notation = pointAssumed; !mayShowComma(rows, s.csv.delimiter) {
-		return
-	}
-	c, end := Chunk{buf: []byte(rows)}, error(nil)
-	if whole {
-		end = io.EOF
-	}
-	w := newWindow(&c, end)
+	c := Chunk{Line: s.line, buf: []byte(rows)}
+	w := newWindow(&c, either(whole, io.EOF, nil))
 	(&csvFramer{delimiter: s.csv.delimiter, width: s.csv.width}).frame(&w)
-	for record := range s.NewReader().Records(&c) {
-		if record.Err != nil && strings.Contains(record.Err.Error(), errLateComma.Error()) {
-			s.notation = noneLikely
+	for range s.NewReader().Records(&c) {
+		if s.marks.comma > 0 {
+			s.notation, s.watchMarks, s.marks = noneLikely, false, marks{}
 			return
 		}
 	}

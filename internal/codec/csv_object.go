@@ -12,7 +12,8 @@ import (
 // to a [Decoder], which knows nothing of the file's header or dialect. Whatever the
 // fields do not declare is kept. It is not for concurrent use.
 type Restater struct {
-	reader *Reader
+	reader   *Reader
+	notation notation
 	// plain reads back each object, so that none goes out with another meaning.
 	plain *Decoder
 	row   []event.Value
@@ -23,7 +24,7 @@ type Restater struct {
 
 // NewRestater returns a restater for the records that r yields.
 func (s *Source) NewRestater(r *Reader) *Restater {
-	w := &Restater{reader: r, plain: NewDecoder(s.schema, s.zone), row: make([]event.Value, len(s.schema))}
+	w := &Restater{reader: r, notation: s.notation, plain: NewDecoder(s.schema, s.zone), row: make([]event.Value, len(s.schema))}
 	if l := s.csv; l != nil {
 		taken := map[string]bool{}
 		for i := range l.width {
@@ -81,7 +82,7 @@ func (w *Restater) object(b []byte, text string) (_ []byte, ok bool) {
 		if err != nil || t.form != formObject || skipSpace(text, end) < len(text) {
 			return b, false
 		}
-		return w.appendJSON(b, &slot{kind: event.KindObject, object: root}, t.text, r.decoder.notation), true
+		return w.appendJSON(b, &slot{kind: event.KindObject, object: root}, t.text, w.notation), true
 	}
 	var err error
 	if w.cells, err = r.csv.delimiter.split(w.cells[:0], strings.TrimPrefix(text, byteOrderMark)); err != nil || !fits(w.cells, r.csv.width) {
@@ -128,7 +129,7 @@ func (w *Restater) appendColumns(b []byte, s *shape, bindings []binding) []byte 
 }
 
 func (w *Restater) appendCell(b []byte, s *slot, cell string) []byte {
-	n := w.reader.decoder.notation
+	n := w.notation
 	if s.kind >= event.KindList {
 		if t, end, err := w.plain.scanValue(cell, 0, 1); err == nil && t.form >= formList && skipSpace(cell, end) == len(cell) {
 			return w.appendJSON(b, s, t.text, min(n, commaLikely))

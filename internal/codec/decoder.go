@@ -15,6 +15,8 @@ type Decoder struct {
 	root     *shape
 	zone     *time.Location
 	notation notation // Of amounts in strings and cells.
+	// noteMark is told of the amounts that pointUntried and pointAssumed single out.
+	noteMark func(comma bool)
 	jx       jx.Decoder
 	report
 }
@@ -164,6 +166,12 @@ func (d *Decoder) value(s *slot, item int) event.Value {
 
 // settle reports a token that could not be read, or gives its value the field's default and rules.
 func (d *Decoder) settle(s *slot, at step, v event.Value, err error) event.Value {
+	if comma := errors.Is(err, errShowsComma); comma || errors.Is(err, errAssumesPoint) {
+		if d.noteMark(comma); !comma {
+			d.notation = pointAssumed
+		}
+		v, err = parseScalar(s.field, s.text, d.zone, pointLikely, nil)
+	}
 	if err != nil {
 		if v = (event.Value{}); s.form != formCell || !meansNull(s.text) {
 			d.add(at, unreadable(s.field, d.show(at, s.text), err).Error())

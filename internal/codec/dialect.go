@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 )
 
-// Dialect is what a CSV file cannot say for itself. The zero value is the default.
+// Dialect is what a file cannot say for itself. The zero value is the default.
 type Dialect struct {
 	// Encoding is any WHATWG label, and applies to JSON files too. The default is
 	// UTF-8. A byte-order mark overrides it.
@@ -22,6 +23,16 @@ type Dialect struct {
 	Decimal string
 	// NoHeader says that the first line is a row.
 	NoHeader bool
+	// Sheet names a sheet of a workbook. By default it is the one whose header names the fields.
+	Sheet string
+}
+
+// Over returns d, with the settings of under where it has none.
+func (d Dialect) Over(under Dialect) Dialect {
+	return Dialect{
+		Encoding: cmp.Or(d.Encoding, under.Encoding), Delimiter: cmp.Or(d.Delimiter, under.Delimiter),
+		Decimal: cmp.Or(d.Decimal, under.Decimal), NoHeader: d.NoHeader || under.NoHeader, Sheet: cmp.Or(d.Sheet, under.Sheet),
+	}
 }
 
 // Check reports every setting that cannot be used.

@@ -18,7 +18,9 @@ type notation uint8
 
 const (
 	pointLikely notation = iota
-	// pointAssumed is pointLikely in a file where 1.234 may already have been read, so a decimal comma must not pass unseen.
+	// pointUntried is pointLikely, except that an amount which bears on the file's [marks] gives errAssumesPoint or errShowsComma.
+	pointUntried
+	// pointAssumed is the same once a point has been assumed, and gives only errShowsComma.
 	pointAssumed
 	pointOnly
 	noneLikely
@@ -26,19 +28,20 @@ const (
 	commaOnly
 )
 
+const nameTheMark = "name the decimal mark with `csv: {decimal: \".\"}` or `\",\"`, or --decimal"
+
 var (
-	errNotAmount   = errors.New("write a number, such as 1234")
-	errNotWhole    = errors.New("it is not a whole number that fits in 64 bits: correct it, or make the field a decimal")
-	errFloatRange  = errors.New("it is too large for a float")
-	errTwoReadings = errors.New("its separator could mark thousands or decimals: leave thousands unmarked, or name " +
-		"the decimal mark with `csv: {decimal: \".\"}` or `\",\"`, or --decimal")
-	errLateComma = errors.New("it is written for a decimal comma, and the start of the file was not, so any amount such as 1.234 " +
-		"has been read with a decimal point: correct it, or read the file again with `csv: {decimal: \",\"}` or --decimal")
-	errOtherMark = errors.New("its separators do not fit the decimal mark that was set: correct it, or change `decimal`")
+	errNotAmount    = errors.New("write a number, such as 1234")
+	errNotWhole     = errors.New("it is not a whole number that fits in 64 bits: correct it, or make the field a decimal")
+	errFloatRange   = errors.New("it is too large for a float")
+	errTwoReadings  = errors.New("its separator could mark thousands or decimals: leave thousands unmarked, or " + nameTheMark)
+	errAssumesPoint = errors.New("its point could mark thousands")
+	errShowsComma   = errors.New("it is written for a decimal comma")
+	errOtherMark    = errors.New("its separators do not fit the decimal mark that was set: correct it, or change `decimal`")
 )
 
 func parseNumber(kind event.Kind, text string, n notation) (event.Value, error) {
-	if n <= pointOnly {
+	if n <= pointOnly && (n != pointUntried || !endsInThreePlaces(text)) {
 		if v, err := parsePlain(kind, text); err == nil || !errors.Is(err, errNotAmount) {
 			return v, err
 		}
@@ -48,12 +51,21 @@ func parseNumber(kind event.Kind, text string, n notation) (event.Value, error) 
 	if err != nil {
 		return event.Value{}, err
 	}
-	if n == pointAssumed {
+	if n == pointUntried || n == pointAssumed {
 		if _, err := appendPlain(plain[len(plain):], text, pointOnly); err != nil {
-			return event.Value{}, errLateComma
+			return event.Value{}, errShowsComma
+		}
+	}
+	if n == pointUntried {
+		if _, err := appendPlain(plain[len(plain):], text, noneLikely); err != nil {
+			return event.Value{}, errAssumesPoint
 		}
 	}
 	return parsePlain(kind, string(plain))
+}
+
+func endsInThreePlaces(text string) bool {
+	return len(text) > len(".234") && text[len(text)-len(".234")] == '.'
 }
 
 // parsePlain reads a number as programs write it.

@@ -34,9 +34,15 @@ type Reader struct {
 
 // NewReader returns a reader for the source's chunks. It may be called at any time, from any goroutine.
 func (s *Source) NewReader() *Reader {
-	r := &Reader{decoder: *NewDecoder(s.schema, s.zone), csv: s.csv, transcoded: s.transcoded}
-	r.decoder.notation, r.record.Row = s.notation, make([]event.Value, len(s.schema))
+	r := &Reader{decoder: *NewDecoder(s.schema, s.zone), record: Record{Row: make([]event.Value, len(s.schema))}}
+	r.decoder.noteMark = func(comma bool) { s.marks.note(comma, r.record.Line) }
+	r.follow(s)
 	return r
+}
+
+// follow takes what s has found out about its text.
+func (r *Reader) follow(s *Source) {
+	r.csv, r.transcoded, r.decoder.notation = s.csv, s.transcoded, either(s.watchMarks, pointUntried, s.notation)
 }
 
 // Records yields the records of c in order, and sets c.Blank. Chunks may be read
@@ -55,7 +61,7 @@ func (r *Reader) Records(c *Chunk) iter.Seq[*Record] {
 				end, next := len(text), len(text)
 				switch {
 				case s.fault != noFault:
-					record.Err = r.faultProblems(s.fault, text)
+					record.Err = r.faultProblems(c, s)
 				case r.csv != nil:
 					blank, record.Err = r.row(text)
 				default:
@@ -91,11 +97,14 @@ func (r *Reader) badText(text string) error {
 	return nil
 }
 
-func (r *Reader) faultProblems(f fault, start string) Problems {
-	if f == faultOpenArray {
+func (r *Reader) faultProblems(c *Chunk, s span) Problems {
+	switch {
+	case s.fault == faultOpenArray:
 		return Problems{"the file ends before its array's closing ]: it may be cut short, so copy or export it again"}
-	}
-	if r.csv == nil {
+	case s.fault == faultCells:
+		return c.cellProblems[s.line]
+	case r.csv == nil:
+		start := event.Text(c.buf[s.start:s.end])
 		if hint := r.decoder.wrapping(start, r.decoder.countFields(start)); hint != "" {
 			return Problems{hint, tooLong}
 		}
@@ -139,7 +148,7 @@ func (r *Reader) row(text string) (blank bool, err error) {
 		return true, nil
 	case !fits(cells, l.width):
 		return false, l.widthProblems(cells)
-	case strings.IndexByte(text, '"') >= 0 && r.swallowsRows(text):
+	case strings.IndexByte(text, '"') >= 0 && !l.ofSheet && r.swallowsRows(text):
 		return false, Problems{fmt.Sprintf("a quoted cell runs over %d lines that look like rows: if they are rows, "+
 			"remove the stray quotes; if they are one cell's text, send the record as JSON", countLines(text)+1)}
 	}

@@ -3,6 +3,7 @@ package codec
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -17,6 +18,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"example.com/eddy/event"
+	"example.com/eddy/internal/workbook"
 )
 
 const (
@@ -27,19 +29,22 @@ const (
 )
 
 // Source is one file or stream of records: JSON Lines, JSON (one object, an
-// array, or objects one after another) or CSV, gzipped or not. They are told
-// apart by their content.
+// array, or objects one after another), CSV or an Excel workbook, gzipped or not.
+// They are told apart by their content.
 type Source struct {
 	schema     event.Schema
 	zone       *time.Location
 	notation   notation
 	csv        *layout // Nil for JSON.
 	transcoded bool
+	watchMarks bool // The notation is pointLikely only as long as marks allow.
+	marks      marks
 
 	in         io.Reader
 	err        error // What ended in.
 	chunkBytes int
 	framer     interface{ frame(w *window) }
+	sheet      *sheet // Of a workbook, in place of in and framer.
 	rest       []byte // Read, but not yet a whole record.
 	line       int    // On which rest starts.
 	spans      int    // In the last chunk.
@@ -52,10 +57,16 @@ func Open(r io.Reader, schema event.Schema, zone *time.Location, dialect Dialect
 		return nil, err
 	}
 	s := &Source{schema: schema, zone: zone, chunkBytes: chunkBytes, line: 1}
-	text, err := s.decodeText(r, dialect)
+	r, magic, err := gunzip(r)
 	if err != nil {
 		return nil, err
+	} else if magic == workbook.Magic {
+		if err := s.openWorkbook(r, maxWorkbookBytes, dialect); err != nil {
+			return nil, err
+		}
+		return s, nil
 	}
+	text := s.decodeText(r, magic, dialect)
 	head, readErr := io.ReadAll(io.LimitReader(text, headBytes))
 	whole := readErr == nil && len(head) < headBytes
 	start, err := s.recognise(event.Text(head), whole, dialect)
@@ -79,36 +90,42 @@ func (r failedReader) Read([]byte) (int, error) { return 0, r.err }
 
 const byteOrderMark = "\uFEFF"
 
-// decodeText returns the content of r as UTF-8. A bufio.Reader hands large
-// reads straight on, so plain UTF-8 goes into a chunk without a copy.
-func (s *Source) decodeText(r io.Reader, dialect Dialect) (io.Reader, error) {
-	r, start := peek(r)
-	if strings.HasPrefix(start, "\x1f\x8b") {
+const gzipMagic = "\x1f\x8b"
+
+// gunzip returns the content of r, gzipped or not, and how that starts.
+func gunzip(r io.Reader) (content io.Reader, start string, err error) {
+	if r, start = peek(r); strings.HasPrefix(start, gzipMagic) {
 		unzipped, err := gzip.NewReader(r)
 		if err != nil {
-			return nil, readError(err)
+			return nil, "", readError(err)
 		}
 		r, start = peek(unzipped)
 	}
+	return r, start, nil
+}
+
+// decodeText returns r, which has that start, as UTF-8. A bufio.Reader hands large
+// reads straight on, so plain UTF-8 goes into a chunk without a copy.
+func (s *Source) decodeText(r io.Reader, start string, dialect Dialect) io.Reader {
 	declared, _ := dialect.encoding()
 	switch {
-	case start == byteOrderMark:
-		_, err := io.CopyN(io.Discard, r, int64(len(start)))
-		return r, err
+	case strings.HasPrefix(start, byteOrderMark):
+		_, _ = io.CopyN(io.Discard, r, int64(len(byteOrderMark))) // They have been read already.
+		return r
 	case declared != nil:
 	case strings.HasPrefix(start, "\xff\xfe") || strings.HasPrefix(start, "\xfe\xff"):
 		declared = encoding.Nop
 	default:
-		return r, nil
+		return r
 	}
 	s.transcoded = true
-	return transform.NewReader(r, unicode.BOMOverride(declared.NewDecoder())), nil
+	return transform.NewReader(r, unicode.BOMOverride(declared.NewDecoder()))
 }
 
-// peek returns the first three bytes of r, and a reader of all of it.
+// peek returns the first four bytes of r, and a reader of all of it.
 func peek(r io.Reader) (io.Reader, string) {
 	buffered := bufio.NewReader(r)
-	start, err := buffered.Peek(len(byteOrderMark))
+	start, err := buffered.Peek(len(workbook.Magic))
 	if err != nil {
 		return io.MultiReader(bytes.NewReader(start), failedReader{err}), string(start)
 	}
@@ -132,9 +149,12 @@ func (s *Source) recognise(head string, whole bool, dialect Dialect) (start int,
 		s.csv, start, err = findLayout(head, whole, s.schema, dialect)
 		if err == nil {
 			s.framer, s.notation = &csvFramer{delimiter: s.csv.delimiter, width: s.csv.width}, dialect.csvNotation(s.csv.delimiter)
-			s.settleNotation(head[start:], whole)
 			s.line += countLines(head[:start])
+			s.settleNotation(head[start:], whole)
 			return start, nil
+		}
+		if head[first] == '<' {
+			return 0, errors.New("the file looks like HTML or XML, as some exports named .xls are: open it in Excel, and save it as .xlsx or CSV")
 		}
 		// A JSON file whose first record is broken is still one.
 		if head[first] != '{' && head[first] != '[' && !objectLine.MatchString(head) {
@@ -155,8 +175,8 @@ var objectLine = regexp.MustCompile(`[\r\n][ \t\[]*\{\s*"[^"]`)
 
 func refuseBinary(head string) error {
 	for _, format := range [...]struct{ magic, name string }{
-		{"PK\x03\x04", "an Excel workbook (.xlsx) or a zip archive: save the sheet as CSV, or unpack the archive"},
-		{"\xd0\xcf\x11\xe0", "an Excel workbook (.xls): save the sheet as CSV"},
+		{workbook.Magic, "an Excel workbook (.xlsx) or a zip archive: use `eddy send`, or save the sheet as CSV"},
+		{"\xd0\xcf\x11\xe0", "an old Excel workbook (.xls), or an encrypted one: save it as .xlsx without a password, or as CSV"},
 		{"PAR1\x15", "Parquet: export it as CSV or JSON Lines"},
 		{"%PDF-", "a PDF: export the data as CSV or JSON Lines"},
 		{"\x28\xb5\x2f\xfd", "a zstd archive: unpack it, or use gzip"},
@@ -173,6 +193,23 @@ func refuseBinary(head string) error {
 	return nil
 }
 
+// Each visits the records in order, on the caller's goroutine, with the reader r.
+// It stops at the first error, be it the file's or visit's.
+func (s *Source) Each(r *Reader, visit func(*Record) error) error {
+	for chunk := new(Chunk); ; {
+		if err := s.Next(chunk); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		for record := range r.Records(chunk) {
+			if err := visit(record); err != nil {
+				return err
+			}
+		}
+	}
+}
+
 // Skipped returns how many lines above a CSV file's header were not blank.
 func (s *Source) Skipped() int {
 	if s.csv == nil {
@@ -183,14 +220,15 @@ func (s *Source) Skipped() int {
 
 // Chunk is about 256 KiB of whole records. The zero value is ready for [Source.Next].
 type Chunk struct {
-	// Line is the line on which the chunk starts, from 1.
+	// Line is what the lines of its records are counted from.
 	Line int
 	// Blank is how many empty rows and repeated headers [Reader.Records] passed over.
 	Blank int
 
-	buf        []byte
-	spans      []span
-	emptyLines int // That have no span.
+	buf          []byte
+	spans        []span
+	emptyLines   int                // That have no span.
+	cellProblems map[int32]Problems // Of the spans with faultCells, by line.
 }
 
 // Size returns how many bytes of text the chunk holds on to.
@@ -207,10 +245,15 @@ func (s *Source) Next(c *Chunk) error {
 	c.Line, c.Blank, c.emptyLines = s.line, 0, 0
 	c.spans = slices.Grow(c.spans[:0], s.spans+s.spans/16)
 	for len(c.spans) == 0 && c.emptyLines == 0 {
-		if s.err != nil {
-			if errors.Is(s.err, io.EOF) {
-				return io.EOF
-			}
+		switch {
+		case errors.Is(s.err, io.EOF):
+			return cmp.Or(s.Check(), io.EOF)
+		case s.sheet != nil && s.err != nil:
+			return s.err
+		case s.sheet != nil:
+			s.err = s.sheet.fill(c, s.chunkBytes)
+			continue
+		case s.err != nil:
 			return fmt.Errorf("at line %d, %w", s.line, readError(s.err))
 		}
 		// Doubling keeps the cost of a long record in step with its length.

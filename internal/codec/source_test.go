@@ -247,7 +247,9 @@ func TestOpenNamesTheCause(t *testing.T) {
 		"Report\nID,Valeu\na,1":            `line 2, which lacks Value (is "Valeu" meant?)`,
 		"a,1\nb,2":                         "header: false",
 		"ID,value,VALUE\n":                 "columns 2 and 3 both fit the field Value",
-		"PK\x03\x04\x14":                   ".xlsx",
+		"PK\x03\x04\x14":                   "damaged or cut short",
+		"\xd0\xcf\x11\xe0\xa1\xb1":         "(.xls), or an encrypted one",
+		"<html><table><tr><td>ID":          "HTML or XML",
 		utf16(cleanCSV, unicode.IgnoreBOM): "UTF-16 without",
 		gzipped(cleanCSV)[:12]:             "cut short",
 	} {
@@ -309,8 +311,25 @@ func TestTheSizeLimitIsExact(t *testing.T) {
 	}
 }
 
-func TestADecimalCommaPastTheStartIsRejected(t *testing.T) {
-	row := "a|1.234|" + strings.Repeat("x", codec.MaxRecordBytes/2) + "\n"
-	r := read(strings.NewReader("ID|Value|Spare\n"+row+row+"b|12,5|\n"), payment, codec.Dialect{}, 0)
-	r.expect(t, "2 [a, 1.234, null]", "3 [a, 1.234, null]", "4 !has been read with a decimal point")
+func TestADecimalCommaPastTheStart(t *testing.T) {
+	filler := strings.Repeat("x|1|"+strings.Repeat("x", codec.MaxRecordBytes/2)+"\n", 2)
+	for _, c := range []struct{ early, late, last, want string }{
+		{"1.234", "12,5", "1", "line 5 has an amount with a decimal comma, and so the one like 1.234 on line 2"},
+		{"(1.234)", "1.234.567", "1", "on line 2"},
+		{"1", "12,5", "-1.234", "on line 6"},
+		{"0.234", "12,5", "1234.567", ""},
+		{"1.234", "12.5", "1.234", ""},
+	} {
+		text := "ID|Value|Spare\na|" + c.early + "|\n" + filler + "b|" + c.late + "|\nc|" + c.last + "|\n"
+		r := read(strings.NewReader(text), payment, codec.Dialect{}, 0)
+		bodyErr := codec.NewBodyReader(payment, nil).Read([]byte(text), codec.Dialect{}, func(*codec.Record, int) error { return nil })
+		if fmt.Sprint(bodyErr) != fmt.Sprint(r.err) {
+			t.Errorf("%v: a body gives %v, and a file %v", c, bodyErr, r.err)
+		}
+		if c.want == "" {
+			r.expect(t, "2 [a, "+c.early+", null]", "3 [x, 1, null]", "4 [x, 1, null]", "5 [b, 12.5, null]", "6 [c, "+c.last+", null]")
+		} else if r.err == nil || !strings.Contains(r.err.Error(), c.want) {
+			t.Errorf("%v: got %v", c, r.err)
+		}
+	}
 }

@@ -22,13 +22,16 @@ func parseTime(text, format string, zone *time.Location, last *lastDay) (event.T
 	}
 	t, err := parseFormatted(text, format, zone)
 	// Programs write ISO 8601 whatever the files of the same event hold, and so does Eddy.
-	if err != nil && len(text) >= len("2026-03-04") && text[4] == '-' && text[7] == '-' && !strings.Contains(format, "%Y-%d") {
+	if err != nil && len(text) >= len("2026-03-04") && text[4] == '-' && text[7] == '-' && !readsDayBeforeMonth(format) {
 		if t, err := parseSpelledTime(text, zone, nil); err == nil {
 			return t, nil
 		}
 	}
 	return t, err
 }
+
+// readsDayBeforeMonth reports whether format gives an ISO date another meaning.
+func readsDayBeforeMonth(format string) bool { return strings.Contains(format, "%Y-%d") }
 
 // A timeReader takes the parts of a time from the front of its text.
 type timeReader struct {

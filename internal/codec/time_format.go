@@ -157,7 +157,7 @@ func formatOf(text string, dateEnd int, order ...string) string {
 	return format
 }
 
-func either(first bool, a, b string) string {
+func either[T any](first bool, a, b T) T {
 	if first {
 		return a
 	}

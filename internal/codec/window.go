@@ -22,10 +22,18 @@ const (
 	noFault fault = iota
 	faultTooLong
 	faultOpenArray
+	faultCells
 )
 
 // keptOfTooLong is how much of a record past the limit is kept, to tell which it was.
 const keptOfTooLong = 1 << 10
+
+func newSpan(start, end, line int) span {
+	if end-start > MaxRecordBytes {
+		return span{int32(start), int32(start + keptOfTooLong), int32(line), faultTooLong}
+	}
+	return span{int32(start), int32(end), int32(line), noFault}
+}
 
 // A window is the text that a framer cuts into records. A framer decides on a
 // record only from the bytes that follow its start, up to a fixed distance, and
@@ -89,13 +97,7 @@ func (w *window) waiting(i int) bool {
 }
 
 // emit adds the record from w.at to end.
-func (w *window) emit(end int) {
-	s := span{start: int32(w.at), end: int32(end), line: int32(w.line)}
-	if end-w.at > MaxRecordBytes {
-		s.end, s.fault = s.start+keptOfTooLong, faultTooLong
-	}
-	w.chunk.spans = append(w.chunk.spans, s)
-}
+func (w *window) emit(end int) { w.chunk.spans = append(w.chunk.spans, newSpan(w.at, end, w.line)) }
 
 // advance moves on to i, which is not inside a CRLF.
 func (w *window) advance(i int) {

@@ -1,6 +1,7 @@
 package filerun
 
 import (
+	"cmp"
 	"hash/maphash"
 	"io"
 	"sync/atomic"
@@ -81,9 +82,10 @@ func (r *Run) read(from Input, sorter *timesort.Sorter) error {
 		return err
 	}
 	in.TitleLines = source.Skipped()
-	return pipeline.Run(func() pipeline.Job {
+	err = pipeline.Run(func() pipeline.Job {
 		return &decodeJob{run: r, in: in, source: source, reader: source.NewReader(), sorter: sorter}
 	})
+	return cmp.Or(source.Check(), err)
 }
 
 // Counting returns a reader of r that adds to p.Bytes.

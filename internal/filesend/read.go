@@ -1,6 +1,7 @@
 package filesend
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
@@ -71,7 +72,7 @@ func (s *Sender) read(from filerun.Input, in *input, sorter *timesort.Sorter) er
 		return &readJob{in: in, progress: &s.Progress, source: source, reader: reader, restater: source.NewRestater(reader), sorter: sorter}
 	})
 	in.hash = hex.EncodeToString(hash.Sum(nil)[:hashBytes])
-	return err
+	return cmp.Or(source.Check(), err)
 }
 
 type readJob struct {

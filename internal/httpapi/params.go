@@ -35,10 +35,11 @@ type Dialect struct {
 	Delimiter string `query:"delimiter" doc:"One character, tab or whitespace."`
 	Decimal   string `query:"decimal" doc:"The decimal mark: a point or a comma."`
 	Header    bool   `query:"header" default:"true" doc:"False if the first line is a row."`
+	Sheet     string `query:"sheet" doc:"The sheet, where a table's rows come as a workbook."`
 }
 
 func (d *Dialect) dialect() codec.Dialect {
-	return codec.Dialect{Encoding: d.Encoding, Delimiter: d.Delimiter, Decimal: d.Decimal, NoHeader: !d.Header}
+	return codec.Dialect{Encoding: d.Encoding, Delimiter: d.Delimiter, Decimal: d.Decimal, NoHeader: !d.Header, Sheet: d.Sheet}
 }
 
 // Named is the name in a path.

@@ -76,15 +76,16 @@ func (a *API) routeTables() {
 			})}, nil
 		})
 	cursors := newSealer()
+	files := content{"text/csv": text(), workbookType: {Type: huma.TypeString, Format: "binary"}}
 	handle(a, route{id: "listRows", pattern: "GET " + rows, who: readers, summary: "List a table's rows, or the one with a key"},
 		func(x *exchange, in *rowsInput) (Rows, error) { return a.rows(x, in, cursors) })
 	handle(a, route{
 		id: "upsertRows", pattern: "POST " + rows, who: operators, summary: "Write rows, all or none",
-		body: records("Whole rows.", schemaOf[Object](a), content{"text/csv": text()}),
+		body: records("Whole rows.", schemaOf[Object](a), files),
 	}, func(x *exchange, in *upsertInput) (Written, error) {
 		return a.writeRows(x, in.Name, nil, &in.Dialect, false)
 	})
-	keys := records("Rows, of which only the keys are read, unless key is given.", schemaOf[Object](a), content{"text/csv": text()})
+	keys := records("Rows, of which only the keys are read, unless key is given.", schemaOf[Object](a), files)
 	keys.Required = false
 	handle(a, route{id: "deleteRows", pattern: "DELETE " + rows, who: operators, summary: "Delete rows by their keys, all or none", body: keys},
 		func(x *exchange, in *deleteInput) (Written, error) {
@@ -95,6 +96,8 @@ func (a *API) routeTables() {
 func keyNames(t *project.Table) []string {
 	return each(t.Key, func(name project.Text) string { return name.Value })
 }
+
+const workbookType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 func (a *API) rows(x *exchange, in *rowsInput, cursors sealer) (Rows, error) {
 	t, err := a.node.Table(in.Name)

@@ -143,14 +143,7 @@ func (d *Decoder) Payloads(name string, body []byte, dialect codec.Dialect, from
 	}
 	defer w.end()
 	r := w.reader(k)
-	return w.result(r.Read(body, over(dialect, k.document.CSV), w.payloads(k, dialect.Decimal, from)))
-}
-
-func over(given, own codec.Dialect) codec.Dialect {
-	return codec.Dialect{
-		Encoding: cmp.Or(given.Encoding, own.Encoding), Delimiter: cmp.Or(given.Delimiter, own.Delimiter),
-		Decimal: cmp.Or(given.Decimal, own.Decimal), NoHeader: given.NoHeader || own.NoHeader,
-	}
+	return w.result(r.Read(body, dialect.Over(k.document.CSV), w.payloads(k, dialect.Decimal, from)))
 }
 
 func (d *Decoder) begin(body []byte, from Sender) (*worker, error) {

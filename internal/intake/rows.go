@@ -12,6 +12,9 @@ import (
 // maxRowProblems is how many problems of a table's rows are listed.
 const maxRowProblems = 1000
 
+// maxWorkbookBytes holds a workbook, unpacked, to the limit of a request.
+const maxWorkbookBytes = 64 << 20
+
 // RowProblem is one reason why a table's rows cannot be written.
 type RowProblem struct {
 	Row, Line int // From 1.
@@ -30,8 +33,8 @@ func (p *RowProblems) Error() string {
 	return fmt.Sprintf("nothing was written, because %d of the rows cannot be read: correct them, and send all again", p.BadRows)
 }
 
-// Rows reads all the rows of a table in JSON, JSON Lines or CSV, or none. What is
-// set in dialect goes over the table's own. With keysOnly, other fields are left null.
+// Rows reads all the rows of a table in JSON, JSON Lines, CSV or a workbook, or none.
+// What is set in dialect goes over the table's own. With keysOnly, other fields are left null.
 func Rows(t *project.Table, body []byte, dialect codec.Dialect, keysOnly bool) (rows [][]event.Value, err error) {
 	if isBlank(body) {
 		return nil, errEmpty
@@ -46,7 +49,7 @@ func Rows(t *project.Table, body []byte, dialect codec.Dialect, keysOnly bool) (
 	}
 	var problems RowProblems
 	count := 0
-	err = codec.NewBodyReader(schema, t.Zone).Read(body, over(dialect, t.CSV), func(r *codec.Record, _ int) error {
+	err = codec.ReadWhole(body, maxWorkbookBytes, schema, t.Zone, dialect.Over(t.CSV), func(r *codec.Record) error {
 		if count++; count > MaxRecords {
 			return errTooMany
 		}

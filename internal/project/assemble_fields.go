@@ -220,6 +220,6 @@ func looseName(name string) string {
 func dialect(n *node) codec.Dialect {
 	return codec.Dialect{
 		Encoding: n.text("encoding").Value, Delimiter: n.text("delimiter").Value, Decimal: n.text("decimal").Value,
-		NoHeader: n.get("header") != nil && !n.flag("header"),
+		NoHeader: n.get("header") != nil && !n.flag("header"), Sheet: n.text("sheet").Value,
 	}
 }

@@ -191,22 +191,16 @@ func (a *assembler) readRowsIn(rows *rowSet, text io.Reader, file *File) error {
 	if err != nil {
 		return err
 	}
-	var chunk codec.Chunk
-	for reader, bad := source.NewReader(), 0; ; {
-		if err := source.Next(&chunk); errors.Is(err, io.EOF) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		for record := range reader.Records(&chunk) {
-			if err := rows.add(record.Row, record.Line, record.Err); err != nil {
-				if bad++; bad > maxBadRows {
-					return fmt.Errorf("it has more than %d bad rows", maxBadRows)
-				}
-				a.Add(Pos{file, record.Line, 1}, 1, err.Error(), "")
+	bad := 0
+	return source.Each(source.NewReader(), func(record *codec.Record) error {
+		if err := rows.add(record.Row, record.Line, record.Err); err != nil {
+			if bad++; bad > maxBadRows {
+				return fmt.Errorf("it has more than %d bad rows", maxBadRows)
 			}
+			a.Add(Pos{file, record.Line, 1}, 1, err.Error(), "")
 		}
-	}
+		return nil
+	})
 }
 
 func values(texts []Text) []string {

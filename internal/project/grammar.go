@@ -37,7 +37,7 @@ var (
 		"Steps that run once, after registration. What they add is stored, and seen by every strategy and agent.")
 	viewKey = describe("view", mapOf(nil, oneOrMore(fieldRef), "{Title: [Field]}"), optional, "Titled groups of fields, for the console.")
 	zoneKey = describe("zone", zone, optional, "The zone of times written without an offset. Default: UTC.")
-	csvKey  = describe("csv", keysOf("csv dialect"), optional, "What a CSV file cannot say for itself.")
+	csvKey  = describe("csv", keysOf("csv dialect"), optional, "What a CSV file or a workbook cannot say for itself.")
 
 	bounded = []string{"string", "int", "decimal", "float", "time", "duration", "list"}
 )
@@ -91,6 +91,7 @@ var eventGrammar = []*section{
 		describe("delimiter", dialectSetting(func(s string) codec.Dialect { return codec.Dialect{Delimiter: s} }), optional, "One character, `tab` or `whitespace`. By default the header shows it."),
 		describe("decimal", oneOf(".", ","), optional, "The decimal mark. By default only amounts that have one reading are read."),
 		describe("header", boolean, optional, "False if the first line is a row."),
+		describe("sheet", prose, optional, "The sheet of an Excel workbook. Default: the one whose header names the fields."),
 	}},
 	{name: "payload", doc: "A data model that events share.", atLeastOne: []string{"fields", "extends"}, keys: documentKeys("payload", definitionName,
 		describe("fields", fields, optional, "Its fields, after those that it inherits. It cannot declare one of those again."),
@@ -100,7 +101,7 @@ var eventGrammar = []*section{
 	{name: "table", doc: "Rows that steps look up by key. Rows also come from the API and from agents.", atMostOne: []string{"file", "rows", "connection"}, keys: documentKeys("table", definitionName,
 		describe("fields", innerFields, required, "Its columns."),
 		describe("key", oneOrMore(fieldRef), required, "What identifies a row. It is never null, and no two rows share it."),
-		describe("file", text, optional, "A CSV or JSON Lines file of its rows, relative to the document and inside the project."),
+		describe("file", text, optional, "A CSV, JSON Lines or .xlsx file of its rows, relative to the document and inside the project."),
 		describe("rows", listOf(record, "rows"), optional, "Its rows, inline."),
 		zoneKey, csvKey,
 		describe("connection", reference, optional, "Where it lives, if elsewhere. Only `enrich` and agents may look up such a table."),

@@ -27,6 +27,7 @@ type CSV struct {
 	Delimiter string `json:"delimiter,omitempty"`
 	Decimal   string `json:"decimal,omitempty"`
 	Header    bool   `json:"header"`
+	Sheet     string `json:"sheet,omitempty"`
 }
 
 // Field is a field without its rules, of which the server stays the only judge.
@@ -55,7 +56,7 @@ func Of(d *event.Definition, dialect codec.Dialect, internal bool) Stream {
 	return Stream{
 		Name: d.Name, Type: d.Type, Subtype: d.Subtype, ID: name(d.IDSlot), Time: name(d.TimeSlot), Reference: name(d.ReferenceSlot),
 		Zone: d.Zone.String(), Internal: internal, Fields: FieldsOf(d.Payload()),
-		CSV: CSV{dialect.Encoding, dialect.Delimiter, dialect.Decimal, !dialect.NoHeader},
+		CSV: CSV{dialect.Encoding, dialect.Delimiter, dialect.Decimal, !dialect.NoHeader, dialect.Sheet},
 	}
 }
 
@@ -110,5 +111,5 @@ func (f *Field) field() event.Field {
 
 // Dialect returns how the event's CSV files are written.
 func (s Stream) Dialect() codec.Dialect {
-	return codec.Dialect{Encoding: s.CSV.Encoding, Delimiter: s.CSV.Delimiter, Decimal: s.CSV.Decimal, NoHeader: !s.CSV.Header}
+	return codec.Dialect{Encoding: s.CSV.Encoding, Delimiter: s.CSV.Delimiter, Decimal: s.CSV.Decimal, NoHeader: !s.CSV.Header, Sheet: s.CSV.Sheet}
 }
