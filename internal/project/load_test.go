@@ -56,7 +56,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 		{fmt.Sprint(e.Schema[3].Values, e.Schema[3].Default, e.Schema[7].Default, e.Schema[6].Type.Fields.Names()), "[NO 00123] NO [a] [City Zip]"},
 		{fmt.Sprintln(len(e.Validate), e.Validate[0].Message.Value, e.Enrich[0].Let[0].Name.Value, e.Enrich[1].Lookup.Required), "2 this check failed: ID != \"\" Short true\n"},
 		{fmt.Sprint(values(e.View[0].Fields), values(p.Payload("bank:Base").View[0].Fields)), "[ID Amount Short] [ID]"},
-		{fmt.Sprint(e.CSV, e.Zone, e.Remember.Value, p.Event("Close").Remember.Value), "{windows-1252 ; , true} Europe/Oslo 48h0m0s 168h0m0s"},
+		{fmt.Sprint(e.CSV, e.Zone, e.Remember.Value, p.Event("Close").Remember.Value), "{windows-1252 ; , true March} Europe/Oslo 48h0m0s 168h0m0s"},
 		{fmt.Sprint(p.Table("crm:Customers").Rows, p.Table("Seen").Rows), "[[c1 2178.5] [c2 7]] [[007 1]]"},
 		{fmt.Sprintln(s.Steps[0].Lookup.As.Value, s.Steps[0].Lookup.As.Set(), s.ByArrival, s.Lateness.Set()), "Customers false true true\n"},
 		{fmt.Sprint(weeks.Size.Length == 2*event.Week, weeks.Size.Weeks, weeks.Every.Calendar, weeks.Every.Weeks, s.Steps[1].Split[2].Steps[0].Window.Size.Calendar), "true true true false false"},

@@ -45,7 +45,7 @@ enrich:
 view: {Main: [Amount, Short], More: Score.Value}
 publish: bank:Payments
 consume: bank:Payments
-csv: {encoding: windows-1252, delimiter: ";", decimal: ",", header: false}
+csv: {encoding: windows-1252, delimiter: ";", decimal: ",", header: false, sheet: March}
 remember: 2d
 retention: 90d
 ---
