@@ -68,6 +68,20 @@ func TestAThresholdOnAPathKeepsEveryWindow(t *testing.T) {
 	}
 }
 
+func TestAWarmingReadsOnlyWhatItsWindowsReach(t *testing.T) {
+	recent := edited(totals, "{window: landmark, aggregate: {Ever: sum(Amount)}}", "let: {Ever: 0}", "key: Card", "key: Card\nlateness: 1m")
+	r := newRig(t, recent)
+	for _, amount := range []string{"1", "2", "4", "8", "16", "32", "64", "128"} {
+		r.wait(time.Hour)
+		r.pay(amount)
+	}
+	r.apply(edited(recent, "10m", "90m"))
+	s := r.strategy("Totals")
+	same(t, "the events read, done and missed", []uint64{s.Steps[0].In, s.Done, s.Missed}, []uint64{4, 8, 0})
+	r.pay("256")
+	r.expect("Totals", "Lately", "1", "2", "4", "8", "16", "32", "64", "128", "448")
+}
+
 func TestAWarmingIsPartialOnlyIfWhatIsGoneCouldMatter(t *testing.T) {
 	r := expireOldPayment(t)
 	r.wait(59 * time.Minute)

@@ -108,7 +108,7 @@ func drawTraffic(random *rand.Rand, delays ...time.Duration) (moves []move) {
 			}
 			moves = append(moves, func(r *rig) { r.submit(node.Request{}, "Payment", batch...) })
 		case roll < 93:
-			now = now.Add(pick(random, time.Second, time.Second, 3*time.Second, 10*time.Second, 35*time.Second))
+			now = now.Add(pick(random, time.Second, time.Second, 3*time.Second, 10*time.Second, 35*time.Second, 35*time.Second, 3*time.Minute))
 			moves = append(moves, reach(now))
 		default:
 			row := fmt.Sprintf(`{"Card":"c%d","Limit":%d}`, random.IntN(3), random.IntN(50))

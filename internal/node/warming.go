@@ -29,6 +29,8 @@ type warming struct {
 	fresh    []*warmed
 	// stood is how the live strategies of the rehearsal's names were when it began.
 	stood map[string]standstill
+	// skipped names the events of which it has passed over some, as too old to matter.
+	skipped map[string]bool
 }
 
 type standstill struct {
@@ -114,6 +116,9 @@ func (n *Node) warm(ctx context.Context, c *Change, plan *Plan, do func(func() e
 		w.progress = c.Progress
 	}
 	started := time.Now()
+	if err := w.skipExpired(ctx); err != nil {
+		return nil, err
+	}
 	if err := w.graft(ctx); err != nil {
 		return nil, err
 	}
@@ -270,7 +275,7 @@ func (s *warmed) succeed(live *running, r *Revision) *strategy.Strategy {
 		live.pause.Taken = offered - min(offered, s.w.passedBy[s.Name])
 		n.setJSON(newKey(pauseKey, s.Name), live.pause)
 	}
-	if s.Counts.In = max(s.Counts.In, stored); !s.NeedsPast() { // A changed strategy upstream may have given it fewer. It has not missed those.
+	if s.Counts.In = max(s.Counts.In, stored); !s.NeedsPast() || len(s.w.skipped) > 0 { // A changed strategy upstream may have given it fewer. It has not missed those.
 		s.Counts.In = offered - min(offered, s.w.passedBy[s.Name])
 	}
 	if i := slices.IndexFunc(r.Effects, func(e Effect) bool { return e.Strategy == s.Name }); i >= 0 && len(r.Effects[i].WarmedSteps) > 0 {
@@ -289,7 +294,7 @@ func (s *warmed) partialFrom() (from event.Time) {
 	for _, one := range chain {
 		for _, in := range one.Inputs() {
 			read := s.w.read[in.Event.Name]
-			if len(s.w.engine.Emitters(in.Event)) > 0 || read.count >= s.w.node.ledger.named(in.Event.Name)[event.Accepted] {
+			if len(s.w.engine.Emitters(in.Event)) > 0 || s.w.skipped[in.Event.Name] || read.count >= s.w.node.ledger.named(in.Event.Name)[event.Accepted] {
 				continue
 			}
 			oldest := min(read.oldest, s.w.engine.Now())

@@ -102,6 +102,15 @@ func depthOf(steps []project.Step) (depth time.Duration) {
 // Depth returns how far behind its watermark an event of its own inputs can lie and still bear on its steps' state, or [Forever].
 func (s *Strategy) Depth() time.Duration { return s.depth }
 
+// Horizon returns a time before which no event bears on s once its newest has reached another, or [event.Beginning].
+// A sliding window remembers for twice its size what makes a straggler late.
+func (s *Strategy) Horizon(reached event.Time) event.Time {
+	if s.ordered || s.byArrival || len(s.ancestors) > 0 || s.depth == Forever {
+		return event.Beginning
+	}
+	return reached.Add(-s.lateness).Add(-s.depth).Add(-s.depth).Add(-LiveWithin)
+}
+
 // kept returns, for each keeper but once, the one of old's that has its state, or nil.
 func (s *Strategy) kept(old *Strategy) []keeper {
 	kept, left := make([]keeper, len(s.origins)), slices.Clone(old.origins)
