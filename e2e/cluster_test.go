@@ -205,7 +205,9 @@ func TestAClusterGivesWhatOneMachineDoesThroughEveryFault(t *testing.T) {
 		// What it is sent while it is frozen, it must refuse or pass on.
 		var stale sync.WaitGroup
 		var status int
-		stale.Go(func() { status, _, _ = frozen.try(http.MethodPost, "/v1/tables/Limits/rows", `{"Shop":"frozen","Limit":1}`) })
+		stale.Go(func() {
+			status, _, _ = frozen.try(http.MethodPost, "/v1/tables/Limits/rows", `{"Shop":"frozen","Limit":1}`)
+		})
 		c.settled()
 		must(t, frozen.cmd.Process.Signal(syscall.SIGCONT))
 		stale.Wait()

@@ -65,11 +65,13 @@ type limits struct {
 	grace, upkeepEvery time.Duration
 	// A client of a standby has stall to take each piece of an answer, and linger to send the rest of a body that has been answered.
 	stall, linger time.Duration
+	// keyRounds make a weak secret slow to guess from the signatures that Kafka shows.
+	keyRounds int
 }
 
 var defaultLimits = limits{
 	session: 6 * time.Second, snapshotBytes: 1 << 30, snapshotAge: 24 * time.Hour, grace: time.Hour, upkeepEvery: time.Minute,
-	stall: 30 * time.Second, linger: 5 * time.Second,
+	stall: 30 * time.Second, linger: 5 * time.Second, keyRounds: 200_000,
 }
 
 // Owner is a running node with its API.
@@ -121,7 +123,7 @@ type standing struct {
 // Join creates the cluster's topics if they are missing, claims the folder, and starts to take part.
 func Join(ctx context.Context, c Config) (*Member, error) {
 	c.Name, c.limits = cmp.Or(c.Name, DefaultName), cmp.Or(c.limits, defaultLimits)
-	m := &Member{Config: c, id: rand.Text(), key: newKey(c.Secret, c.Name), peers: newTransport(c.Authorities), done: make(chan struct{})}
+	m := &Member{Config: c, id: rand.Text(), key: newKey(c.Secret, c.Name, c.limits.keyRounds), peers: newTransport(c.Authorities), done: make(chan struct{})}
 	m.standing.state = Following
 	m.changed, m.change = context.WithCancel(context.Background())
 	var err error

@@ -106,6 +106,12 @@ func (n *notebook) Close() error {
 	return err
 }
 
+func quickLimits() limits {
+	l := defaultLimits
+	l.keyRounds = 1
+	return l
+}
+
 type rig struct {
 	*testing.T
 	kafka  *kfake.Cluster
@@ -121,7 +127,7 @@ func newRig(t *testing.T) *rig {
 		Dial: func(ctx context.Context, options ...kgo.Opt) (*kgo.Client, error) {
 			return kgo.NewClient(append(options, kgo.SeedBrokers(kafka.ListenAddrs()...), kgo.WithContext(ctx), kgo.MetadataMinAge(10*time.Millisecond))...)
 		},
-		Secret: "a secret", Log: slog.New(slog.NewTextHandler(t.Output(), nil)), limits: defaultLimits,
+		Secret: "a secret", Log: slog.New(slog.NewTextHandler(t.Output(), nil)), limits: quickLimits(),
 	}}
 }
 
@@ -284,7 +290,7 @@ func TestAnEmptyOrStaleCopyIsRebuiltFromASnapshotAndTheTail(t *testing.T) {
 	})
 	owner.write("z")
 	must(t, owner.Close())
-	r.config.limits = defaultLimits
+	r.config.limits = quickLimits()
 	for _, dir := range []string{stale.Dir, t.TempDir()} {
 		m := r.join(dir)
 		m.has(want + " z; z")
@@ -310,7 +316,7 @@ func TestOnlyMembersMayCallAsMembers(t *testing.T) {
 	m := r.join(t.TempDir())
 	m.write("a")
 	forged := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", nil)
-	newKey("another secret", DefaultName).signCall(forged, "client")
+	newKey("another secret", DefaultName, 1).signCall(forged, "client")
 	if status, _ := m.try("b", peerHeader, forged.Header.Get(peerHeader)); status != http.StatusUnauthorized {
 		t.Errorf("a call signed with another secret got %d", status)
 	}

@@ -13,8 +13,6 @@ import (
 
 const (
 	signatureBytes = sha256.Size
-	// keyRounds make a weak secret slow to guess from the signatures that Kafka shows.
-	keyRounds = 200_000
 
 	// peerHeader marks a call from another member: when it was made, for whom, and a signature.
 	peerHeader = "Eddy-Node"
@@ -25,8 +23,8 @@ const (
 // A key is what the members of one cluster share.
 type key []byte
 
-func newKey(secret, cluster string) key {
-	k, _ := pbkdf2.Key(sha256.New, secret, []byte("eddy cluster "+cluster), keyRounds, signatureBytes) // It fails only on other sizes.
+func newKey(secret, cluster string, rounds int) key {
+	k, _ := pbkdf2.Key(sha256.New, secret, []byte("eddy cluster "+cluster), rounds, signatureBytes) // It fails only on other sizes.
 	return k
 }
 

@@ -54,10 +54,12 @@ func newWriter(client *kgo.Client, topic string) *writer {
 	return &writer{client: client, topic: topic, first: -1}
 }
 
-// producerOptions bound the memory of a writer that Kafka does not keep up with.
-var producerOptions = []kgo.Opt{
-	kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MaxBufferedBytes(64 * maxPartBytes), kgo.ProducerLinger(0),
-	kgo.ProducerBatchCompression(kgo.NoCompression()), // Pages and tables are packed already.
+// producerOptions bound the memory of a writer that Kafka does not keep up with. A client writes to its options, so each needs its own.
+func producerOptions() []kgo.Opt {
+	return []kgo.Opt{
+		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.MaxBufferedBytes(64 * maxPartBytes), kgo.ProducerLinger(0),
+		kgo.ProducerBatchCompression(kgo.NoCompression()), // Pages and tables are packed already.
+	}
 }
 
 // write keeps m's body until flush has returned nil.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -44,8 +43,8 @@ func beginTerm(parent context.Context, topics *topics) (t *term, err error) {
 	t = &term{topics: topics, committed: func(store.Stamp) {}}
 	t.checkpoints.kept, t.checkpoints.putting = map[uint64]place{}, map[uint64]int64{}
 	t.ctx, t.end = context.WithCancelCause(parent)
-	if t.plain, err = topics.dial(t.ctx, producerOptions...); err == nil {
-		t.journal, err = topics.dial(t.ctx, append(slices.Clip(producerOptions),
+	if t.plain, err = topics.dial(t.ctx, producerOptions()...); err == nil {
+		t.journal, err = topics.dial(t.ctx, append(producerOptions(),
 			kgo.TransactionalID(topics.journal+"-0"), kgo.TransactionTimeout(2*commitTimeout), kgo.ConcurrentTransactionsBackoff(2*time.Millisecond))...)
 	}
 	if err == nil {
