@@ -48,6 +48,9 @@ func expireOldPayment(t *testing.T) *rig {
 func TestAnUnchangedStepKeepsWhatRetentionHasRemoved(t *testing.T) {
 	r := expireOldPayment(t)
 	r.wait(20 * time.Minute)
+	plan, err := r.Plan(parse(t, edited(totals, "10m", "1d")))
+	r.must(err)
+	same(t, "the notes", plan.Notes, []string{"Totals reaches further back than Payment events are kept, so its warming may be partial"})
 	revision := r.apply(edited(totals, "10m", "1d"))
 	same(t, "the effects", revision.Effects, []node.Effect{
 		{Strategy: "Totals", Fate: node.Warmed, KeptSteps: []int{1}, WarmedSteps: []int{2}, PartialFrom: r.now().Add(-20 * time.Minute)},
@@ -80,6 +83,11 @@ func TestAWarmingReadsOnlyWhatItsWindowsReach(t *testing.T) {
 	same(t, "the events read, done and missed", []uint64{s.Steps[0].In, s.Done, s.Missed}, []uint64{4, 8, 0})
 	r.pay("256")
 	r.expect("Totals", "Lately", "1", "2", "4", "8", "16", "32", "64", "128", "448")
+}
+
+func TestAChangeSaysWhenKeptStateWasBuiltUnderAnotherLateness(t *testing.T) {
+	revision := newRig(t, totals).apply(edited(totals, "key: Card", "key: Card\nlateness: 1m"))
+	same(t, "the effects", revision.Effects, []node.Effect{{Strategy: "Totals", Fate: node.Kept, KeptSteps: []int{1, 2}, Retimed: true}})
 }
 
 func TestAWarmingIsPartialOnlyIfWhatIsGoneCouldMatter(t *testing.T) {
@@ -174,7 +182,7 @@ func TestAFieldCannotTakeATypeThatWouldLoseStoredValues(t *testing.T) {
 	if mistakes, _ := errors.AsType[project.Diagnostics](err); len(mistakes) != 1 || !strings.Contains(mistakes[0].Message, "have Card as string") {
 		t.Fatalf("got %v", err)
 	}
-	wider := edited(totals, "Amount: int", "Amount: decimal, Fee: int?")
+	wider := edited(totals, "Amount: int", "Amount: decimal, Fee: int?", "retention: 1h\n", "")
 	plan, err := r.Plan(parse(t, wider))
 	r.must(err)
 	same(t, "the notes", plan.Notes, []string{

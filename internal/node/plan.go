@@ -3,6 +3,7 @@ package node
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/engine"
@@ -71,6 +72,11 @@ func (n *Node) plan(live *Edition, was []project.Definition, p *project.Project)
 		old, effect := live.engine.Strategy(s.Name), Effect{Strategy: s.Name, Fate: Kept}
 		if effect.KeptSteps, effect.WarmedSteps = s.Steps(old); old == nil || !s.CanAdopt(old) {
 			effect.Fate = Warmed
+		} else {
+			effect.Retimed = s.Habits() != old.Habits()
+		}
+		if len(effect.WarmedSteps) > 0 {
+			plan.Notes = append(plan.Notes, notesOnRetention(p, s)...)
 		}
 		if effect.Fate == Warmed || s.Version != old.Version {
 			plan.Effects = append(plan.Effects, effect)
@@ -82,6 +88,27 @@ func (n *Node) plan(live *Edition, was []project.Definition, p *project.Project)
 		}
 	}
 	return plan, nil
+}
+
+// notesOnRetention says which events may be gone too soon for a warming of s.
+func notesOnRetention(p *project.Project, s *strategy.Strategy) (notes []string) {
+	chain, depth := chainOf(s)
+	for _, def := range p.Events {
+		name := def.Name.Value
+		if def.Retention.Set() && def.Retention.Value <= depth && slices.ContainsFunc(chain, func(one *strategy.Strategy) bool { return reads(one, name) }) {
+			notes = append(notes, fmt.Sprintf("%s reaches further back than %s events are kept, so its warming may be partial", s.Name, name))
+		}
+	}
+	return notes
+}
+
+// chainOf returns s after all that it reads, and how far back they reach together.
+func chainOf(s *strategy.Strategy) (chain []*strategy.Strategy, depth time.Duration) {
+	chain = append(slices.Clone(s.Ancestors()), s)
+	for _, one := range chain {
+		depth = min(depth+one.Depth(), strategy.Forever)
+	}
+	return chain, depth
 }
 
 // fresh names the strategies that cannot adopt their state.

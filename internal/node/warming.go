@@ -287,10 +287,7 @@ func (s *warmed) succeed(live *running, r *Revision) *strategy.Strategy {
 
 // partialFrom returns 0 unless events that could bear on the state were gone.
 func (s *warmed) partialFrom() (from event.Time) {
-	chain, depth := append(slices.Clone(s.Ancestors()), s.Strategy), time.Duration(0)
-	for _, one := range chain {
-		depth = min(depth+one.Depth(), strategy.Forever)
-	}
+	chain, depth := chainOf(s.Strategy)
 	for _, one := range chain {
 		for _, in := range one.Inputs() {
 			read := s.w.read[in.Event.Name]
