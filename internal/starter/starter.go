@@ -35,7 +35,9 @@ func Example() (files []File) {
 	return append(files, editorSchema())
 }
 
-func editorSchema() File { return File{"eddy.schema.json", project.JSONSchema()} }
+const schemaFile = "eddy.schema.json"
+
+func editorSchema() File { return File{schemaFile, project.JSONSchema()} }
 
 // Write puts all the files in dir, which it makes if need be, or none of them.
 func Write(dir string, files []File) error {
