@@ -55,7 +55,7 @@ func (c Cluster) config(options Options) (config cluster.Config, err error) {
 	}
 	config = cluster.Config{
 		Name: c.Name, URL: strings.TrimSuffix(c.Advertise, "/"), Secret: c.Secret, Authorities: c.Authorities,
-		Dir: cmp.Or(options.Data, DefaultData), Version: version(), Log: cmp.Or(options.Log, slog.Default()),
+		Dir: cmp.Or(options.Data, DefaultData), Version: Version(), Log: cmp.Or(options.Log, slog.Default()),
 	}
 	if config.Dial, mistakes = kafka.NewDialer(p.Connections[0].At(options.Stage).Kafka, os.LookupEnv); len(mistakes) > 0 {
 		return config, mistakes

@@ -130,7 +130,7 @@ func (e *Engine) open(folder *project.Folder, options Options) error {
 	l := e.links.Load()
 	e.decoder = intake.For(e.node)
 	e.registry = registry.New(e.node, registry.Options{Apply: e.apply, Admit: e.admit, RequireApproval: options.RequireApproval, Log: e.log})
-	e.api = httpapi.New(e.node, httpapi.Options{Registry: e.registry, Log: e.log, Version: version(), Stage: options.Stage, Topics: e.topicStats, Survey: e.survey, Console: console.Handler()})
+	e.api = httpapi.New(e.node, httpapi.Options{Registry: e.registry, Log: e.log, Version: Version(), Stage: options.Stage, Topics: e.topicStats, Survey: e.survey, Console: console.Handler()})
 	e.cutOff, e.cut = context.WithCancel(context.Background())
 	e.close = sync.OnceValue(e.shutDown)
 	if err = l.topics.Open(e.node, e.log); err == nil {
@@ -151,8 +151,9 @@ func (e *Engine) topicStats() map[string]httpapi.TopicStats {
 	return stats
 }
 
-// version returns that of this module, in whichever program it is.
-func version() string {
+// Version returns that of this module, in whichever program it is: its tag, the Go
+// pseudo-version of its commit, or "(devel)" if the build recorded neither.
+func Version() string {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, module := range append(info.Deps, &info.Main) {
 			if module.Path == "example.com/eddy" {

@@ -82,6 +82,8 @@ func main() {
 	root.AddCommand(backtestCommand(), shadowCommand())
 	root.AddCommand(explainCommand(), trialCommand())
 	root.AddCommand(initCommand())
+	addVersion(root)
+	addCompletion(root)
 	stopProfile := startProfile(os.Getenv("EDDY_CPU_PROFILE"))
 	cmd, err := root.ExecuteC()
 	stopProfile()

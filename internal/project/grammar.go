@@ -9,6 +9,9 @@ import (
 // kinds are the kinds of document. Each has the section of its name.
 var kinds = []string{"event", "payload", "table", "strategy", "agent", "namespace", "connection", "topic", "test"}
 
+// Kinds returns the kinds of definition.
+func Kinds() []string { return slices.Clone(kinds) }
+
 // grammar is the one description of every key, in the order of the reference page.
 var grammar = slices.Concat(eventGrammar, strategyGrammar, agentGrammar, connectionGrammar, testGrammar)
 
