@@ -58,12 +58,18 @@ type key struct {
 	required bool
 	doc      string
 	only     []string // The values of the section's by that it suits, if not all.
+	need     string   // What a message calls it when it is missing, if its name would not do in a form.
 }
 
 const required, optional = true, false
 
 func describe(name string, f *form, required bool, doc string, only ...string) key {
-	return key{name, f, required, doc, only}
+	return key{name: name, form: f, required: required, doc: doc, only: only}
+}
+
+func (k key) neededAs(need string) key {
+	k.need = need
+	return k
 }
 
 func (s *section) key(name string) *key {

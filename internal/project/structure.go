@@ -265,9 +265,14 @@ func (l *loader) conformKeys(n *node, s *section) {
 	}
 	if missing != nil && unknown == nil && !n.partial {
 		fix := ""
-		if k := s.key(missing[0]); k != nil {
+		if k := s.key(missing[0]); k != nil && k.need == "" {
 			sentence, _, _ := strings.Cut(strings.ReplaceAll(k.doc, "`", ""), ". ")
 			fix = fmt.Sprintf("add %s: %s%s", k.name, strings.ToLower(sentence[:1]), strings.TrimSuffix(sentence[1:], "."))
+		}
+		for i, name := range missing {
+			if k := s.key(name); k != nil && k.need != "" {
+				missing[i] = fmt.Sprintf("%s (%s)", k.need, name)
+			}
 		}
 		l.reject(n, fmt.Sprintf("%s needs %s", article(subject), list(missing, "and")), fix)
 		n.bad = false

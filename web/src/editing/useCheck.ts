@@ -8,17 +8,9 @@ export type Mistake = Schemas["Mistake"] & Place;
 
 const pauseMs = 250;
 
-/** The server names the key that is missing, where a form has no keys. */
-const inFormsWords = new Map([
-  ["an agent needs trigger", "Choose the events that trigger it"],
-  ["an agent needs do", "Add an action"],
-  ["a table needs fields", "Add a field"],
-  ["a table needs key", "Choose its key"],
-]);
-
 /** A mistake and its fix, as one sentence. */
 export function describe({ message, fix }: Schemas["Mistake"]) {
-  return inFormsWords.get(message) ?? message.charAt(0).toUpperCase() + message.slice(1) + (fix ? `: ${fix}` : "");
+  return message.charAt(0).toUpperCase() + message.slice(1) + (fix ? `: ${fix}` : "");
 }
 
 /** Asks the server about edits, after a pause in the typing. The last answer stays until the next. */
