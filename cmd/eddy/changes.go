@@ -54,7 +54,7 @@ func changesCommand() *cobra.Command {
 		})
 	}
 	reject := &cobra.Command{
-		Use: "reject ID", Short: "Reject a change that waits for approval", Args: needs(1, 1),
+		Use: "reject ID", Short: "Reject someone else's change that waits for approval", Args: needs(1, 1),
 		RunE: end(func(cmd *cobra.Command, c *client.Client, id string) (client.Change, error) {
 			return c.Reject(cmd.Context(), id, comment)
 		}),
@@ -70,7 +70,7 @@ func changesCommand() *cobra.Command {
 			return report(cmd, c, change)
 		}),
 	}, &cobra.Command{
-		Use: "cancel ID", Short: "Cancel a change that waits or warms", Args: needs(1, 1),
+		Use: "cancel ID", Short: "Cancel your own change that waits, or any that warms", Args: needs(1, 1),
 		RunE: end(func(cmd *cobra.Command, c *client.Client, id string) (client.Change, error) {
 			return c.Cancel(cmd.Context(), id)
 		}),

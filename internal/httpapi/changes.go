@@ -12,28 +12,45 @@ import (
 // How long a call waits for a change that warms: unless it is asked to wait, and if it is.
 const briefWait, longWait = time.Second, time.Minute
 
-// Change is a set of edits that take effect together.
-type Change struct {
+// ChangeHead is who has made a change, and where it stands.
+type ChangeHead struct {
 	ID       string          `json:"id" doc:"Empty for a dry run."`
 	State    string          `json:"state" enum:"planned,waiting,warming,applied,rejected,cancelled,failed"`
 	Author   string          `json:"author"`
 	Approver string          `json:"approver,omitempty"`
 	Time     string          `json:"time" format:"date-time" doc:"When it was submitted."`
 	Comment  string          `json:"comment"`
-	Digest   string          `json:"digest" doc:"What an approval names. It is empty for roles below operator."`
-	Edits    []ChangeEdit    `json:"edits"`
-	Effects  []Effect        `json:"effects"`
-	Notes    []string        `json:"notes"`
 	Progress *ChangeProgress `json:"progress,omitempty" doc:"While it warms."`
 	EndedBy  string          `json:"endedBy,omitempty" doc:"Who has rejected or cancelled it."`
 	Error    string          `json:"error,omitempty" doc:"Why it has failed, or was rejected."`
 }
 
+// ChangeSummary is a change in a list.
+type ChangeSummary struct {
+	ChangeHead
+	Edits []EditHead `json:"edits"`
+}
+
+// Change is a set of edits that take effect together.
+type Change struct {
+	ChangeHead
+	Digest  string       `json:"digest" doc:"What an approval names. It is empty for roles below operator."`
+	Edits   []ChangeEdit `json:"edits"`
+	Effects []Effect     `json:"effects"`
+	Notes   []string     `json:"notes"`
+	Allowed []string     `json:"allowed" enum:"approve,reject,cancel" doc:"What the caller may now do to it."`
+}
+
+// EditHead names a definition that a change touches.
+type EditHead struct {
+	Kind   string `json:"kind"`
+	Name   string `json:"name"`
+	Action string `json:"action" enum:"add,change,delete"`
+}
+
 // ChangeEdit is what a change does to one definition.
 type ChangeEdit struct {
-	Kind    string `json:"kind"`
-	Name    string `json:"name"`
-	Action  string `json:"action" enum:"add,change,delete"`
+	EditHead
 	Base    uint64 `json:"base" doc:"The version that it replaces, or 0."`
 	Version uint64 `json:"version,omitempty" doc:"The one that it has made."`
 	Before  string `json:"before"`
@@ -59,7 +76,7 @@ type ChangeProgress struct {
 
 // Changes is a page of changes, newest first.
 type Changes struct {
-	Changes []Change `json:"changes"`
+	Changes []ChangeSummary `json:"changes"`
 	Cursor
 }
 
@@ -121,7 +138,7 @@ type ChangePath struct {
 }
 
 type changesInput struct {
-	State string `query:"state" enum:"waiting,warming,applied,rejected,cancelled,failed"`
+	State string `query:"state" enum:"open,waiting,warming,applied,rejected,cancelled,failed" doc:"open is waiting or warming."`
 	Page
 }
 
@@ -153,7 +170,7 @@ func (a *API) routeChanges() {
 				return a.registry.Approve(x.context(), x.token, id, in.Body.Digest)
 			})
 		})
-	handle(a, route{id: "rejectChange", pattern: "POST " + one + "/reject", who: authors, summary: "Reject a change that waits for approval"},
+	handle(a, route{id: "rejectChange", pattern: "POST " + one + "/reject", who: authors, summary: "Reject someone else's change that waits for approval"},
 		func(x *exchange, in *struct {
 			ChangePath
 			Body Rejection
@@ -161,7 +178,7 @@ func (a *API) routeChanges() {
 		) (Change, error) {
 			return x.onChange(in.ID, 0, func(id uint64) (*registry.Change, error) { return a.registry.Reject(x.token, id, in.Body.Comment) })
 		})
-	handle(a, route{id: "cancelChange", pattern: "POST " + one + "/cancel", who: authors, summary: "Cancel a change that waits or warms"},
+	handle(a, route{id: "cancelChange", pattern: "POST " + one + "/cancel", who: authors, summary: "Cancel your own change that waits, or any that warms"},
 		func(x *exchange, in *ChangePath) (Change, error) {
 			return x.onChange(in.ID, 0, func(id uint64) (*registry.Change, error) { return a.registry.Cancel(x.context(), x.token, id) })
 		})
@@ -194,7 +211,7 @@ func (x *exchange) settled(c *registry.Change, err error, patience time.Duration
 	if err != nil {
 		return Change{}, err
 	}
-	return x.view().change(c), nil
+	return x.change(c), nil
 }
 
 func (a *API) createChange(x *exchange, in *struct {
@@ -243,35 +260,52 @@ func (a *API) changes(x *exchange, in *changesInput) (Changes, error) {
 	}
 	changes, err := a.registry.Changes(registry.State(in.State), before, in.Limit+1)
 	changes, next := pageOf(changes, in.Limit, func(c *registry.Change) uint64 { return c.ID })
-	return Changes{each(changes, x.view().change), next}, err
+	return Changes{each(changes, x.view().changeSummary), next}, err
 }
 
-func (v view) change(c *registry.Change) Change {
-	change := Change{
+func (v view) changeHead(c *registry.Change) ChangeHead {
+	head := ChangeHead{
 		ID: idText(c.ID), State: string(c.State), Author: c.Author, Approver: c.Approver, Time: timeText(c.Time), Comment: c.Comment,
-		Edits: each(c.Edits, v.edit), Effects: each(c.Effects, effectOf), Notes: append([]string{}, c.Notes...), EndedBy: c.EndedBy, Error: v.ownError(c.Error),
+		EndedBy: c.EndedBy, Error: v.ownError(c.Error),
+	}
+	if c.State == registry.Warming {
+		head.Progress = &ChangeProgress{}
+		if w := v.api.registry.Warming(); w != nil && w.Change == c.ID {
+			*head.Progress = ChangeProgress(w.Progress)
+		}
+	}
+	return head
+}
+
+func (v view) changeSummary(c *registry.Change) ChangeSummary {
+	return ChangeSummary{v.changeHead(c), each(c.Edits, editHead)}
+}
+
+func (x *exchange) change(c *registry.Change) Change {
+	v := x.view()
+	change := Change{
+		ChangeHead: v.changeHead(c), Edits: each(c.Edits, v.edit), Effects: each(c.Effects, effectOf),
+		Notes: append([]string{}, c.Notes...), Allowed: x.api.registry.Allowed(x.token, c),
 	}
 	if !v.masked { // What is withheld could be guessed against it.
 		change.Digest = c.Digest
 	}
-	if c.State == registry.Warming {
-		change.Progress = &ChangeProgress{}
-		if w := v.api.registry.Warming(); w != nil && w.Change == c.ID {
-			*change.Progress = ChangeProgress(w.Progress)
-		}
-	}
 	return change
 }
 
-func (v view) edit(e registry.Edit) ChangeEdit {
+func editHead(e registry.Edit) EditHead {
 	action := "change"
 	if e.Before == "" {
 		action = "add"
 	} else if e.After == "" {
 		action = "delete"
 	}
+	return EditHead{e.Kind, e.Name, action}
+}
+
+func (v view) edit(e registry.Edit) ChangeEdit {
 	return ChangeEdit{
-		Kind: e.Kind, Name: e.Name, Action: action, Base: e.Base, Version: e.Version,
+		EditHead: editHead(e), Base: e.Base, Version: e.Version,
 		Before: v.source(e.Kind, e.Before), After: v.source(e.Kind, e.After), Diff: v.diff(e.Kind, e.Name, e.Before, e.After, e.RowsDiff),
 	}
 }

@@ -75,7 +75,7 @@ func TestAViewerSeesNoDataInDefinitions(t *testing.T) {
 	}
 	for _, path := range []string{
 		"/v1/definitions", "/v1/definitions/table/Cards", "/v1/definitions/table/Cards/versions", "/v1/definitions/table/F/versions",
-		"/v1/definitions/test/t/versions", "/v1/changes", "/v1/changes/1", "/v1/changes/3", "/v1/changes/4",
+		"/v1/definitions/test/t/versions", "/v1/changes/1", "/v1/changes/2", "/v1/changes/3", "/v1/changes/4",
 	} {
 		r.as("operator", "GET "+path, "").is(200).says("SECRET")
 		if text := r.as("viewer", "GET "+path, "").is(200).text; strings.Contains(text, "SECRET") {
@@ -97,11 +97,16 @@ func TestAViewerSeesNoValueThatMeetsASensitiveField(t *testing.T) {
 	}
 	checked := r.source("event", "Swipe") + "validate: [{check: Card != \"SECRET\", message: Blocked}]\n"
 	r.post("/v1/changes?wait=true", changeOf("event", "Swipe", checked, 1)).is(200, "state", "applied")
-	for _, path := range []string{"/v1/definitions", "/v1/definitions/strategy/One/versions", "/v1/changes"} {
+	for _, path := range []string{"/v1/definitions", "/v1/definitions/strategy/One/versions", "/v1/changes/1", "/v1/changes/2", "/v1/changes/3", "/v1/changes/4"} {
 		r.as("operator", "GET "+path, "").is(200).says("SECRET")
 		shown := r.as("viewer", "GET "+path, "").is(200)
 		if shown.says("from: Swipe"); strings.Contains(shown.text, "SECRET") || strings.Contains(shown.text, "411100") {
 			t.Errorf("%s shows a viewer %s", path, shown.text)
+		}
+	}
+	for _, path := range []string{"/v1/changes", "/v1/changes/5"} {
+		if text := r.as("viewer", "GET "+path, "").is(200).text; strings.Contains(text, "SECRET") {
+			t.Errorf("%s shows a viewer %s", path, text)
 		}
 	}
 	r.as("viewer", "GET /v1/definitions/strategy/Large", "").is(200, "source", r.source("strategy", "Large"))
@@ -122,6 +127,11 @@ func TestFourEyes(t *testing.T) {
 	for _, secret := range []string{"author", laptop, token("made-for-this")} {
 		r.as(secret, "POST /v1/changes/1/approve", approval(first.at("digest"))).is(403)
 	}
+	r.as(laptop, "GET /v1/changes/1", "").is(200, "allowed", "[cancel]")
+	r.as("operator", "GET /v1/changes/1", "").is(200, "allowed", "[]")
+	r.get("/v1/changes/1").is(200, "allowed", "[approve reject]")
+	r.post("/v1/changes/1/cancel", "").is(403).says("reject it instead")
+	r.as(laptop, "POST /v1/changes/1/reject", "{}").is(403).says("cancel it instead")
 	r.post("/v1/changes/1/approve", approval(second.at("digest"))).is(409).says("another digest")
 	r.post("/v1/changes/1/approve?wait=true", approval(first.at("digest"))).is(200, "state", "applied", "approver", "admin")
 	r.post("/v1/changes/1/approve", approval(first.at("digest"))).is(409)
@@ -132,6 +142,7 @@ func TestFourEyes(t *testing.T) {
 	r.post("/v1/changes/3/cancel", "").is(200, "state", "cancelled")
 	r.post("/v1/changes/1/cancel", "").is(409)
 	r.get("/v1/changes?state=waiting").is(200, "changes.*.id", "[4]")
+	r.get("/v1/changes?state=open").is(200, "changes.*.id", "[4]", "changes.0.edits.0.name", "Other", "changes.0.edits.0.after", absent)
 	audit := r.get("/v1/audit")
 	for _, action := range []string{"approval.on", "change.submit", "change.approve", "change.reject", "change.cancel", "definition.change"} {
 		audit.says(action)
@@ -145,8 +156,16 @@ func TestAWarmingShowsOnItsStrategies(t *testing.T) {
 	r.post("/v1/changes", wider).is(200, "state", "warming", "progress.done", "0", "effects.0.warmedSteps", "[1]")
 	r.get("/v1/strategies/Hourly").is(200, "state", "running", "warming.change", "1")
 	r.get("/v1/strategies/Large").is(200, "warming", absent)
-	r.get("/v1/changes?state=warming").is(200, "changes.*.id", "[1]")
+	r.get("/v1/changes?state=open").is(200, "changes.*.id", "[1]")
 	r.post("/v1/changes/1/cancel", "").is(200, "state", "cancelled", "endedBy", "admin")
 	r.get("/v1/strategies").is(200, "warming", absent)
 	r.get("/v1/definitions/strategy/Hourly").is(200, "version", "1")
+}
+
+func TestAMissingPartIsNamedForFormsAndFilesAlike(t *testing.T) {
+	r := newRig(t)
+	r.post("/v1/changes", changeOf("agent", "A", "kind: agent\nname: A\n", 0)).
+		is(422, "mistakes.0.message", "an agent needs the events that it runs for (trigger) and at least one action (do)")
+	r.post("/v1/changes", changeOf("table", "T", "kind: table\nname: T\n", 0)).
+		is(422, "mistakes.0.message", "a table needs at least one field (fields) and what identifies a row (key)")
 }

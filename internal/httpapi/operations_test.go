@@ -101,13 +101,13 @@ func TestTableRows(t *testing.T) {
 
 func TestTokens(t *testing.T) {
 	r := newRig(t)
-	secret := r.post("/v1/tokens", `{"name":"ada@bank","role":"viewer"}`).is(201, "role", "viewer", "revoked", "false").at("secret")
-	r.as(secret, "GET /v1/session", "").is(200, "name", "ada@bank")
-	r.post("/v1/tokens", `{"name":"ada@bank","role":"admin"}`).is(409)
+	secret := r.post("/v1/tokens", `{"name":"risk@bank","role":"viewer"}`).is(201, "role", "viewer", "revoked", "false").at("secret")
+	r.as(secret, "GET /v1/session", "").is(200, "name", "risk@bank")
+	r.post("/v1/tokens", `{"name":"risk@bank","role":"admin"}`).is(409)
 	for _, bad := range []string{`{"name":"a/b","role":"admin"}`, `{"name":"eddy","role":"admin"}`, `{"name":"b","role":"root"}`, `{"name":"b","role":"viewer","source":"s"}`} {
 		r.post("/v1/tokens", bad).is(422)
 	}
-	r.as("admin", "DELETE /v1/tokens/ada@bank", "").is(204)
+	r.as("admin", "DELETE /v1/tokens/risk@bank", "").is(204)
 	r.as(secret, "GET /v1/session", "").is(401)
 	r.as("admin", "DELETE /v1/tokens/admin", "").is(409)
 	if list := r.get("/v1/tokens").is(200, "tokens.5.revoked", "true"); strings.Contains(list.text+r.get("/v1/audit").text, secret) {
@@ -156,4 +156,17 @@ func TestMetrics(t *testing.T) {
 	if strings.Contains(metrics.text, "unbounded") {
 		t.Error("a sender has chosen a label")
 	}
+}
+
+func TestAnInsertReplacesNoRow(t *testing.T) {
+	r := newRig(t)
+	const rows = "/v1/tables/Limits/rows"
+	row := func(account, limit string) string {
+		return `{"Account":"` + account + `","Year":2026,"Limit":` + limit + "}\n"
+	}
+	r.post(rows+"?onlyNew=true", row("a", "1")).is(200, "existed", "0")
+	r.post(rows+"?onlyNew=true", row("a", "2")).is(409).says("a row with this key exists")
+	r.post(rows+"?onlyNew=true", row("b", "3")+row("a", "4")).is(409).says("row 2")
+	r.post(rows+"?onlyNew=true", row("c", "5")+row("c", "6")).is(409).says("row 2")
+	r.get(rows).is(200, "rows.*.Limit", "[1]")
 }

@@ -37,7 +37,7 @@ func TestEveryRouteWithEveryRole(t *testing.T) {
 		"GET /v1/agents/{name}/bundles": read, "POST /v1/agents/{name}/bundles/{id}/close": operate, "GET /v1/flows": read,
 		"GET /v1/tables": read, "GET /v1/tables/{name}/rows": read, "POST /v1/tables/{name}/rows": operate, "DELETE /v1/tables/{name}/rows": operate,
 		"POST /v1/backtests": operate, "GET /v1/backtests/{id}": read, "DELETE /v1/backtests/{id}": operate, "GET /v1/strategies/{name}/comparison": read,
-		"GET /v1/catalog": read, "GET /v1/catalog/{event}": read,
+		"GET /v1/catalog": read, "GET /v1/catalog/{event}": read, "GET /v1/cluster": read,
 		"POST /v1/check": read, "GET /v1/language": read, "POST /v1/trials": operate, "GET /v1/events/{eventId}/explanation": read,
 		"GET /v1/definitions": read, "GET /v1/definitions/{kind}/{name}": read, "GET /v1/definitions/{kind}/{name}/versions": read,
 		"POST /v1/definitions/{kind}/{name}/rollback": "author admin", "POST /v1/definitions/{kind}/{name}/copy": "author admin",

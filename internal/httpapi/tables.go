@@ -16,6 +16,7 @@ import (
 	"example.com/eddy/internal/codec"
 	"example.com/eddy/internal/httpapi/stream"
 	"example.com/eddy/internal/intake"
+	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/strategy"
 )
@@ -59,6 +60,7 @@ type rowsInput struct {
 type upsertInput struct {
 	Named
 	Dialect
+	OnlyNew bool `query:"onlyNew" doc:"Replace no row: if a key has one, the answer is 409 and nothing is written."`
 }
 
 type deleteInput struct {
@@ -83,13 +85,17 @@ func (a *API) routeTables() {
 		id: "upsertRows", pattern: "POST " + rows, who: operators, summary: "Write rows, all or none",
 		body: records("Whole rows.", schemaOf[Object](a), files),
 	}, func(x *exchange, in *upsertInput) (Written, error) {
-		return a.writeRows(x, in.Name, nil, &in.Dialect, false)
+		how := node.UpsertRows
+		if in.OnlyNew {
+			how = node.InsertRows
+		}
+		return a.writeRows(x, in.Name, nil, &in.Dialect, how)
 	})
 	keys := records("Rows, of which only the keys are read, unless key is given.", schemaOf[Object](a), files)
 	keys.Required = false
 	handle(a, route{id: "deleteRows", pattern: "DELETE " + rows, who: operators, summary: "Delete rows by their keys, all or none", body: keys},
 		func(x *exchange, in *deleteInput) (Written, error) {
-			return a.writeRows(x, in.Name, in.Key, &in.Dialect, true)
+			return a.writeRows(x, in.Name, in.Key, &in.Dialect, node.DeleteRows)
 		})
 }
 
@@ -151,7 +157,8 @@ func (a *API) parseKey(t *strategy.Table, key []string) (row []event.Value, err 
 	return row, nil
 }
 
-func (a *API) writeRows(x *exchange, name string, key []string, d *Dialect, remove bool) (Written, error) {
+func (a *API) writeRows(x *exchange, name string, key []string, d *Dialect, how node.RowWrite) (Written, error) {
+	remove := how == node.DeleteRows
 	t, err := a.node.Table(name)
 	if err != nil {
 		return Written{}, err
@@ -175,7 +182,7 @@ func (a *API) writeRows(x *exchange, name string, key []string, d *Dialect, remo
 	if err != nil {
 		return Written{}, err
 	}
-	existed, err := a.node.WriteRows(x.token.Name, t, rows, remove)
+	existed, err := a.node.WriteRows(x.token.Name, t, rows, how)
 	return Written{len(rows), existed}, err
 }
 

@@ -51,9 +51,19 @@ func notFound(kind, name string, known []string) error {
 	return refuse(ErrNotFound, "there is no %s %.100q", kind, name)
 }
 
-// WriteRows upserts rows that have met the rules of t's fields or, with remove,
-// deletes those that have their keys. It is all or nothing, and returns how many keys had a row.
-func (n *Node) WriteRows(actor string, t *strategy.Table, rows [][]event.Value, remove bool) (existed int, err error) {
+// RowWrite is a way to write rows, as the audit log names it.
+type RowWrite string
+
+// The ways to write rows.
+const (
+	UpsertRows RowWrite = "table.upsert"
+	InsertRows RowWrite = "table.insert" // Refused if a key has a row, or comes twice.
+	DeleteRows RowWrite = "table.delete" // Reads only the keys.
+)
+
+// WriteRows writes rows that have met the rules of t's fields.
+// It is all or nothing, and returns how many keys had a row.
+func (n *Node) WriteRows(actor string, t *strategy.Table, rows [][]event.Value, how RowWrite) (existed int, err error) {
 	keys := make([][]byte, len(rows))
 	for i, row := range rows {
 		if keys[i], err = t.KeyOf(row); err != nil {
@@ -68,20 +78,40 @@ func (n *Node) WriteRows(actor string, t *strategy.Table, rows [][]event.Value, 
 		if err != nil {
 			return err
 		}
-		position, action := n.mark(tick, nil), "table.upsert"
-		if remove {
-			rows, action = make([][]event.Value, len(rows)), "table.delete"
+		switch how {
+		case InsertRows:
+			if err := allNew(t, keys); err != nil {
+				return err
+			}
+		case DeleteRows:
+			rows = make([][]event.Value, len(rows))
 		}
+		position := n.mark(tick, nil)
 		for i, k := range keys {
 			if t.Row(k) != nil {
 				existed++
 			}
 			n.writeVersion(t, k, rows[i], position)
 		}
-		n.audit(actor, action, t.Name, fmt.Sprintf("%d rows, of which %d existed", len(rows), existed))
+		n.audit(actor, string(how), t.Name, fmt.Sprintf("%d rows, of which %d existed", len(rows), existed))
 		return nil
 	})
 	return existed, err
+}
+
+func allNew(t *strategy.Table, keys [][]byte) error {
+	seen := make(map[string]bool, len(keys))
+	for i, k := range keys {
+		if t.Row(k) != nil || seen[string(k)] {
+			which := "this key"
+			if len(keys) > 1 {
+				which = fmt.Sprint("the key of row ", i+1)
+			}
+			return refuse(ErrConflict, "a row with %s exists, so nothing was written: change that row, or choose another key", which)
+		}
+		seen[string(k)] = true
+	}
+	return nil
 }
 
 // Row returns the row that has the key of like, or nil.

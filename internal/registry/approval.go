@@ -42,7 +42,7 @@ func (r *Registry) Approve(ctx context.Context, by node.Token, id uint64, digest
 	return c, nil
 }
 
-// person returns who holds a token: ada, Ada and ada+laptop are one.
+// person returns who holds a token: risk, Risk and risk+laptop are one.
 func person(token string) string {
 	name, _, _ := strings.Cut(token, "+")
 	return strings.ToLower(name)
@@ -60,6 +60,39 @@ func (r *Registry) mayApprove(by node.Token, c *Change) error {
 	return mayChange(by, c)
 }
 
+// mayCancel lets anyone end a warming, which keeps all other changes out.
+func mayCancel(by node.Token, c *Change) error {
+	if c.State == Waiting && person(by.Name) != person(c.Author) {
+		return node.Refuse(ErrForbidden, "change %d is by %s, who alone can cancel it: reject it instead", c.ID, c.Author)
+	}
+	return nil
+}
+
+func mayReject(by node.Token, c *Change) error {
+	if person(by.Name) == person(c.Author) {
+		return node.Refuse(ErrForbidden, "change %d is your own: cancel it instead", c.ID)
+	}
+	return nil
+}
+
+// Allowed returns which of approve, reject and cancel a token may now do to a change.
+func (r *Registry) Allowed(by node.Token, c *Change) []string {
+	allowed := []string{}
+	if by.Role != node.Author && by.Role != node.Admin {
+		return allowed
+	}
+	if c.State == Waiting && r.mayApprove(by, c) == nil {
+		allowed = append(allowed, "approve")
+	}
+	if c.State == Waiting && mayReject(by, c) == nil {
+		allowed = append(allowed, "reject")
+	}
+	if c.State.in(Pending) && mayCancel(by, c) == nil {
+		allowed = append(allowed, "cancel")
+	}
+	return allowed
+}
+
 func (r *Registry) waitingChange(id uint64) (*Change, error) {
 	c, err := r.Change(id)
 	if err == nil && c.State != Waiting {
@@ -68,11 +101,14 @@ func (r *Registry) waitingChange(id uint64) (*Change, error) {
 	return c, err
 }
 
-// Reject ends a change that waits.
+// Reject ends someone else's change that waits.
 func (r *Registry) Reject(by node.Token, id uint64, comment string) (*Change, error) {
 	r.deciding.Lock()
 	defer r.deciding.Unlock()
 	c, err := r.waitingChange(id)
+	if err == nil {
+		err = mayReject(by, c)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -88,10 +124,13 @@ func (r *Registry) dismiss(c *Change, state State, by node.Token, action, commen
 	return err
 }
 
-// Cancel ends a change that waits or warms. The project runs as before.
+// Cancel ends one's own change that waits, or any that warms. The project runs as before.
 func (r *Registry) Cancel(ctx context.Context, by node.Token, id uint64) (*Change, error) {
 	r.deciding.Lock()
 	c, err := r.Change(id)
+	if err == nil {
+		err = mayCancel(by, c)
+	}
 	if err != nil || c.State == Waiting {
 		defer r.deciding.Unlock()
 		if err != nil {

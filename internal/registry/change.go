@@ -35,6 +35,14 @@ const (
 	Failed    State = "failed"
 )
 
+// Pending selects the changes that wait or warm.
+const Pending State = "open"
+
+// in reports whether a selection, which is "" for all, has the state.
+func (s State) in(selection State) bool {
+	return selection == "" || s == selection || selection == Pending && (s == Waiting || s == Warming)
+}
+
 // The memos, and the version of their format.
 const (
 	changeMemo   = "change/"
@@ -138,7 +146,7 @@ func (c *Change) memos() node.Memos {
 	record, _ := json.Marshal(c)
 	memos := node.Memos{memoName(changeMemo, c.ID): record}
 	for i, e := range c.Edits {
-		if name := fmt.Sprint(memoName(rowsMemo, c.ID), "/", i); e.Kind == "table" && e.rows != "" && (c.State == Waiting || c.State == Warming) {
+		if name := fmt.Sprint(memoName(rowsMemo, c.ID), "/", i); e.Kind == "table" && e.rows != "" && c.State.in(Pending) {
 			memos[name] = []byte(e.rows)
 		} else if e.Kind == "table" {
 			memos[name] = nil
@@ -188,12 +196,12 @@ func (r *Registry) Change(id uint64) (found *Change, err error) {
 // Changes returns up to limit changes in a state, or in any if that is "", newest first from before, which is an id or 0.
 func (r *Registry) Changes(state State, before uint64, limit int) (changes []*Change, err error) {
 	visit := func(c *Change) bool {
-		if (before == 0 || c.ID < before) && (state == "" || c.State == state) {
+		if (before == 0 || c.ID < before) && c.State.in(state) {
 			changes = append(changes, c)
 		}
 		return len(changes) < limit
 	}
-	if state != Waiting && state != Warming {
+	if state != Pending && !state.in(Pending) {
 		err = eachChange(r.node, visit)
 		return changes, err
 	}

@@ -12,7 +12,7 @@ import (
 	"example.com/eddy/internal/store"
 )
 
-var ada = Request{By: node.Token{Name: "ada", Role: node.Author}, Comment: "why"}
+var maker = Request{By: node.Token{Name: "maker", Role: node.Author}, Comment: "why"}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -44,7 +44,7 @@ var counting = []Proposal{
 func TestAChangeThatIsCutShortResumes(t *testing.T) {
 	disk := vfs.NewCrashableMem()
 	r, stop := start(t, disk, true)
-	c, err := r.Submit(t.Context(), ada, counting)
+	c, err := r.Submit(t.Context(), maker, counting)
 	must(t, err)
 	crashed := disk.CrashClone(vfs.CrashCloneCfg{})
 	if w := r.Warming(); w == nil || len(w.Strategies) != 1 || r.node.Project().Strategy("S") != nil {
@@ -65,16 +65,16 @@ func TestAChangeThatIsCutShortResumes(t *testing.T) {
 func TestAWarmingKeepsOthersOutUntilItIsCancelled(t *testing.T) {
 	r, stop := start(t, vfs.NewMem(), true)
 	defer stop()
-	c, err := r.Submit(t.Context(), ada, counting)
+	c, err := r.Submit(t.Context(), maker, counting)
 	must(t, err)
-	if _, err := r.Submit(t.Context(), ada, counting[1:]); !errors.Is(err, node.ErrConflict) {
+	if _, err := r.Submit(t.Context(), maker, counting[1:]); !errors.Is(err, node.ErrConflict) {
 		t.Errorf("a second change got %v", err)
 	}
-	c, err = r.Cancel(t.Context(), ada.By, c.ID)
+	c, err = r.Cancel(t.Context(), maker.By, c.ID)
 	must(t, err)
-	if c.State != Cancelled || c.EndedBy != "ada" || r.node.Project().Strategy("S") != nil {
+	if c.State != Cancelled || c.EndedBy != "maker" || r.node.Project().Strategy("S") != nil {
 		t.Errorf("it is %s by %q", c.State, c.EndedBy)
 	}
-	_, err = r.Submit(t.Context(), ada, counting)
+	_, err = r.Submit(t.Context(), maker, counting)
 	must(t, err)
 }

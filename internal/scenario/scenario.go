@@ -206,7 +206,7 @@ func (r *run) rows(step *project.TestStep) {
 	for _, data := range step.Data {
 		row := make([]event.Value, len(table.Schema))
 		if err = decoder.JSON(data.JSON(), row); err == nil {
-			_, err = r.node.WriteRows(actor, table, [][]event.Value{row}, false)
+			_, err = r.node.WriteRows(actor, table, [][]event.Value{row}, node.UpsertRows)
 		}
 		if err != nil {
 			r.failures.Add(data.Pos, 1, "this is no row of "+table.Name, err.Error())

@@ -175,7 +175,7 @@ func TestACheckoutWithoutARecordOfItsOwn(t *testing.T) {
 		"lacks a definition":                   {[]Past{first}, Text{}, Evidence{}, Server},
 		"has deleted one that its record had":  {[]Past{first}, Text{}, carried, Folder},
 		"goes on from its own last apply":      {[]Past{first, files(text(2, 1), "ci")}, text(3, 1), carried, Folder},
-		"has missed what someone else applied": {[]Past{first, files(text(2, 1), "ada")}, text(3, 1), carried, Both},
+		"has missed what someone else applied": {[]Past{first, files(text(2, 1), "maker")}, text(3, 1), carried, Both},
 		"has a record from before a restore":   {[]Past{{Text: text(9, 9)}}, text(1, 5), carried, Both},
 	} {
 		if got := Judge(c.history, c.local, c.evidence).Changed; got != c.want {
