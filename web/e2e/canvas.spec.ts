@@ -35,7 +35,7 @@ kind: table
 name: Cards
 key: Card
 fields: {Card: string, Holder: string}
-rows: [{Card: a, Holder: <b>Ann</b>}]
+rows: [{Card: a, Holder: <b>H1</b>}]
 ---
 kind: table
 name: Seen
@@ -160,11 +160,15 @@ test("a window closes when the clock is advanced, and the run is saved as a test
   await send(page, { Amount: "9007199254740993" });
   await expect(page.getByText("1 event held")).toBeVisible();
   await advance(page, 1, "hours");
-  await expect(emitted(page)).toContainText([/Spent 9007199254740993.*<b>Ann<\/b>/]);
+  await expect(emitted(page)).toContainText([/Spent 9007199254740993.*<b>H1<\/b>/]);
   await button(page, "Save as test").click();
   await page.getByLabel("Name of the test").fill("quiet");
   await review(page, "canvas-save-test");
   await button(page, "Add to the draft").click();
+  await button(page, "Remove quiet").click();
+  await expect(button(page, "Remove quiet")).toHaveCount(0);
+  await button(page, "Undo").click();
+  await expect(page.getByText("The test quiet is checked in with this draft")).toBeVisible();
   await checkIn(page, "Sessions");
   expect(await saved(eddy, "test/quiet")).toMatch(/send: Payment.*advance: 1h.*9007199254740993/s);
 });
@@ -232,7 +236,7 @@ test("an alert is explained on its strategy, and so is an event that raised none
     /70$/,
   ]);
   await expect(page.getByRole("img", { name: "Amount over time in Last hour" }).locator("canvas")).toBeVisible();
-  await expect(page.getByText("<b>Ann</b>", { exact: true })).toBeVisible();
+  await expect(page.getByText("<b>H1</b>", { exact: true })).toBeVisible();
   await expect(page.getByRole("table", { name: "Suppressed repeats" })).toContainText("2026-03-01 10:20:00");
   await expect(page.getByRole("table", { name: "Deliveries" })).toContainText("Review");
   await review(page, "explanation");

@@ -13,6 +13,7 @@ test.use({
   project: `${payment}---
 kind: strategy
 name: Total
+label: Running total
 from: Payment
 steps: [{window: landmark, aggregate: {Sum: sum(Amount)}}]
 `,
@@ -51,6 +52,46 @@ test("a draft outlasts its session, and a conflict is merged with nothing lost",
   expect(await live()).toMatchObject({ source: payment });
 });
 
+test("two tabs share a draft, and signing out removes it from the browser", async ({ page, context, signIn }) => {
+  await signIn("author", "/registry/event/Payment");
+  const other = await context.newPage();
+  await other.goto("/registry/event/Payment");
+  await fill(other, { Label: "From one tab" });
+  await expect(input(page, "Label")).toHaveValue("From one tab");
+  await fill(page, { Description: "From another" });
+  await expect(input(other, "Description")).toHaveValue("From another");
+  await expect(input(other, "Label")).toHaveValue("From one tab");
+  await other.close();
+
+  await button(page, "Sign out").click();
+  await page.getByRole("link", { name: "The event Payment" }).click();
+  await expect(input(page, "Label")).toHaveValue("From one tab");
+  await button(page, "Sign out").click();
+  await review(page, "sign-out");
+  await button(page, "Discard and sign out").click();
+  await expect(page).toHaveTitle("Sign in · Eddy");
+  expect(await page.evaluate(() => JSON.stringify(localStorage))).not.toContain("From");
+});
+
+test("a strategy's copy goes by its own name, and is restored after it is deleted", async ({ page, signIn }) => {
+  const more = async (item: string) => {
+    await button(page, "More actions").click();
+    await page.getByRole("menuitem", { name: item }).click();
+  };
+  await signIn("author", "/strategies/Total");
+  await more("Save as…");
+  await fill(page, { "New name": "Other" });
+  await button(page, "Save").click();
+  await expect(page.getByRole("heading", { name: "Other", exact: true })).toBeVisible();
+  await more("Delete…");
+  await button(page, "Delete").click();
+  await expect(page).toHaveURL(/strategies$/);
+  await page.goto("/strategies/Other?version=1");
+  await button(page, "Roll back to this version").click();
+  await button(page, "Roll back").click();
+  await expect(page.getByText("Version 3")).toBeVisible();
+});
+
 test("an edit that breaks another definition is refused, naming it", async ({ page, signIn }) => {
   await signIn("author", "/registry/event/Payment");
   await fill(page, { "Name of field 1": "Value" });
@@ -77,6 +118,9 @@ test.describe("with approval", () => {
     await expect(button(page, "Cancel change")).toBeVisible();
     await expect(button(page, "Approve")).toHaveCount(0);
     const first = new URL(page.url()).pathname;
+
+    await signIn("author", first, "maker+laptop");
+    await expect(page.getByRole("main").getByRole("button")).toHaveText(["Cancel change"]);
 
     await signIn("operator", first);
     await expect(page.getByText("Waiting", { exact: true })).toBeVisible();
@@ -120,6 +164,7 @@ test("the list of changes says when none matches, and a change when it does not 
   await review(page, "changes-empty");
   await page.goto("/changes/999");
   await expect(page.getByRole("alert")).toContainText("999");
+  await expect(button(page, "Try again")).toHaveCount(0);
   await review(page, "change-failing");
 });
 

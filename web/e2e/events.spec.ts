@@ -43,7 +43,7 @@ test("a rejected event is found, corrected and resent, with its markup and digit
     /fraud:OpenCaseFailed/,
   ]);
   await review(page, "event-alert");
-  await page.getByRole("link", { name: "All events of ada" }).click();
+  await page.getByRole("link", { name: "All events of C-1" }).click();
   await expect(rowsOf(page, "Events")).toHaveText([
     /fraud:Alert/,
     new RegExp(`Accepted.*${serial}Note <img`),
@@ -54,10 +54,10 @@ test("a rejected event is found, corrected and resent, with its markup and digit
 });
 
 test("a row of a file is corrected as text", async ({ page, eddy, signIn }) => {
-  await eddy.api("POST", "/v1/streams/cards:Payment", "ID,Customer,Amount\np1,ada,lots\n");
+  await eddy.api("POST", "/v1/streams/cards:Payment", "ID,Customer,Amount\np1,C-1,lots\n");
   await signIn("operator", "/events");
   await rowsOf(page, "Events").getByRole("link").click();
-  await page.getByRole("textbox", { name: "The corrected event" }).fill("p1,ada,12");
+  await page.getByRole("textbox", { name: "The corrected event" }).fill("p1,C-1,12");
   await click(page, "Resend corrected");
   await expect(page.getByText("which is accepted")).toBeVisible();
 });

@@ -26,7 +26,7 @@ kind: table
 name: Customers
 key: Customer
 fields: {Customer: string, Segment: string}
-rows: [{Customer: ada, Segment: retail}, {Customer: bob, Segment: retail}, {Customer: cy, Segment: retail}]
+rows: [{Customer: C-1, Segment: retail}, {Customer: C-2, Segment: retail}, {Customer: C-3, Segment: retail}]
 ---
 kind: table
 name: Queues
@@ -81,7 +81,7 @@ do:
 
 /** Sends payments from the source core, and returns their ids. */
 export async function pay(eddy: Server, ...payments: object[]) {
-  const body = payments.map((payment) => ({ Customer: "ada", Amount: 5, ID: crypto.randomUUID(), ...payment }));
+  const body = payments.map((payment) => ({ Customer: "C-1", Amount: 5, ID: crypto.randomUUID(), ...payment }));
   const answer = await eddy.api<{ results: { eventId: string }[] }>(
     "POST",
     "/v1/streams/cards:Payment?source=core",

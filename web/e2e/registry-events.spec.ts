@@ -69,7 +69,12 @@ do: [{publish: ReviewOpened}]
     await expect(page.getByRole("list", { name: "Usages" })).toContainText("OpenReview");
 
     await openTab(page, "Send");
-    await fill(page, { CustomerID: "C1", OldName: "Ada Byron", NewName: "Ada King", EffectiveDate: "2026-03-04" });
+    await fill(page, {
+      CustomerID: "C1",
+      OldName: "Old Trading Ltd",
+      NewName: "New Trading Ltd",
+      EffectiveDate: "2026-03-04",
+    });
     await button(page, "Send event").click();
     const sent = page.getByRole("log", { name: "Sent events" });
     await expect(sent).toContainText(/Rejected.*NameType: it is missing/);

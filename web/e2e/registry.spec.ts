@@ -50,7 +50,7 @@ test("a table is made, and its rows are added, edited, uploaded, found and delet
   await expect(page.getByText("This table has no rows yet")).toBeVisible();
   const dialog = page.getByRole("dialog");
   await button(page, "Add row").click();
-  await fill(dialog, { ID: "9007199254740993", Holder: "<b>Ada</b>", Limit: "much" });
+  await fill(dialog, { ID: "9007199254740993", Holder: "<b>H1</b>", Limit: "much" });
   await button(dialog, "Save row").click();
   await expect(dialog.getByRole("alert")).toContainText("Limit");
   await review(page, "row-refused");
@@ -59,7 +59,7 @@ test("a table is made, and its rows are added, edited, uploaded, found and delet
   await button(page, "Edit 9007199254740993").click();
   await fill(dialog, { Limit: "12345678901234567.25" });
   await button(dialog, "Save row").click();
-  await expect(page.getByRole("row").nth(1)).toHaveText("9007199254740993<b>Ada</b>12345678901234567.25");
+  await expect(page.getByRole("row").nth(1)).toHaveText("9007199254740993<b>H1</b>12345678901234567.25");
 
   await button(page, "Add row").click();
   await fill(dialog, { ID: "9007199254740993", Holder: "Other", Limit: "1" });
@@ -73,10 +73,10 @@ test("a table is made, and its rows are added, edited, uploaded, found and delet
     await (await chooser).setFiles({ name: "limits.csv", mimeType: "text/csv", buffer: Buffer.from(text) });
     await button(dialog, "Upload").click();
   };
-  await upload("id;holder;limit\n1;Grace;10\nx;Alan;20\n");
+  await upload("id;holder;limit\n1;H2;10\nx;H3;20\n");
   await expect(dialog.getByRole("alert")).toContainText("line 3");
   await button(dialog, "Cancel").click();
-  await upload("id;holder;limit\n1;Grace;10\n2;Alan;20\n");
+  await upload("id;holder;limit\n1;H2;10\n2;H3;20\n");
   await expect(page.getByRole("row")).toHaveCount(4);
   await fill(page, { "Find by ID": "9007199254740993" });
   await expect(page.getByRole("row")).toHaveCount(2);
@@ -90,13 +90,21 @@ test("a row whose fields have a format or a column is edited without loss", asyn
     Account: "a",
     Amount: 1,
     Since: "04/03/2026",
-    "Account holder": "Ada",
+    "Account holder": "H1",
   });
   await signIn("operator", "/registry/table/Totals?tab=rows");
   await button(page, "Edit a,1").click();
-  await fill(page, { Owner: "Grace" });
+  await fill(page, { Owner: "H2" });
   await button(page, "Save row").click();
-  await expect(page.getByRole("row").nth(1)).toHaveText("a12026-03-04T00:00:00ZGrace");
+  await expect(page.getByRole("row").nth(1)).toHaveText("a12026-03-04T00:00:00ZH2");
+
+  const row = { Account: "a", Amount: 1, Since: "04/03/2026", "Account holder": "Line 1\nLine 2" };
+  await eddy.api("POST", "/v1/tables/Totals/rows", row);
+  await page.reload();
+  await button(page, "Edit a,1").click();
+  await input(page, "Owner").press("Control+End");
+  await page.keyboard.type("b");
+  await expect(input(page, "Owner")).toHaveValue("Line 1\nLine 2b");
 });
 
 test("an agent gets a bundle, retries and actions", async ({ page, eddy, signIn }) => {
@@ -104,7 +112,7 @@ test("an agent gets a bundle, retries and actions", async ({ page, eddy, signIn 
   await fill(page, { Name: "Daily" });
   await choose(page, "Trigger events", "Payment");
   await page.getByRole("switch", { name: "Gather events into a bundle" }).check();
-  await expect(page.getByRole("list", { name: "Mistakes" })).toContainText("Add an action");
+  await expect(page.getByRole("list", { name: "Mistakes" })).toContainText("needs at least one action");
   await choose(page, "Bundle by", "Account");
   await choose(page, "Ends on", "DayEnded");
   const choices = { "Look up": "Totals", "Write row": "Totals", "Delete row": "Totals", Webhook: "Cases" };

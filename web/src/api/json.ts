@@ -22,3 +22,11 @@ export function isNumber(value: unknown): value is number | LosslessNumber {
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !isNumber(value);
 }
+
+const jsonNumber = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
+
+/** What was typed for a field of a type. What JSON cannot spell stays text, for the server to read or refuse. */
+export function typedValue(type: string, text: string) {
+  if (type === "bool" && (text === "true" || text === "false")) return text === "true";
+  return ["int", "decimal", "float"].includes(type) && jsonNumber.test(text) ? new LosslessNumber(text) : text;
+}

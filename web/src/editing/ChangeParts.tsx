@@ -3,9 +3,9 @@ import { Group, Progress, Stack, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 import { Problem, type Schemas } from "@/api";
-import { CodeBlock, formatCount, type Kind, KindIcon, Notice, Tag, type Tone } from "@/ui";
+import { CodeBlock, formatCount, type Kind, KindIcon, Notice, paths, Tag, type Tone } from "@/ui";
 import { Diff } from "@/ui/Diff";
-import { type Change, linkTo } from "./definitions";
+import type { Change } from "./definitions";
 import classes from "./editing.module.css";
 import { describe } from "./useCheck";
 import type { Path } from "./yaml";
@@ -50,7 +50,7 @@ export function EditDiff({
       head={
         <>
           <KindIcon kind={kind as Kind} size={14} />
-          {linked ? <Link to={linkTo(kind, name)}>{name}</Link> : name}
+          {linked ? <Link to={paths.definition(kind, name)}>{name}</Link> : name}
           <Text span c="dimmed" size="xs" mr="auto">
             {kind}
             {version ? `, version ${version}` : ""}

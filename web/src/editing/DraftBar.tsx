@@ -1,7 +1,7 @@
 import { ActionIcon, Button, Tooltip } from "@mantine/core";
 import { useHotkeys } from "@mantine/hooks";
 import { CircleAlert, Pencil, Redo2, Undo2 } from "lucide-react";
-import { Tag } from "@/ui";
+import { Notice, Tag } from "@/ui";
 import type { Draft } from "./useDraft";
 
 /** Undo, redo and discard, with their keys. */
@@ -31,6 +31,16 @@ export function UndoButtons({ draft }: { draft: Draft }) {
         </Button>
       )}
     </>
+  );
+}
+
+/** Says that somebody has checked in another version since the draft began. */
+export function StaleNotice({ draft: { live, base, kind } }: { draft: Draft }) {
+  if (!live || base === live.version) return null;
+  return (
+    <Notice tone="warn">
+      {live.author} has changed this {kind} since your draft began. The check-in will offer to merge the two.
+    </Notice>
   );
 }
 

@@ -1,7 +1,8 @@
-import { ActionIcon, Autocomplete, Select, Stack, Text, TextInput } from "@mantine/core";
+import { ActionIcon, Autocomplete, Select, Stack, Text } from "@mantine/core";
 import { X } from "lucide-react";
-import { isNumber, isRecord, LosslessNumber, stringifyJson } from "@/api";
+import { isNumber, isRecord, stringifyJson, typedValue } from "@/api";
 import type { Field } from "./definitions";
+import { ExactText } from "./ExactText";
 import { AddButton } from "./ExpressionInput";
 import classes from "./editing.module.css";
 
@@ -15,14 +16,6 @@ interface Props {
   onChange: (value: Values) => void;
   /** Fields that cannot be changed, such as a row's key. */
   locked?: readonly string[];
-}
-
-const jsonNumber = /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/;
-
-/** What is not a JSON number is sent as it was typed, for the server to read or refuse. */
-function typed(type: string, text: string) {
-  if (text === "") return undefined;
-  return ["int", "decimal", "float"].includes(type) && jsonNumber.test(text) ? new LosslessNumber(text) : text;
 }
 
 function textOf(value: unknown) {
@@ -111,11 +104,9 @@ function ValueInput({ field, label, value, onChange, readOnly }: InputProps) {
       />
     );
   }
-  const change = (next: string) => onChange(typed(field.type, next));
+  const change = (next: string) => onChange(next === "" ? undefined : typedValue(field.type, next));
   if (field.values) return <Autocomplete {...props} data={[...new Set(field.values)]} value={text} onChange={change} />;
-  return (
-    <TextInput {...props} autoComplete="off" value={text} onChange={(event) => change(event.currentTarget.value)} />
-  );
+  return <ExactText {...props} value={text} onChange={(event) => change(event.currentTarget.value)} />;
 }
 
 /** Inputs for an event's or a row's fields, each labelled with the field's name. Numbers keep every digit. */

@@ -1,9 +1,9 @@
 import { Button, Group, Stack, Text, UnstyledButton } from "@mantine/core";
 import { HistoryIcon } from "lucide-react";
-import { useState } from "react";
+import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
 import { call, queryClient, useApi } from "@/api";
-import { Confirm, Empty, Query, Tag, Time, useFilters } from "@/ui";
+import { Confirm, Empty, Loading, Notice, Query, Tag, Time, useFilters } from "@/ui";
 import { Diff } from "@/ui/Diff";
 import { Box } from "./ChangeParts";
 import classes from "./editing.module.css";
@@ -97,5 +97,18 @@ export function History({ draft: { kind, name, live, readOnly } }: { draft: Shee
         );
       }}
     </Query>
+  );
+}
+
+/** For a name that is not live: the way to restore it if it was deleted, or else the children. */
+export function Deleted({ draft, children }: { draft: Sheet; children: ReactNode }) {
+  const { data, isLoading } = useApi("listVersions", { path: { kind: draft.kind, name: draft.name } });
+  if (isLoading) return <Loading />;
+  if (!data?.versions.length) return children;
+  return (
+    <>
+      <Notice tone="warn">This {draft.kind} was deleted. Rolling back to one of its versions restores it.</Notice>
+      <History draft={draft} />
+    </>
   );
 }

@@ -3,8 +3,8 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 import { call, queryClient } from "@/api";
+import { paths } from "@/ui";
 import { Refusal } from "./ChangeParts";
-import { linkTo } from "./definitions";
 import { announce } from "./outcome";
 import type { Draft } from "./useDraft";
 import { write } from "./write";
@@ -22,8 +22,8 @@ export function SaveAs({ draft, opened, onClose }: { draft: Draft; opened: boole
       const source = write(draft.source, (w) => {
         w.set(["name"], name);
         if (shadow) w.set(["shadow"], true);
-        // No two events share these.
-        if (kind === "event") for (const key of ["label", "shortLabel", "type", "subtype"]) w.remove([key]);
+        // With these, the copy would pass for the original.
+        for (const key of ["label", "shortLabel", "type", "subtype"]) w.remove([key]);
       });
       const why = comment.trim() || `A copy of ${draft.name}`;
       // Only the server has the rows of a table's file.
@@ -38,7 +38,7 @@ export function SaveAs({ draft, opened, onClose }: { draft: Draft; opened: boole
       onClose();
       if (draft.sheets.length === 1) draft.clear();
       void queryClient.invalidateQueries();
-      void navigate(change.state === "applied" ? linkTo(kind, name) : `/changes/${change.id}`);
+      void navigate(change.state === "applied" ? paths.definition(kind, name) : `/changes/${change.id}`);
     },
   });
   return (

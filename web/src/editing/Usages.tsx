@@ -1,6 +1,6 @@
 import { Link } from "react-router";
-import { type Kind, KindIcon } from "@/ui";
-import { type Definition, linkTo } from "./definitions";
+import { type Kind, KindIcon, paths } from "@/ui";
+import type { Definition } from "./definitions";
 import classes from "./editing.module.css";
 
 /** By the key under which the user writes the name. */
@@ -28,14 +28,16 @@ export function Usages({ of }: { of: Definition["usages"] }) {
       {[...groups].map(([heading, usages]) => (
         <li key={heading}>
           <small>{heading}</small>
-          {[...new Map(usages.map((usage) => [linkTo(usage.kind, usage.name), usage]))].map(([to, { kind, name }]) => (
-            <div key={to}>
-              <KindIcon kind={kind as Kind} size={14} />
-              <Link to={to} title={name}>
-                {name}
-              </Link>
-            </div>
-          ))}
+          {[...new Map(usages.map((usage) => [paths.definition(usage.kind, usage.name), usage]))].map(
+            ([to, { kind, name }]) => (
+              <div key={to}>
+                <KindIcon kind={kind as Kind} size={14} />
+                <Link to={to} title={name}>
+                  {name}
+                </Link>
+              </div>
+            ),
+          )}
         </li>
       ))}
     </ul>

@@ -1,8 +1,8 @@
-import { type Answer, type Schemas, useApi } from "@/api";
-import { paths } from "@/ui/paths";
+import { type Answer, type Schemas, useApi, useCan } from "@/api";
 
 export type Definition = Answer<"getDefinition">;
 export type Change = Answer<"getChange">;
+export type ChangeSummary = Schemas["ChangeSummary"];
 export type Edit = Schemas["Edit"];
 export type EditableKind = Edit["kind"];
 export type Outline = Answer<"checkDraft">["outlines"][number];
@@ -33,8 +33,16 @@ export function useDefinitions() {
   };
 }
 
-/** The page of a definition. */
-export const linkTo = paths.definition;
+/** Returns a test of whether the session's role may change a kind. Topics are for admins, who alone make tokens. */
+export function useMayEdit() {
+  const can = useCan();
+  return (kind: string) => kind !== "connection" && can("createChange") && (kind !== "topic" || can("createToken"));
+}
+
+/** The changes that wait for approval or are warming. */
+export function useOpenChanges() {
+  return useApi("listChanges", { query: { state: "open" } }, { refetchInterval: 10_000 }).data?.changes ?? [];
+}
 
 /** Every field with those inside it, named as `Customer.Risk`. */
 export function flatten(fields: readonly Field[], prefix = ""): (Field & { name: string })[] {

@@ -1,26 +1,27 @@
 export { Box, EditDiff, Effects, Mistakes, Refusal, Warming } from "./ChangeParts";
 export { CheckIn } from "./CheckIn";
 export { DeleteDefinition } from "./DeleteDefinition";
-export { DraftBadges, UndoButtons } from "./DraftBar";
+export { DraftBadges, StaleNotice, UndoButtons } from "./DraftBar";
 export {
   type Change,
+  type ChangeSummary,
   type Definition,
   type Edit,
   type EditableKind,
   type Field,
   flatten,
-  linkTo,
   type Outline,
   useDefinitions,
+  useMayEdit,
 } from "./definitions";
 export { EventForm } from "./EventForm";
 export { AddButton, ExpressionInput, ExpressionMap } from "./ExpressionInput";
 export { quoteName } from "./expression";
-export { History } from "./History";
+export { Deleted, History } from "./History";
 export { type Bound, errorAt, FieldPicker, FlagField, KeyField, ListField, SelectField, TextField } from "./inputs";
+export { MoreActions } from "./MoreActions";
 export { announce, isOpen, PendingChanges } from "./outcome";
 export { reopen } from "./reopen";
-export { SaveAs } from "./SaveAs";
 export { Usages } from "./Usages";
 export { describe, type Mistake } from "./useCheck";
 export { type Draft, readCached, type Sheet, useDraft } from "./useDraft";

@@ -12,6 +12,7 @@ import {
 } from "@mantine/core";
 import { type CSSProperties, type ReactNode, useState } from "react";
 import { type Field, flatten } from "./definitions";
+import { ExactText } from "./ExactText";
 import classes from "./editing.module.css";
 import { describe } from "./useCheck";
 import type { Sheet } from "./useDraft";
@@ -71,7 +72,7 @@ export function TextField({ mono, multiline, ...bound }: Bound & { mono?: boolea
     value: bound.draft.text(bound.path),
     onChange: (event: { currentTarget: { value: string } }) => store(bound, event.currentTarget.value),
   };
-  return multiline ? <Textarea rows={1} {...props} /> : <TextInput autoComplete="off" {...props} />;
+  return multiline ? <Textarea rows={1} {...props} /> : <ExactText {...props} />;
 }
 
 type Option = string | { value: string; label: string };

@@ -3,7 +3,7 @@ import { Link } from "react-router";
 import { notify, queryClient, useApi } from "@/api";
 import { Notice } from "@/ui";
 import { Warming } from "./ChangeParts";
-import type { Change } from "./definitions";
+import { type Change, type ChangeSummary, useOpenChanges } from "./definitions";
 
 export const isOpen = (change: Change) => change.state === "waiting" || change.state === "warming";
 
@@ -15,7 +15,7 @@ export async function announce(change: Change) {
   notify(`Change ${change.id} ${words[change.state] ?? "is live"}`);
 }
 
-const [followMs, watchMs] = [1000, 10_000];
+const followMs = 1000;
 
 /** Follows a change to its end, and then stays only if it did not go live. */
 function Following({ id }: { id: string }) {
@@ -40,12 +40,8 @@ function Following({ id }: { id: string }) {
 
 /** The changes to a definition that wait for approval or are warming, with their progress. */
 export function PendingChanges({ kind, name }: { kind: string; name: string }) {
-  const waiting = useApi("listChanges", { query: { state: "waiting" } }, { refetchInterval: watchMs });
-  const warming = useApi("listChanges", { query: { state: "warming" } }, { refetchInterval: watchMs });
-  const [seen, setSeen] = useState<Change[]>([]);
-  const unseen = [waiting, warming]
-    .flatMap(({ data }) => data?.changes ?? [])
-    .find(({ id }) => !seen.some((change) => change.id === id));
+  const [seen, setSeen] = useState<ChangeSummary[]>([]);
+  const unseen = useOpenChanges().find(({ id }) => !seen.some((change) => change.id === id));
   if (unseen) setSeen([...seen, unseen]);
   return seen
     .filter(({ edits }) => edits.some((edit) => edit.kind === kind && edit.name === name))

@@ -1,4 +1,5 @@
-import { type Change, type Definition, type EditableKind, linkTo } from "./definitions";
+import { paths } from "@/ui";
+import type { Change, Definition, EditableKind } from "./definitions";
 import { draftKey, loadDraft, mainSlot, type Parts, saveDraft } from "./store";
 
 /** Makes a draft of a change that did not go live, and returns its page. It throws rather than replace a draft. */
@@ -26,5 +27,5 @@ export function reopen(change: Change, token: string, find: (kind: string, name:
     throw new Error(`You have another draft of ${main.name ?? `a new ${main.kind}`}: check it in or discard it first`);
   }
   saveDraft(key, parts);
-  return main.name ? linkTo(main.kind, main.name) : `/registry/${main.kind}/new`;
+  return main.name ? paths.definition(main.kind, main.name) : paths.newDefinition(main.kind);
 }

@@ -1,4 +1,4 @@
-// Unsaved work is kept in the browser, for each token, until it is checked in or discarded.
+// Unsaved work is kept in the browser, for each token, until it is checked in or discarded, or the token signs out.
 import { notifyFailure } from "@/api";
 import type { EditableKind } from "./definitions";
 
@@ -18,7 +18,21 @@ export type Parts = Record<string, Part>;
 
 export const mainSlot = "main";
 
-export const draftKey = (token: string, kind: string, name = "") => `eddy.draft.v1 ${token} ${kind} ${name}`;
+const prefixOf = (token: string) => `eddy.draft.v1 ${token} `;
+
+export const draftKey = (token: string, kind: string, name = "") => `${prefixOf(token)}${kind} ${name}`;
+
+/** A token's stored drafts. One of a new definition has no name. */
+export function draftsOf(token: string) {
+  const prefix = prefixOf(token);
+  return Object.keys(localStorage)
+    .filter((key) => key.startsWith(prefix))
+    .sort()
+    .map((key) => {
+      const [kind = "", ...name] = key.slice(prefix.length).split(" ");
+      return { key, kind, name: name.join(" ") };
+    });
+}
 
 export function loadDraft(key: string): Parts {
   try {

@@ -1,6 +1,6 @@
-import { useMemo, useRef, useState } from "react";
-import { useCan, useToken } from "@/api";
-import { type Definition, type Edit, type EditableKind, type Outline, useDefinitions } from "./definitions";
+import { useEffect, useMemo, useRef, useState } from "react";
+import { queryClient, useCan, useToken } from "@/api";
+import { type Definition, type Edit, type EditableKind, type Outline, useDefinitions, useMayEdit } from "./definitions";
 import { draftKey, loadDraft, mainSlot, type Part, type Parts, saveDraft } from "./store";
 import { type Mistake, useCheck } from "./useCheck";
 import { type Writer, write } from "./write";
@@ -10,6 +10,8 @@ import { type Path, type Reader, read, startsWith } from "./yaml";
 export interface Sheet extends Reader, Writer, Part {
   /** For a new definition, what its text says, or a stand-in until it says anything. */
   name: string;
+  /** Its place in the draft. */
+  slot: string;
   isNew: boolean;
   unnamed: boolean;
   /** The live version, which is newer than `base` if somebody else has changed it since. */
@@ -79,6 +81,18 @@ function useHistory(key: string) {
     saveDraft(key, next.parts);
     show(next);
   };
+  // All tabs show one draft, so that none writes over what another has typed.
+  useEffect(() => {
+    const follow = (event: StorageEvent) => {
+      if (event.key !== key) return;
+      latest.current = start(key);
+      show(latest.current);
+      // It may have been checked in.
+      if (event.newValue === null) void queryClient.invalidateQueries({ queryKey: ["listDefinitions"] });
+    };
+    addEventListener("storage", follow);
+    return () => removeEventListener("storage", follow);
+  }, [key]);
   return {
     ...latest.current,
     change(next: (parts: Parts) => Parts, group?: string) {
@@ -135,7 +149,7 @@ const none: Mistake[] = [];
 
 /**
  * Edits a definition. Without a name it is new, and its text names it. One that is not live starts as `template`.
- * The draft outlasts reloads and sessions, and is checked by the server as it changes.
+ * The draft outlasts reloads and a session's expiry, and is checked by the server as it changes.
  */
 export function useDraft(
   kind: EditableKind,
@@ -145,7 +159,7 @@ export function useDraft(
   const definitions = useDefinitions();
   const can = useCan();
   const history = useHistory(draftKey(useToken().name, kind, name));
-  const mayEdit = (kind: string) => can("createChange") && (kind !== "topic" || can("createToken"));
+  const mayEdit = useMayEdit();
 
   const untouched = (kind: EditableKind, name: string | undefined, blank = ""): Part => {
     const live = definitions.find(kind, name);
@@ -177,6 +191,7 @@ export function useDraft(
     return {
       ...part,
       ...readCached(part.source),
+      slot,
       name,
       live,
       readOnly,

@@ -1,24 +1,15 @@
-import { ActionIcon, Text, Tooltip, useComputedColorScheme, useMantineColorScheme } from "@mantine/core";
+import { Text, Tooltip, useComputedColorScheme, useMantineColorScheme } from "@mantine/core";
 import { useColorScheme, useLocalStorage, useMediaQuery } from "@mantine/hooks";
-import { LogOut, type LucideIcon, Moon, PanelLeft, Sun } from "lucide-react";
+import { Moon, PanelLeft, Sun } from "lucide-react";
 import { Link, NavLink, Outlet } from "react-router";
-import { notifyFailure, useCan, useToken } from "@/api";
-import { signOut } from "@/api/session";
+import { useCan, useToken } from "@/api";
 import logo from "@/theme/logo.svg";
 import classes from "./Frame.module.css";
+import { SignOut } from "./SignOut";
 import { groups } from "./sections";
+import { Tool } from "./Tool";
 
 const atOnce = { getInitialValueInEffect: false };
-
-function Tool({ label, icon: Icon, onClick }: { label: string; icon: LucideIcon; onClick: () => void }) {
-  return (
-    <Tooltip label={label}>
-      <ActionIcon aria-label={label} onClick={onClick} c="dimmed">
-        <Icon size={16} />
-      </ActionIcon>
-    </Tooltip>
-  );
-}
 
 /** Choosing the system's own scheme goes back to following the system. */
 function SchemeToggle() {
@@ -86,7 +77,7 @@ export function Frame() {
             </Text>
           </div>
           <SchemeToggle />
-          <Tool label="Sign out" icon={LogOut} onClick={() => signOut().catch(notifyFailure)} />
+          <SignOut />
         </div>
       </aside>
       <main id="main" tabIndex={-1} className={classes.main}>

@@ -24,6 +24,8 @@ interface Props {
 }
 
 const barShare = 0.7;
+/** So that a lone bar does not fill the chart. */
+const minBarPlaces = 5;
 
 /** The series at `place` among `count` that are bars. */
 function bars(place: number, count: number) {
@@ -57,7 +59,9 @@ function optionsOf(element: HTMLElement, series: Series[], height: number): uPlo
     scales: {
       x: {
         range: (u, min, max) => {
-          const margin = barred.length > 0 || min === max ? smallestStep(u.data[0]) / 2 : 0;
+          const step = smallestStep(u.data[0]);
+          const aroundBars = Math.max(step, minBarPlaces * step - (max - min)) / 2;
+          const margin = barred.length > 0 ? aroundBars : min === max ? step / 2 : 0;
           return [min - margin, max + margin];
         },
       },

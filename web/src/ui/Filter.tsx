@@ -1,4 +1,5 @@
 import { type ComboboxItem, Select, TextInput, type TextInputProps } from "@mantine/core";
+import { Search } from "lucide-react";
 import { useState } from "react";
 
 interface Props {
@@ -8,6 +9,25 @@ interface Props {
   value: string;
   onChange: (value: string) => void;
   w?: number;
+}
+
+/** A filter that is applied as it is typed. */
+export function SearchFilter({
+  label,
+  placeholder = label,
+  value,
+  onChange,
+  w = 280,
+}: Omit<Props, "placeholder"> & Partial<Props>) {
+  return (
+    <TextInput
+      aria-label={label}
+      size="xs"
+      leftSection={<Search size={14} />}
+      onChange={(event) => onChange(event.currentTarget.value)}
+      {...{ placeholder, value, w }}
+    />
+  );
 }
 
 const maxOptions = 200;

@@ -25,8 +25,8 @@ export function Page({ title, crumbs = [], badges, description, actions, fill, c
   return (
     <div className={classes.page} data-fill={fill || undefined}>
       <header className={classes.header}>
-        <div>
-          <Group gap={8}>
+        <div className={classes.heading}>
+          <Group gap={8} wrap="nowrap">
             {crumbs.length > 0 && (
               <nav aria-label="Breadcrumbs" className={classes.crumbs}>
                 {crumbs.map(({ label, to }) => (
@@ -37,7 +37,7 @@ export function Page({ title, crumbs = [], badges, description, actions, fill, c
                 ))}
               </nav>
             )}
-            <Title order={1} lts="-0.015em">
+            <Title order={1} lts="-0.015em" title={title}>
               {title}
             </Title>
             {badges}

@@ -1,6 +1,7 @@
 import { Button, Center, Loader, Text } from "@mantine/core";
-import { CloudAlert, Inbox, type LucideIcon } from "lucide-react";
+import { CloudAlert, Inbox, type LucideIcon, SearchX } from "lucide-react";
 import type { ReactNode } from "react";
+import { Problem } from "@/api";
 import classes from "./Query.module.css";
 import { Notice } from "./Status";
 import { type Tone, toneStyle } from "./tone";
@@ -51,11 +52,13 @@ function Retry({ retry }: { retry: () => unknown }) {
 }
 
 export function Failure({ error, retry }: { error: Error; retry?: () => unknown }) {
+  const look: EmptyProps =
+    error instanceof Problem && error.status === 404
+      ? { icon: SearchX, title: "Nothing is here" }
+      : { icon: CloudAlert, tone: "bad", title: "This could not be shown", action: retry && <Retry retry={retry} /> };
   return (
     <div role="alert">
-      <Empty icon={CloudAlert} tone="bad" title="This could not be shown" action={retry && <Retry retry={retry} />}>
-        {error.message}
-      </Empty>
+      <Empty {...look}>{error.message}</Empty>
     </div>
   );
 }

@@ -3,7 +3,7 @@ export { Confirm } from "./Confirm";
 export { CodeBlock, CopyButton } from "./Copy";
 export { type Column, DataTable } from "./DataTable";
 export { type Figure, Figures } from "./Figures";
-export { PickFilter, TextFilter, TimeFilters } from "./Filter";
+export { PickFilter, SearchFilter, TextFilter, TimeFilters } from "./Filter";
 export { useFilters } from "./filters";
 export {
   Count,

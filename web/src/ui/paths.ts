@@ -5,13 +5,16 @@ function withQuery(path: string, query: object) {
   return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
 }
 
+const folderOf = (kind: string) => (kind === "strategy" ? "/strategies" : `/registry/${kind}`);
+
 /** Where pages link to each other. */
 export const paths = {
   definition(kind: string, name: string) {
     const last = encodeURIComponent(name).replaceAll("%3A", ":");
-    const folder = kind === "strategy" ? "/strategies" : `/registry/${kind}`;
-    return `${folder}/${last}${name === "new" ? "?saved=true" : ""}`;
+    return `${folderOf(kind)}/${last}${name === "new" ? "?saved=true" : ""}`;
   },
+  definitions: folderOf,
+  newDefinition: (kind: string) => `${folderOf(kind)}/new`,
   /** A part of the project, selected in the graph. */
   flow: (kind: string, name: string) => withQuery("/", { node: `${kind}/${name}` }),
   event: (id: string) => `/events/${encodeURIComponent(id)}`,

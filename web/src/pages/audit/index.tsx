@@ -1,6 +1,6 @@
-import { Button, Text, TextInput } from "@mantine/core";
+import { Button, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
-import { RefreshCw, ScrollText, Search } from "lucide-react";
+import { RefreshCw, ScrollText } from "lucide-react";
 import { Link } from "react-router";
 import { type Schemas, useApi, usePages } from "@/api";
 import {
@@ -14,6 +14,7 @@ import {
   PickFilter,
   paths,
   Query,
+  SearchFilter,
   Tag,
   Time,
   TimeFilters,
@@ -85,15 +86,7 @@ export default function Audit() {
         flush
         toolbar={
           <>
-            <TextInput
-              aria-label="Filter"
-              placeholder="Filter"
-              size="xs"
-              w={240}
-              leftSection={<Search size={14} />}
-              value={filters.q}
-              onChange={(event) => setFilters({ q: event.currentTarget.value })}
-            />
+            <SearchFilter label="Filter" w={240} value={filters.q} onChange={(q) => setFilters({ q })} />
             <PickFilter
               label="Who"
               placeholder="Anyone"

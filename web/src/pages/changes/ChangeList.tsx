@@ -2,7 +2,7 @@ import { Group, SegmentedControl, Text } from "@mantine/core";
 import { GitPullRequest } from "lucide-react";
 import { Link, useNavigate } from "react-router";
 import { type Input, usePages } from "@/api";
-import { type Change, useDefinitions } from "@/editing";
+import { type ChangeSummary, useDefinitions } from "@/editing";
 import {
   type Column,
   DataTable,
@@ -25,7 +25,7 @@ const maxNamed = 2;
 const pageSize = 50;
 const refreshMs = 5000;
 
-const columns: Column<Change>[] = [
+const columns: Column<ChangeSummary>[] = [
   {
     header: "Change",
     width: 70,

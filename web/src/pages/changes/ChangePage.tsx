@@ -19,9 +19,6 @@ function Actions({ change, id }: { change: Change; id: string }) {
   const [asking, setAsking] = useState<string>();
   const [comment, setComment] = useState("");
   const path = { id };
-  const isMine = change.author === me.name;
-  const mayJudge =
-    change.state === "waiting" && !isMine && (can("createToken") || change.edits.every(({ kind }) => kind !== "topic"));
   const dialog = (name: string) => ({ opened: asking === name, onClose: () => setAsking(undefined) });
   const editAgain = () => {
     try {
@@ -32,17 +29,17 @@ function Actions({ change, id }: { change: Change; id: string }) {
   };
   return (
     <>
-      {isOpen(change) && can("cancelChange") && (isMine || change.state === "warming") && (
+      {change.allowed.includes("cancel") && (
         <Button variant="default" size="xs" onClick={() => setAsking("cancel")}>
           Cancel change
         </Button>
       )}
-      {mayJudge && can("rejectChange") && (
+      {change.allowed.includes("reject") && (
         <Button variant="default" size="xs" onClick={() => setAsking("reject")}>
           Reject
         </Button>
       )}
-      {mayJudge && can("approveChange") && (
+      {change.allowed.includes("approve") && (
         <Button size="xs" leftSection={<Check size={14} />} onClick={() => setAsking("approve")}>
           Approve
         </Button>
@@ -94,14 +91,13 @@ function Actions({ change, id }: { change: Change; id: string }) {
 }
 
 function Details({ change }: { change: Change }) {
-  const me = useToken();
   const [limit, setLimit] = useState(editsAtOnce);
   const { state, author, approver, edits } = change;
   return (
     <>
       {state === "waiting" && (
         <Notice>
-          {author === me.name
+          {change.allowed.includes("cancel")
             ? "Somebody else must approve this change before it goes live."
             : "This change goes live once it is approved. Read the differences and effects first."}
         </Notice>

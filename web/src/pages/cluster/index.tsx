@@ -62,7 +62,8 @@ export default function Cluster() {
                 rowKey={(node) => `${node.url} ${nodes.indexOf(node)}`}
                 empty={
                   <Empty icon={Server} title="This server runs alone">
-                    To outlive the loss of a machine, start several with <code>eddy serve --cluster BROKERS</code>.
+                    To outlive the loss of a machine, start several with{" "}
+                    <code style={{ whiteSpace: "nowrap" }}>eddy serve --cluster BROKERS</code>.
                   </Empty>
                 }
               />

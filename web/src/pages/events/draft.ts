@@ -1,4 +1,4 @@
-import { isNumber, isRecord, LosslessNumber, parseJson, type Schemas, stringifyJson } from "@/api";
+import { isNumber, isRecord, parseJson, type Schemas, stringifyJson, typedValue } from "@/api";
 
 export type Tracked = Schemas["TrackedEvent"];
 type Field = Pick<Schemas["Field"], "name" | "type" | "column">;
@@ -22,13 +22,6 @@ export function textOf({ raw, data = {}, enrichment = {} }: Tracked) {
       ? Object.fromEntries(Object.entries(data).filter(([name]) => !(name in enrichment)))
       : recordIn(raw);
   return record ? stringifyJson(record, 2) : (raw ?? "");
-}
-
-function valueFrom(typed: string, type: string) {
-  if (typed === "") return null;
-  if (type === "bool" && (typed === "true" || typed === "false")) return typed === "true";
-  const numeric = ["int", "decimal", "float"].includes(type) && /^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/.test(typed);
-  return numeric ? new LosslessNumber(typed) : typed;
 }
 
 /** A JSON payload or envelope as a form's inputs, or nothing if the text is not one. Each edit gives a whole new text. */
@@ -55,7 +48,7 @@ export function inputsOf(text: string, fields: Field[]) {
         type === "object" ||
         (typeof value === "string" ? /[\r\n]/.test(value) : typeof value === "object" && !isNumber(value)),
       with(typed: string) {
-        const changed = { ...payload, [key]: valueFrom(typed, type) };
+        const changed = { ...payload, [key]: typed === "" ? null : typedValue(type, typed) };
         return stringifyJson(dataKey ? { ...whole, [dataKey]: changed } : changed, 2);
       },
     };

@@ -11,7 +11,7 @@ import {
 } from "lucide-react";
 import { useState } from "react";
 import { Link } from "react-router";
-import { type Schemas, useApi } from "@/api";
+import type { ChangeSummary } from "@/editing";
 import { countOf, paths, type Tone, toneStyle } from "@/ui";
 import classes from "./flows.module.css";
 import type { Part } from "./graph";
@@ -58,25 +58,17 @@ function troublesOf({ kind, name, strategy, agent, topic }: Part) {
   return items;
 }
 
-function changeItem({ id, state, author, comment, progress }: Schemas["Change"]): Item {
+function changeItem({ id, state, author, comment, progress }: ChangeSummary): Item {
   const share = progress?.total ? ` (${Math.floor((100 * progress.done) / progress.total)}%)` : "";
   const title = `Change ${id} ${state === "waiting" ? "waits for approval" : `is warming${share}`}`;
   return { icon: GitPullRequest, tone: "info", title, detail: `${author}: ${comment}`, to: `/changes/${id}` };
-}
-
-/** The changes that have not yet taken effect. */
-export function useOpenChanges() {
-  const options = { refetchInterval: 10_000 };
-  const waiting = useApi("listChanges", { query: { state: "waiting" } }, options);
-  const warming = useApi("listChanges", { query: { state: "warming" } }, options);
-  return [...(waiting.data?.changes ?? []), ...(warming.data?.changes ?? [])];
 }
 
 const gravity: Tone[] = ["bad", "warn", "info"];
 const shownAtFirst = 4;
 
 /** What an operator should do something about, the gravest first. */
-export function Attention({ parts, changes }: { parts: Part[]; changes: Schemas["Change"][] }) {
+export function Attention({ parts, changes }: { parts: Part[]; changes: ChangeSummary[] }) {
   const [all, setAll] = useState(false);
   const items = [...unresolvedIn(parts), ...parts.flatMap(troublesOf), ...changes.map(changeItem)].sort(
     (a, b) => gravity.indexOf(a.tone) - gravity.indexOf(b.tone),

@@ -1,9 +1,10 @@
-import { Button, TextInput } from "@mantine/core";
-import { Search, SearchX, X } from "lucide-react";
+import { Button } from "@mantine/core";
+import { SearchX, X } from "lucide-react";
 import { useDeferredValue, useMemo } from "react";
 import { useApi } from "@/api";
-import { countOf, Empty, formatRate, Page, PickFilter, Query, useFilters } from "@/ui";
-import { Attention, useOpenChanges } from "./Attention";
+import { useOpenChanges } from "@/editing/definitions";
+import { countOf, Empty, formatRate, Page, PickFilter, Query, SearchFilter, useFilters } from "@/ui";
+import { Attention } from "./Attention";
 import { Begin } from "./Begin";
 import { Details } from "./Details";
 import { Diagram } from "./Diagram";
@@ -52,15 +53,7 @@ export default function FlowsPage() {
                 Only the flow of {focus.slice(focus.indexOf("/") + 1)}
               </Button>
             )}
-            <TextInput
-              aria-label="Find by name"
-              placeholder="Find by name"
-              size="xs"
-              w={200}
-              leftSection={<Search size={14} />}
-              value={filters.q}
-              onChange={({ currentTarget }) => setFilters({ q: currentTarget.value })}
-            />
+            <SearchFilter label="Find by name" w={200} value={filters.q} onChange={(q) => setFilters({ q })} />
             {(namespace || namespaces.length > 0) && (
               <PickFilter
                 label="Namespace"

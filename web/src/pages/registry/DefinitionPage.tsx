@@ -1,18 +1,18 @@
-import { ActionIcon, Button, Menu, Stack, Tabs, Text } from "@mantine/core";
-import { Activity, Copy, Ellipsis, Lock, SearchX, Trash2 } from "lucide-react";
-import { type ComponentType, useState } from "react";
+import { Button, Stack, Tabs, Text } from "@mantine/core";
+import { Activity, Lock, SearchX } from "lucide-react";
+import type { ComponentType } from "react";
 import { Link, useNavigate, useSearchParams } from "react-router";
 import { useApi, useToken } from "@/api";
 import {
   CheckIn,
-  DeleteDefinition,
+  Deleted,
   type Draft,
   DraftBadges,
   History,
-  linkTo,
   Mistakes,
+  MoreActions,
   PendingChanges,
-  SaveAs,
+  StaleNotice,
   UndoButtons,
   Usages,
   useDraft,
@@ -20,7 +20,7 @@ import {
   write,
   YamlTab,
 } from "@/editing";
-import { Empty, Facts, KindName, Notice, Page, Panel, Query, Tag, Time, useFilters } from "@/ui";
+import { Empty, Facts, KindName, Notice, Page, Panel, paths, Query, Tag, Time, useFilters } from "@/ui";
 import { AgentForm } from "./forms/AgentForm";
 import { EventDefinitionForm, PayloadForm } from "./forms/EventForms";
 import { NamespaceForm, TableForm, TestForm, TopicForm } from "./forms/OtherForms";
@@ -99,7 +99,6 @@ function Aside({ draft }: { draft: Draft }) {
 /** A name that has no definition: it may have been deleted, or be an event that a strategy infers. */
 function Missing({ draft }: { draft: Draft }) {
   const { kind, name } = draft;
-  const versions = useApi("listVersions", { path: { kind, name } }).data?.versions ?? [];
   const stream = useApi("getStream", { path: { event: name } }, { enabled: kind === "event" }).data;
   if (stream) {
     return (
@@ -122,31 +121,24 @@ function Missing({ draft }: { draft: Draft }) {
       </Panel>
     );
   }
-  if (versions.length === 0)
-    return (
+  return (
+    <Deleted draft={draft}>
       <Empty icon={SearchX} title={`There is no ${kind} named ${name}`}>
         The link may be mistyped.
       </Empty>
-    );
-  return (
-    <>
-      <Notice tone="warn">This {kind} was deleted. Rolling back to one of its versions restores it.</Notice>
-      <History draft={draft} />
-    </>
+    </Deleted>
   );
 }
 
 function Actions({ draft }: { draft: Draft }) {
   const navigate = useNavigate();
-  const [dialog, setDialog] = useState<"copy" | "delete">();
   const { kind, name, live } = draft;
-  const close = () => setDialog(undefined);
   return (
     <>
       {kind === "event" && live && (
         <Button
           component={Link}
-          to={`/events?${new URLSearchParams({ event: name })}`}
+          to={paths.events({ event: name })}
           variant="default"
           size="xs"
           leftSection={<Activity size={14} />}
@@ -155,38 +147,14 @@ function Actions({ draft }: { draft: Draft }) {
         </Button>
       )}
       <UndoButtons draft={draft} />
-      {live && !draft.readOnly && (
-        <>
-          <Menu position="bottom-end">
-            <Menu.Target>
-              <ActionIcon aria-label="More actions" variant="default" size={30}>
-                <Ellipsis size={15} />
-              </ActionIcon>
-            </Menu.Target>
-            <Menu.Dropdown>
-              <Menu.Item leftSection={<Copy size={14} />} onClick={() => setDialog("copy")}>
-                Save as…
-              </Menu.Item>
-              <Menu.Item leftSection={<Trash2 size={14} />} c="var(--bad)" onClick={() => setDialog("delete")}>
-                Delete…
-              </Menu.Item>
-            </Menu.Dropdown>
-          </Menu>
-          <SaveAs draft={draft} opened={dialog === "copy"} onClose={close} />
-          <DeleteDefinition
-            definition={live}
-            opened={dialog === "delete"}
-            onClose={close}
-            leaveTo={`/registry/${kind}`}
-            onDeleted={draft.clear}
-          />
-        </>
-      )}
+      <MoreActions draft={draft} />
       <CheckIn
         draft={draft}
         onDone={(change) => {
           if (!live)
-            void navigate(change.state === "applied" ? linkTo(kind, name) : `/changes/${change.id}`, { replace: true });
+            void navigate(change.state === "applied" ? paths.definition(kind, name) : `/changes/${change.id}`, {
+              replace: true,
+            });
         }}
       />
     </>
@@ -221,11 +189,7 @@ function Body({ draft, kind }: { draft: Draft; kind: Edited }) {
       </Tabs.List>
       <Tabs.Panel key={tab} value={tab} className={classes.scroller} tabIndex={0}>
         {live && <PendingChanges kind={kind} name={draft.name} />}
-        {live && draft.base !== live.version && (
-          <Notice tone="warn">
-            {live.author} has changed this {kind} since your draft began. The check-in will offer to merge the two.
-          </Notice>
-        )}
+        <StaleNotice draft={draft} />
         {tab === "send" && <Send name={draft.name} dirty={draft.dirty} />}
         {tab === "rows" && <Rows name={draft.name} />}
         {tab === "history" && <History draft={draft} />}

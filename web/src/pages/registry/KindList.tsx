@@ -1,16 +1,16 @@
-import { ActionIcon, Button, Select, Text, TextInput } from "@mantine/core";
+import { ActionIcon, Button, Select, Text } from "@mantine/core";
 import { Plus, Search, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { Link, useNavigate } from "react-router";
-import { type Definition, DeleteDefinition, linkTo, useDefinitions } from "@/editing";
-import { type Column, DataTable, Empty, kinds, Panel, Query, useFilters } from "@/ui";
+import { type Definition, DeleteDefinition, useDefinitions, useMayEdit } from "@/editing";
+import { type Column, DataTable, Empty, kinds, Panel, paths, Query, SearchFilter, useFilters } from "@/ui";
 import { changedColumn, columnsOf, nameColumn } from "./columns";
-import { type Listed, listed, prefixOf, useMayEdit } from "./kinds";
+import { type Listed, listed, prefixOf } from "./kinds";
 import { RegistryPage } from "./RegistryPage";
 
 export function KindList({ kind }: { kind: Listed }) {
   const { query, all } = useDefinitions();
-  const mayEdit = useMayEdit(kind);
+  const mayEdit = useMayEdit()(kind);
   const navigate = useNavigate();
   const [filters, setFilters] = useFilters({ q: "", namespace: "" });
   const [doomed, setDoomed] = useState<Definition>();
@@ -51,14 +51,11 @@ export function KindList({ kind }: { kind: Listed }) {
         toolbar={
           ofKind.length > 0 && (
             <>
-              <TextInput
-                aria-label="Filter"
+              <SearchFilter
+                label="Filter"
                 placeholder="Filter by name, label or content"
-                size="xs"
-                w={280}
-                leftSection={<Search size={14} />}
                 value={filters.q}
-                onChange={(event) => setFilters({ q: event.currentTarget.value })}
+                onChange={(q) => setFilters({ q })}
               />
               {prefixes.length > 0 && (
                 <Select
@@ -85,7 +82,7 @@ export function KindList({ kind }: { kind: Listed }) {
               columns={[nameColumn, ...columnsOf(kind, all), changedColumn, ...(mayEdit ? [remove] : [])]}
               rows={shown}
               rowKey={(d) => d.name}
-              onRowClick={kind === "connection" ? undefined : (d) => navigate(linkTo(kind, d.name))}
+              onRowClick={kind === "connection" ? undefined : (d) => navigate(paths.definition(kind, d.name))}
               empty={
                 ofKind.length > 0 ? (
                   <Empty icon={Search} title={`No ${kind} matches`}>
@@ -93,7 +90,7 @@ export function KindList({ kind }: { kind: Listed }) {
                   </Empty>
                 ) : (
                   <Empty icon={kinds[kind].icon} title={`There are no ${plural.toLowerCase()} yet`}>
-                    {mayEdit ? `Begin with New ${kind}, above.` : about}
+                    {mayEdit && `Begin with New ${kind}, above.`}
                   </Empty>
                 )
               }

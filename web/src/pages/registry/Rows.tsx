@@ -1,9 +1,8 @@
-import { ActionIcon, Button, FileButton, Group, Modal, Stack, Text, TextInput } from "@mantine/core";
+import { ActionIcon, Button, FileButton, Group, Modal, Stack, Text } from "@mantine/core";
 import { useDebouncedValue } from "@mantine/hooks";
-import { useMutation } from "@tanstack/react-query";
 import { Pencil, Plug, Plus, Search, Table2, Trash2, Upload } from "lucide-react";
 import { useRef, useState } from "react";
-import { call, Problem, type Schemas, stringifyJson, useAction, useApi, useCan, usePages } from "@/api";
+import { Problem, type Schemas, stringifyJson, useAction, useApi, useCan, usePages } from "@/api";
 import { EventForm } from "@/editing";
 import {
   type Column,
@@ -16,6 +15,7 @@ import {
   Notice,
   Panel,
   Query,
+  SearchFilter,
   useFilters,
   Value,
 } from "@/ui";
@@ -37,18 +37,7 @@ const problemsOf = (error: Error) =>
 
 function RowDialog({ table, row, onClose }: { table: Table; row?: Row; onClose: () => void }) {
   const [value, setValue] = useState(row ?? {});
-  const upsert = useAction("upsertRows", { inline: true, done: row ? "The row is saved" : "The row is added" });
-  const path = { name: table.name };
-  const save = useMutation({
-    mutationFn: async () => {
-      const key = keyOf(table, value);
-      if (!row && key.every(Boolean) && (await call("listRows", { path, query: { key } })).rows.length > 0) {
-        throw new Error("A row with this key exists: edit that one, or choose another key");
-      }
-      await upsert.mutateAsync({ path, body: stringifyJson(value) });
-    },
-    onSuccess: onClose,
-  });
+  const save = useAction("upsertRows", { inline: true, done: row ? "The row is saved" : "The row is added" });
   return (
     <Modal
       opened
@@ -60,7 +49,8 @@ function RowDialog({ table, row, onClose }: { table: Table; row?: Row; onClose: 
       <form
         onSubmit={(event) => {
           event.preventDefault();
-          save.mutate();
+          const input = { path: { name: table.name }, query: { onlyNew: !row }, body: stringifyJson(value) };
+          save.mutate(input, { onSuccess: onClose });
         }}
       >
         <Stack>
@@ -169,15 +159,13 @@ function Browser({ table }: { table: Table }) {
     <Panel
       flush
       toolbar={table.key.map((name) => (
-        <TextInput
+        <SearchFilter
           key={name}
-          aria-label={`Find by ${name}`}
+          label={`Find by ${name}`}
           placeholder={`Find by exact ${name}`}
-          size="xs"
           w={240}
-          leftSection={<Search size={14} />}
-          value={filters[`key.${name}`]}
-          onChange={(event) => setFilters({ [`key.${name}`]: event.currentTarget.value })}
+          value={filters[`key.${name}`] ?? ""}
+          onChange={(q) => setFilters({ [`key.${name}`]: q })}
         />
       ))}
       actions={

@@ -4,7 +4,7 @@ import { useState } from "react";
 import { Link } from "react-router";
 import { type Answer, LosslessNumber, stringifyJson, urlOf, useAction, useApi, useCan } from "@/api";
 import { EventForm, type Field } from "@/editing";
-import { CodeBlock, KindName, Notice, Panel, Query, StatusBadge } from "@/ui";
+import { CodeBlock, KindName, Notice, Panel, paths, Query, StatusBadge } from "@/ui";
 import { curl } from "./curl";
 import classes from "./registry.module.css";
 
@@ -35,14 +35,14 @@ function Result({ answer: { results, emitted = [], incomplete = [] } }: { answer
     <Stack key={eventId} gap={8} py={4}>
       <Group gap={8}>
         <StatusBadge status={status} />
-        <Link to={`/events/${eventId}`}>Event {eventId}</Link>
+        <Link to={paths.event(eventId)}>Event {eventId}</Link>
       </Group>
       {messages.map((message) => (
         <Text key={message}>{message}</Text>
       ))}
       {emitted.map((event) => (
         <KindName key={event.eventId} kind="event">
-          It caused <Link to={`/events/${event.eventId}`}>{event.event ?? event.eventType}</Link>
+          It caused <Link to={paths.event(event.eventId)}>{event.event ?? event.eventType}</Link>
         </KindName>
       ))}
       {incomplete.length > 0 && <Text c="dimmed">Not yet finished: {incomplete.join(", ")}</Text>}

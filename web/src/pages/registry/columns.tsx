@@ -1,8 +1,8 @@
 import { Group, Text } from "@mantine/core";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
-import { type Definition, linkTo, type Reader, readCached } from "@/editing";
-import { type Column, Count, KindIcon, Tag, Time } from "@/ui";
+import { type Definition, type Reader, readCached } from "@/editing";
+import { type Column, Count, KindIcon, paths, Tag, Time } from "@/ui";
 import { actions, kindOfStep } from "./forms/steps";
 import { type Listed, prefixOf } from "./kinds";
 
@@ -18,7 +18,7 @@ function links(kind: string, names: string[]) {
   return (
     <Group gap="0 10px">
       {names.slice(0, maxNamed).map((name) => (
-        <Link key={name} to={linkTo(kind, name)}>
+        <Link key={name} to={paths.definition(kind, name)}>
           {name}
         </Link>
       ))}
@@ -44,7 +44,7 @@ export const nameColumn: Column<Definition> = {
       <KindIcon kind={kind} size={14} tile />
       <div>
         <Text component="div" inherit fw={500}>
-          {kind === "connection" ? name : <Link to={linkTo(kind, name)}>{name}</Link>}
+          {kind === "connection" ? name : <Link to={paths.definition(kind, name)}>{name}</Link>}
         </Text>
         <Text size="xs" c="dimmed">
           {label}

@@ -1,6 +1,5 @@
 import { Navigate, Route, Routes, useParams, useSearchParams } from "react-router";
-import { linkTo } from "@/editing";
-import { NotFound } from "@/ui";
+import { NotFound, paths } from "@/ui";
 import { DefinitionPage } from "./DefinitionPage";
 import { KindList } from "./KindList";
 import { isListed } from "./kinds";
@@ -9,7 +8,7 @@ import { Tokens } from "./Tokens";
 function OfKind() {
   const { kind = "", name } = useParams();
   const [params] = useSearchParams();
-  if (kind === "strategy") return <Navigate replace to={name ? linkTo(kind, name) : "/strategies"} />;
+  if (kind === "strategy") return <Navigate replace to={name ? paths.definition(kind, name) : "/strategies"} />;
   if (!isListed(kind)) return <NotFound />;
   if (name === undefined) return <KindList key={kind} kind={kind} />;
   if (kind === "connection")

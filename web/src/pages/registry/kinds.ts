@@ -1,5 +1,3 @@
-import { useCan } from "@/api";
-
 /** The kinds that the registry lists, in the order of its tabs. */
 export const listed = {
   event: { plural: "Events", about: "An event is something that happens, and the data that comes with it." },
@@ -32,10 +30,5 @@ export type Listed = keyof typeof listed;
 export type Edited = Exclude<Listed, "connection">;
 
 export const isListed = (kind: string): kind is Listed => Object.hasOwn(listed, kind);
-
-export function useMayEdit(kind: Listed) {
-  const can = useCan();
-  return kind !== "connection" && can("createChange") && (kind !== "topic" || can("createToken"));
-}
 
 export const prefixOf = (name: string) => /^([^:]*):/.exec(name)?.[1] ?? "";

@@ -11,6 +11,7 @@ import {
   formatCount,
   Notice,
   Panel,
+  paths,
   Time,
   type Tone,
   Value,
@@ -40,7 +41,7 @@ const sampleColumns: Column<Compared["samples"]["added"][number]>[] = [
     width: 170,
     cell: ({ eventId, time }) =>
       eventId ? (
-        <Link to={`/events/${eventId}`}>
+        <Link to={paths.event(eventId)}>
           <Time value={time} />
         </Link>
       ) : (

@@ -1,9 +1,9 @@
-import { Button, Group, Stack, Text, TextInput } from "@mantine/core";
+import { Button, Group, Stack, Text } from "@mantine/core";
 import { Plus, Search, Workflow } from "lucide-react";
 import { Link, useNavigate } from "react-router";
 import { type Schemas, useApi, useCan } from "@/api";
-import { type Definition, linkTo, useDefinitions } from "@/editing";
-import { type Column, Count, DataTable, Empty, Page, Panel, Query, Time, useFilters } from "@/ui";
+import { type Definition, useDefinitions } from "@/editing";
+import { type Column, Count, DataTable, Empty, Page, Panel, paths, Query, SearchFilter, Time, useFilters } from "@/ui";
 import { StrategyState } from "./StrategyState";
 
 interface Row {
@@ -24,7 +24,7 @@ const columns: Column<Row>[] = [
     cell: ({ strategy: { name }, definition }) => (
       <Stack gap={0} py={2}>
         <Group gap={8}>
-          <Text component={Link} to={linkTo("strategy", name)} fw={600}>
+          <Text component={Link} to={paths.definition("strategy", name)} fw={600}>
             {definition?.label || name}
           </Text>
           {definition?.label && definition.label !== name && (
@@ -75,20 +75,7 @@ export function StrategyList() {
     .sort((a, b) => a.strategy.name.localeCompare(b.strategy.name));
   return (
     <Page title="Strategies" description="Steps that turn events into alerts and other events." actions={create}>
-      <Panel
-        flush
-        toolbar={
-          <TextInput
-            aria-label="Filter"
-            placeholder="Filter"
-            size="xs"
-            w={280}
-            leftSection={<Search size={14} />}
-            value={q}
-            onChange={(event) => setFilters({ q: event.currentTarget.value })}
-          />
-        }
-      >
+      <Panel flush toolbar={<SearchFilter label="Filter" value={q} onChange={(q) => setFilters({ q })} />}>
         <Query of={strategies}>
           {(all) => (
             <DataTable
@@ -96,7 +83,7 @@ export function StrategyList() {
               columns={columns}
               rows={rows}
               rowKey={({ strategy }) => strategy.name}
-              onRowClick={({ strategy }) => navigate(linkTo("strategy", strategy.name))}
+              onRowClick={({ strategy }) => navigate(paths.definition("strategy", strategy.name))}
               empty={
                 all.strategies.length > 0 ? (
                   <Empty icon={Search} title="No strategy matches" />

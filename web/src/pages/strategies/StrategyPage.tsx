@@ -1,22 +1,22 @@
-import { ActionIcon, Button, Menu, Tabs } from "@mantine/core";
-import { Ellipsis, FileWarning, Play, Workflow } from "lucide-react";
-import { useMemo, useState } from "react";
+import { Button, Tabs } from "@mantine/core";
+import { FileWarning, Play, Workflow } from "lucide-react";
+import { useMemo } from "react";
 import { Link, useNavigate } from "react-router";
 import { type Schemas, useApi, useCan } from "@/api";
 import {
   CheckIn,
-  DeleteDefinition,
+  Deleted,
   type Draft,
   DraftBadges,
   History,
-  linkTo,
+  MoreActions,
   PendingChanges,
-  SaveAs,
+  StaleNotice,
   UndoButtons,
   useDraft,
   YamlTab,
 } from "@/editing";
-import { Empty, formatCount, Notice, Page, Query, useFilters } from "@/ui";
+import { Empty, formatCount, Notice, Page, paths, Query, useFilters } from "@/ui";
 import { Backtest, ShadowComparison } from "./Backtest";
 import { modelOf } from "./canvas/model";
 import { Designer } from "./Designer";
@@ -26,36 +26,22 @@ import { StrategyState } from "./StrategyState";
 import classes from "./strategies.module.css";
 
 const crumbs = [{ label: "Strategies", to: "/strategies" }];
+const toAll = <Link to="/strategies">See all strategies</Link>;
 
-function MoreActions({ draft }: { draft: Draft }) {
-  const [dialog, setDialog] = useState("");
-  const close = () => setDialog("");
-  if (draft.readOnly || !draft.live) return null;
-  return (
-    <>
-      <Menu position="bottom-end">
-        <Menu.Target>
-          <ActionIcon aria-label="More actions" variant="default" size={30}>
-            <Ellipsis size={15} />
-          </ActionIcon>
-        </Menu.Target>
-        <Menu.Dropdown>
-          <Menu.Item onClick={() => setDialog("copy")}>Save as…</Menu.Item>
-          <Menu.Item c="var(--bad)" onClick={() => setDialog("delete")}>
-            Delete…
-          </Menu.Item>
-        </Menu.Dropdown>
-      </Menu>
-      <SaveAs draft={draft} opened={dialog === "copy"} onClose={close} />
-      <DeleteDefinition
-        definition={draft.live}
-        opened={dialog === "delete"}
-        onClose={close}
-        leaveTo="/strategies"
-        onDeleted={draft.clear}
-      />
-    </>
-  );
+/** The tests that were saved from the run window, which are checked in with the strategy. */
+function Attached({ draft }: { draft: Draft }) {
+  return draft.sheets.slice(1).map(({ slot, kind, name }) => (
+    <Notice
+      key={slot}
+      action={
+        <Button variant="default" size="compact-xs" aria-label={`Remove ${name}`} onClick={() => draft.detach(slot)}>
+          Remove
+        </Button>
+      }
+    >
+      The {kind} <b>{name}</b> is checked in with this draft.
+    </Notice>
+  ));
 }
 
 function totalsOf({ counts, keys }: Schemas["Strategy"]) {
@@ -100,13 +86,15 @@ export function StrategyPage({ name }: { name?: string }) {
       <Page title={name ?? "New strategy"} crumbs={crumbs}>
         {name && <PendingChanges kind="strategy" name={name} />}
         <Query of={draft.query}>
-          {() => (
-            <Empty
-              icon={Workflow}
-              title={name ? "No live strategy has this name" : "Your role may not make strategies"}
-              action={<Link to="/strategies">See all strategies</Link>}
-            />
-          )}
+          {() =>
+            name ? (
+              <Deleted draft={draft}>
+                <Empty icon={Workflow} title="No live strategy has this name" action={toAll} />
+              </Deleted>
+            ) : (
+              <Empty icon={Workflow} title="Your role may not make strategies" action={toAll} />
+            )
+          }
         </Query>
       </Page>
     );
@@ -137,7 +125,10 @@ export function StrategyPage({ name }: { name?: string }) {
               Run
             </Button>
           )}
-          <CheckIn draft={draft} onDone={() => name ?? navigate(linkTo("strategy", draft.name), { replace: true })} />
+          <CheckIn
+            draft={draft}
+            onDone={() => name ?? navigate(paths.definition("strategy", draft.name), { replace: true })}
+          />
         </>
       }
     >
@@ -159,6 +150,8 @@ export function StrategyPage({ name }: { name?: string }) {
         </div>
         <div className={classes.notices}>
           {name && <PendingChanges kind="strategy" name={name} />}
+          <StaleNotice draft={draft} />
+          <Attached draft={draft} />
           {live?.message && <Notice tone={live.state === "running" ? "info" : "warn"}>{live.message}</Notice>}
           {draft.checkError && <Notice tone="warn">The draft could not be checked. {draft.checkError.message}</Notice>}
         </div>

@@ -8,13 +8,13 @@ import {
   FlagField,
   KeyField,
   ListField,
-  linkTo,
   type Path,
   type Reader,
   SelectField,
   type Sheet,
   TextField,
 } from "@/editing";
+import { paths } from "@/ui";
 import classes from "./forms.module.css";
 import { Grid, half, ItemButtons, third, twoThirds } from "./layout";
 import { type Ancestor, type Editing, typeAt } from "./model";
@@ -225,7 +225,7 @@ function Inherited({ ancestor: { name: payload, yaml } }: { ancestor: Ancestor }
           <Text inherit truncate title={summaryOf(yaml, path)}>
             {summaryOf(yaml, path)}
           </Text>
-          <Link to={linkTo("payload", payload)}>{payload}</Link>
+          <Link to={paths.definition("payload", payload)}>{payload}</Link>
         </Group>
       </div>
     );

@@ -7,12 +7,12 @@ import {
   ExpressionInput,
   FieldPicker,
   KeyField,
-  linkTo,
   type Reader,
   SelectField,
   type Sheet,
   TextField,
 } from "@/editing";
+import { paths } from "@/ui";
 import classes from "./forms.module.css";
 import { ItemButtons, Section, third } from "./layout";
 import type { Ancestor, Editing } from "./model";
@@ -27,7 +27,7 @@ function Inherited({ from, lines }: { from: Ancestor[]; lines: (yaml: Reader) =>
         // biome-ignore lint/suspicious/noArrayIndexKey: lines may repeat.
         <Group key={index} justify="space-between" wrap="nowrap" px={10} py={6} fz="xs">
           <span className="mono">{line}</span>
-          <Link to={linkTo("payload", name)}>{name}</Link>
+          <Link to={paths.definition("payload", name)}>{name}</Link>
         </Group>
       ))}
     </div>

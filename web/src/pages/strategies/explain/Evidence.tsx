@@ -3,8 +3,7 @@ import { Select, Stack, Text } from "@mantine/core";
 import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
 import { isNumber, type Schemas } from "@/api";
-import { linkTo } from "@/editing";
-import { type Column, DataTable, formatCount, Panel, StatusBadge, Time, Value } from "@/ui";
+import { type Column, DataTable, formatCount, Panel, paths, StatusBadge, Time, Value } from "@/ui";
 import { Chart } from "@/ui/Chart";
 import type { Visit } from "../canvas/trace";
 import classes from "../strategies.module.css";
@@ -14,7 +13,7 @@ type Member = Schemas["Member"];
 
 function When({ eventId, time = "" }: { eventId?: string; time?: string }) {
   const text = <Time value={time} />;
-  return eventId ? <Link to={`/events/${eventId}`}>{text}</Link> : text;
+  return eventId ? <Link to={paths.event(eventId)}>{text}</Link> : text;
 }
 
 function Scrolling({ label, children }: { label: string; children: ReactNode }) {
@@ -87,7 +86,7 @@ export function Members({ title, of: visit }: { title: string; of: Visit }) {
 export function LookedUp({ title, of: { lookup } }: { title: string; of: Visit }) {
   if (!lookup) return null;
   return (
-    <Panel title={title} actions={<Link to={linkTo("table", lookup.table)}>{lookup.table}</Link>}>
+    <Panel title={title} actions={<Link to={paths.definition("table", lookup.table)}>{lookup.table}</Link>}>
       <Stack gap={8}>
         <Text size="xs">
           {lookup.row ? "The row, as it then stood, for " : "There was no row for "}
@@ -117,7 +116,7 @@ export function Repeats({ of }: { of: Schemas["Note"][] }) {
 
 const deliveryColumns: Column<Schemas["Attempt"]>[] = [
   { header: "Time (UTC)", width: 170, cell: ({ at }) => <Time value={at} /> },
-  { header: "Agent", cell: ({ agent }) => <Link to={linkTo("agent", agent)}>{agent}</Link> },
+  { header: "Agent", cell: ({ agent }) => <Link to={paths.definition("agent", agent)}>{agent}</Link> },
   {
     header: "State",
     cell: ({ state, error }) => (

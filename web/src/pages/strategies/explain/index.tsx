@@ -3,8 +3,7 @@ import { Workflow } from "lucide-react";
 import { useMemo, useState } from "react";
 import { Link } from "react-router";
 import { type Schemas, useApi } from "@/api";
-import { linkTo } from "@/editing";
-import { Empty, Notice, Panel, Query, Tag, useFilters } from "@/ui";
+import { Empty, Notice, Panel, paths, Query, Tag, useFilters } from "@/ui";
 import { Canvas } from "../canvas/Canvas";
 import { capital, titleOf } from "../canvas/describe";
 import { modelOf } from "../canvas/model";
@@ -109,11 +108,11 @@ export function Explanation({ eventId }: { eventId: string }) {
               </Text>
               {shown !== alert &&
                 shown.emitted?.map((id) => (
-                  <Link key={id} to={`/events/${id}`}>
+                  <Link key={id} to={paths.event(id)}>
                     Event {id}
                   </Link>
                 ))}
-              <Link to={`${linkTo("strategy", shown.strategy)}?tab=history&version=${shown.version}`}>
+              <Link to={`${paths.definition("strategy", shown.strategy)}?tab=history&version=${shown.version}`}>
                 {shown.strategy}, version {shown.version}
               </Link>
             </Group>
