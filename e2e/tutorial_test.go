@@ -28,7 +28,6 @@ func TestTheTutorial(t *testing.T) {
 		case b.subject == "receive":
 			r.sees(r.receiver, b.text)
 		case b.subject != "":
-			must(t, os.MkdirAll(filepath.Join(r.folder, filepath.Dir(b.subject)), 0o700))
 			must(t, os.WriteFile(filepath.Join(r.folder, b.subject), []byte(strings.ReplaceAll(b.text, shownReceiver, r.receiverURL)), 0o600))
 		default:
 			t.Fatalf("nothing tests this block:\n%s", b.text)
