@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"example.com/eddy/internal/client"
-	"example.com/eddy/internal/filerun"
 	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/threeway"
 )
@@ -39,21 +36,6 @@ All take effect together, or none. What others have changed on the server stays:
 	return cmd
 }
 
-func pullCommand() *cobra.Command {
-	var f syncFlags
-	cmd := &cobra.Command{
-		Use:   "pull PROJECT",
-		Short: "Write what has changed on a server into a project's files",
-		Long: `Write the definitions that have changed on a server into the files where they stand, and new ones into new files.
-Your own edits stay. A definition that you have changed in the same place is left as it is, and reported.`,
-		Args: needs(1, 1),
-		RunE: f.server.connected(f.pull),
-	}
-	cmd.Flags().BoolVar(&f.submission.DryRun, "dry-run", false, "only say what would be written")
-	f.add(cmd, "overwrite your edits of the definitions that the server has changed in the same place")
-	return cmd
-}
-
 func (f *syncFlags) add(cmd *cobra.Command, force string) {
 	cmd.Flags().BoolVar(&f.force, "force", false, force)
 	addBindingsFlag(cmd, &f.bindings)
@@ -64,10 +46,7 @@ func (f *syncFlags) add(cmd *cobra.Command, force string) {
 func (f *syncFlags) compare(cmd *cobra.Command, c *client.Client, path string, rows bool) (
 	folder *project.Folder, checkout threeway.Checkout, comparison threeway.FolderComparison, err error,
 ) {
-	if folder, err = project.ReadFolder(path, f.bindings); err == nil && len(folder.Unreadable) > 0 {
-		err = showMistakes(path, folder.Unreadable, cmd.ErrOrStderr())
-	}
-	if err == nil {
+	if folder, err = readFolder(path, f.bindings, cmd.ErrOrStderr()); err == nil {
 		checkout, err = threeway.CheckoutOf(folder)
 	}
 	if err == nil {
@@ -133,56 +112,7 @@ func proposalsOf(edits []project.Definition, standings []threeway.Standing) (pro
 		if threeway.TextOf(d).Rows == s.LatestText.Rows {
 			d.Rows = "" // The server has them.
 		}
-		proposals = append(proposals, client.Proposal{Kind: d.Kind, Name: d.Name, Source: d.Source, Rows: d.Rows, Delete: d.Source == "", Base: s.Latest})
+		proposals = append(proposals, client.Proposal{Edit: client.EditOf(d), Base: s.Latest})
 	}
 	return proposals
-}
-
-// placeMistakes points the mistakes that a server has found at the folder's files.
-func placeMistakes(err error, folder *project.Folder, standings []threeway.Standing, edits []project.Definition) error {
-	var mistakes project.Diagnostics
-	for _, m := range client.MistakesOf(err) {
-		d := project.Definition{Kind: m.Kind, Name: m.Name}
-		if d.Source = standingOf(standings, d).LatestText.Source; slices.ContainsFunc(edits, d.Is) {
-			d = edits[slices.IndexFunc(edits, d.Is)]
-		}
-		mistakes.Add(folder.Place(d, m.Line, m.Column), m.Length, m.Message, m.Fix)
-	}
-	if mistakes == nil {
-		return err
-	}
-	return mistakes
-}
-
-func (f *syncFlags) pull(cmd *cobra.Command, c *client.Client, args []string) error {
-	folder, checkout, comparison, err := f.compare(cmd, c, args[0], true)
-	if err != nil {
-		return err
-	}
-	outcomes, err := threeway.Pull(folder, checkout, comparison.Standings, f.force, f.submission.DryRun)
-	if err == nil && !f.submission.DryRun {
-		err = checkout.Save(folder, comparison, nil)
-	}
-	if err != nil {
-		return err
-	}
-	out, refused := cmd.OutOrStdout(), 0
-	for _, o := range outcomes {
-		if fmt.Fprintf(out, "%-8s %s  %s\n", cmp.Or(o.Action, "refused"), plain(o.Definition), o.Path); o.Reason != "" {
-			refused++
-			fmt.Fprintf(out, "         %s\n", plain(o.Reason))
-		}
-	}
-	if len(outcomes) == 0 {
-		fmt.Fprintln(out, "Nothing to pull.")
-	} else if f.submission.DryRun {
-		fmt.Fprintln(out, "This was a dry run: nothing was written.")
-	}
-	if ahead := changedBy(comparison.Standings, threeway.Folder); ahead != "" {
-		fmt.Fprintf(out, "Your edits of %s are not applied yet.\n", ahead)
-	}
-	if refused > 0 {
-		return errors.New("could not pull " + filerun.Count(refused, "definition"))
-	}
-	return nil
 }

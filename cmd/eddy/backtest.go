@@ -4,10 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/signal"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -67,21 +64,6 @@ Exit status: 0 done, whatever differs; 1 failure; 2 usage; 3 done but some rows 
 	return cmd
 }
 
-func shadowCommand() *cobra.Command {
-	var f backtestFlags
-	cmd := &cobra.Command{
-		Use:     "shadow STRATEGY",
-		Short:   "Say which alerts a shadow strategy has added and lost on live traffic",
-		Long:    "Compare the alerts that a shadow strategy would have raised with the real ones, over the time in which both have run.",
-		Example: "  eddy shadow TrendingUpTrial --against TrendingUp",
-		Args:    needs(1, 1),
-		RunE:    f.server.connected(f.shadow),
-	}
-	cmd.Flags().StringVar(&f.against, "against", "", "the real `STRATEGY` (default: the one that emits the same event, or has the same from and key)")
-	f.addShared(cmd)
-	return cmd
-}
-
 func (f *backtestFlags) times() (compare.Range, error) {
 	from, err := parseTimeFlag("--from", f.scope.From, event.Beginning)
 	if err != nil {
@@ -92,17 +74,6 @@ func (f *backtestFlags) times() (compare.Range, error) {
 		err = usageError("--to is not after --from, so no alert could count")
 	}
 	return compare.Range{From: from, To: to}, err
-}
-
-func (f *backtestFlags) shadow(cmd *cobra.Command, c *client.Client, args []string) error {
-	if _, err := f.times(); err != nil {
-		return err
-	}
-	comparison, err := c.CompareShadow(cmd.Context(), args[0], f.against, f.scope)
-	if err != nil {
-		return err
-	}
-	return f.print(cmd, comparison, func(r *comparisonReport) { r.comparison(comparison) })
 }
 
 func (f *backtestFlags) backtest(cmd *cobra.Command, args []string) error {
@@ -136,15 +107,15 @@ func (f *backtestFlags) onServer(cmd *cobra.Command, c *client.Client, args []st
 	if b, err = awaitBacktest(cmd.Context(), c, b); err != nil {
 		return err
 	}
-	return f.print(cmd, b, func(r *comparisonReport) {
-		r.edits(edits)
-		r.backtest(b)
+	return f.print(cmd, b, func(p *page) {
+		p.edits(edits)
+		p.backtest(b)
 	})
 }
 
 // awaitBacktest returns one that is done. If the command is interrupted, it cancels it.
 func awaitBacktest(ctx context.Context, c *client.Client, b compare.Backtest) (_ compare.Backtest, err error) {
-	interrupted, restoreSignals := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
+	interrupted, restoreSignals := interruptible(ctx)
 	defer restoreSignals()
 	var line atomic.Value
 	line.Store("")

@@ -65,7 +65,7 @@ func (f *backtestFlags) overFiles(cmd *cobra.Command, path string, files []strin
 	for _, o := range outcomes {
 		b.Comparisons = append(b.Comparisons, o.Comparison(compare.Unmasked))
 	}
-	if err := f.print(cmd, b, func(r *comparisonReport) { r.backtest(b) }); err != nil {
+	if err := f.print(cmd, b, func(p *page) { p.backtest(b) }); err != nil {
 		return err
 	}
 	return conclude(cmd, summaries[compare.New])

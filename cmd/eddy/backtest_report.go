@@ -19,26 +19,19 @@ import (
 // How much of a comparison is printed as text. --json has more.
 const shownDays, shownKeys, shownSamples, shownRunes, barCells = 62, 10, 3, 160, 24
 
-// comparisonReport is comparisons as text.
-type comparisonReport struct{ strings.Builder }
-
-func (f *backtestFlags) print(cmd *cobra.Command, whole any, write func(*comparisonReport)) error {
+func (f *backtestFlags) print(cmd *cobra.Command, whole any, write func(*page)) error {
 	if f.json {
 		encoder := json.NewEncoder(cmd.OutOrStdout())
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(whole)
 	}
-	var r comparisonReport
-	write(&r)
-	_, err := io.WriteString(cmd.OutOrStdout(), plain(strings.TrimRight(r.String(), "\n")+"\n"))
+	var p page
+	write(&p)
+	_, err := io.WriteString(cmd.OutOrStdout(), plain(strings.TrimRight(p.text.String(), "\n")+"\n"))
 	return err
 }
 
-func (r *comparisonReport) line(format string, args ...any) {
-	r.WriteString(strings.TrimRight(fmt.Sprintf(format, args...), " ") + "\n")
-}
-
-func (r *comparisonReport) edits(edits []project.Definition) {
+func (p *page) edits(edits []project.Definition) {
 	var names []string
 	for _, d := range edits {
 		if names = append(names, d.String()); d.Source == "" {
@@ -46,32 +39,32 @@ func (r *comparisonReport) edits(edits []project.Definition) {
 		}
 	}
 	if names == nil {
-		r.line("Nothing is edited, so this is a backtest of the live version.\n")
+		p.line(0, "Nothing is edited, so this is a backtest of the live version.\n")
 	} else {
-		r.line("Edited: %s\n", strings.Join(names, ", "))
+		p.line(0, "Edited: %s\n", strings.Join(names, ", "))
 	}
 }
 
-func (r *comparisonReport) backtest(b compare.Backtest) {
+func (p *page) backtest(b compare.Backtest) {
 	for _, c := range b.Comparisons {
-		r.comparison(c)
+		p.comparison(c)
 	}
-	r.notes(b.Notes)
-	r.line("%s in %.1f s.", filerun.Count(b.Events, "event"), b.Seconds)
+	p.notes(b.Notes)
+	p.line(0, "%s in %.1f s.", filerun.Count(b.Events, "event"), b.Seconds)
 }
 
-func (r *comparisonReport) notes(notes []string) {
+func (p *page) notes(notes []string) {
 	for _, note := range notes {
-		r.line("Note: %s.", note)
+		p.line(0, "Note: %s.", note)
 	}
 	if len(notes) > 0 {
-		r.line("")
+		p.line(0, "")
 	}
 }
 
 func number(n uint64) string { return humanize.Comma(int64(n)) }
 
-func (r *comparisonReport) comparison(c compare.Comparison) {
+func (p *page) comparison(c compare.Comparison) {
 	title, whose := c.Strategy, "its"
 	if c.Against != c.Strategy {
 		whose = c.Against + "'s"
@@ -93,19 +86,19 @@ func (r *comparisonReport) comparison(c compare.Comparison) {
 	if was > 0 && was != now {
 		totals += fmt.Sprintf(": from %s to %s, %+.1f%%", number(was), filerun.Count(now, "alert"), 100*(float64(now)/float64(was)-1))
 	}
-	r.line("%s\n  %s\n", title, totals)
+	p.line(0, "%s\n  %s\n", title, totals)
 	if c.Added+c.Lost > 0 {
-		r.days(c.Days)
-		r.keys(c)
+		p.days(c.Days)
+		p.keys(c)
 	}
-	r.samples("Added", c.Samples.Added, c.Added)
-	r.samples("Lost", c.Samples.Lost, c.Lost)
-	r.samples("With other values", c.Samples.Altered, c.Altered)
-	r.notes(c.Notes)
+	p.samples("Added", c.Samples.Added, c.Added)
+	p.samples("Lost", c.Samples.Lost, c.Lost)
+	p.samples("With other values", c.Samples.Altered, c.Altered)
+	p.notes(c.Notes)
 }
 
 // days prints months where there are too many days.
-func (r *comparisonReport) days(days []compare.DayCounts) {
+func (p *page) days(days []compare.DayCounts) {
 	heading, length := "Day (UTC)", len("2026-03-04")
 	if len(days) > shownDays {
 		heading, length = "Month (UTC)", len("2026-03")
@@ -117,23 +110,23 @@ func (r *comparisonReport) days(days []compare.DayCounts) {
 		}
 		rows[len(rows)-1].Add(d.Counts)
 	}
-	r.table(heading, rows)
-	r.line("")
+	p.table(heading, rows)
+	p.line(0, "")
 }
 
-func (r *comparisonReport) keys(c compare.Comparison) {
+func (p *page) keys(c compare.Comparison) {
 	if len(c.Keys) == 0 || len(c.Keys) == 1 && c.Keys[0].Key == "" {
 		return
 	}
 	shown := c.Keys[:min(len(c.Keys), shownKeys)]
-	if r.table("Key", shown); c.ChangedKeys > len(shown) {
-		r.line("  and %s that differ", filerun.Count(c.ChangedKeys-len(shown), "more key"))
+	if p.table("Key", shown); c.ChangedKeys > len(shown) {
+		p.line(1, "and %s that differ", filerun.Count(c.ChangedKeys-len(shown), "more key"))
 	}
-	r.line("")
+	p.line(0, "")
 }
 
 // table prints counts, each with a bar of what is added and lost.
-func (r *comparisonReport) table(heading string, rows []compare.KeyCounts) {
+func (p *page) table(heading string, rows []compare.KeyCounts) {
 	cells, most := [][4]string{{heading, "Added", "Lost", "Unchanged"}}, uint64(barCells)
 	for _, row := range rows {
 		cells = append(cells, [4]string{shorten(row.Key), number(row.Added), number(row.Lost), number(row.Unchanged)})
@@ -151,7 +144,7 @@ func (r *comparisonReport) table(heading string, rows []compare.KeyCounts) {
 		if i > 0 {
 			bars = bar("+", rows[i-1].Added) + bar("-", rows[i-1].Lost)
 		}
-		r.line("  %-*s  %*s  %*s  %*s  %s", widths[0], row[0], widths[1], row[1], widths[2], row[2], widths[3], row[3], bars)
+		p.line(1, "%-*s  %*s  %*s  %*s  %s", widths[0], row[0], widths[1], row[1], widths[2], row[2], widths[3], row[3], bars)
 	}
 }
 
@@ -162,22 +155,22 @@ func shorten(text string) string {
 	return oneLine(text)
 }
 
-func (r *comparisonReport) samples(heading string, samples []compare.Sample, total uint64) {
+func (p *page) samples(heading string, samples []compare.Sample, total uint64) {
 	if samples = samples[:min(len(samples), shownSamples)]; len(samples) == 0 {
 		return
 	}
 	if total > uint64(len(samples)) {
 		heading += ", for example"
 	}
-	r.line("  %s:", heading)
+	p.line(1, "%s:", heading)
 	for _, s := range samples {
 		parts := []string{s.Time, shorten(s.Key), shorten(string(s.Data))}
 		if s.EventID != "" {
 			parts = append(parts, "(event "+s.EventID+")")
 		}
-		if r.line("    %s", strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ")); s.Was != nil {
-			r.line("      was %s", shorten(string(s.Was)))
+		if p.line(2, "%s", strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "  ")); s.Was != nil {
+			p.line(3, "was %s", shorten(string(s.Was)))
 		}
 	}
-	r.line("")
+	p.line(0, "")
 }

@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime"
-	"syscall"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -38,7 +36,7 @@ To restore, unpack it into an empty folder and serve that.`,
 			if err != nil {
 				return err
 			}
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM) // So that no half is left behind.
+			ctx, stop := interruptible(cmd.Context()) // So that no half is left behind.
 			defer stop()
 			size, err := writeWhole(path, func(w io.Writer) error { return c.Backup(ctx, w) }, store.CheckBackup)
 			if err != nil {

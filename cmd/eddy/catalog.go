@@ -1,8 +1,6 @@
 package main
 
 import (
-	"cmp"
-
 	"github.com/spf13/cobra"
 
 	"example.com/eddy/internal/catalog"
@@ -29,7 +27,7 @@ func catalogCommand() *cobra.Command {
 			if len(args) == 1 {
 				document = c.AsyncAPI()
 			} else if document = c.Schema(args[1]); document == nil {
-				return usageError("there is no event %q: %s", args[1], cmp.Or(suggest.Fix(args[1], c.Events()), "the project has none"))
+				return usageError("%s", suggest.Unknown("event", args[1], c.Events(), "the project has none"))
 			}
 			_, err = cmd.OutOrStdout().Write(document)
 			return err

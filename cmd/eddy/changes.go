@@ -6,9 +6,7 @@ import (
 	"io"
 	"strings"
 	"sync/atomic"
-	"text/tabwriter"
 	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +35,7 @@ func changesCommand() *cobra.Command {
 			if err == nil {
 				fmt.Fprintf(cmd.OutOrStdout(), "%s, %s: %s\n\n", change.Author, toSecond(change.Time), plain(change.Comment))
 				showChange(cmd.OutOrStdout(), change)
-				fmt.Fprintln(cmd.OutOrStdout(), standing(change))
+				fmt.Fprintln(cmd.OutOrStdout(), stateOf(change))
 			}
 			return err
 		}),
@@ -48,7 +46,7 @@ func changesCommand() *cobra.Command {
 		return server.connected(func(cmd *cobra.Command, c *client.Client, args []string) error {
 			change, err := do(cmd, c, args[0])
 			if err == nil {
-				fmt.Fprintln(cmd.OutOrStdout(), standing(change))
+				fmt.Fprintln(cmd.OutOrStdout(), stateOf(change))
 			}
 			return err
 		})
@@ -91,28 +89,8 @@ func needComment(s client.Submission) error {
 	return nil
 }
 
-// plain keeps what others have written from steering a terminal.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r != '\n' && r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, text)
-}
-
-func oneLine(text string) string { return strings.Join(strings.Fields(plain(text)), " ") }
-
-func toSecond(text string) string {
-	if t, err := time.Parse(time.RFC3339, text); err == nil {
-		return t.Format(time.RFC3339)
-	}
-	return text
-}
-
 func listChanges(w io.Writer, changes []client.Change) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "ID\tSTATE\tAUTHOR\tAPPROVER\tTIME\tEDITS\tCOMMENT")
+	table := newColumns(w, "ID", "STATE", "AUTHOR", "APPROVER", "TIME", "EDITS", "COMMENT")
 	for _, c := range changes {
 		edits := fmt.Sprint(len(c.Edits), " definitions")
 		if len(c.Edits) == 1 {
@@ -139,7 +117,7 @@ func percent(c client.Change) uint64 {
 	return 100 * c.Progress.Done / max(c.Progress.Total, c.Progress.Done, 1)
 }
 
-func standing(c client.Change) string {
+func stateOf(c client.Change) string {
 	switch c.State {
 	case "planned":
 		return "This was a dry run: nothing has changed."
@@ -160,7 +138,7 @@ func report(cmd *cobra.Command, c *client.Client, change client.Change) (err err
 	out := cmd.OutOrStdout()
 	showChange(out, change)
 	if planned := change.Effects; change.State == "warming" {
-		fmt.Fprintln(out, standing(change))
+		fmt.Fprintln(out, stateOf(change))
 		if change, err = follow(cmd, c, change); err != nil {
 			return err
 		}
@@ -171,10 +149,10 @@ func report(cmd *cobra.Command, c *client.Client, change client.Change) (err err
 		}
 	}
 	if change.State == "failed" || change.State == "cancelled" {
-		fmt.Fprintln(cmd.ErrOrStderr(), standing(change))
+		fmt.Fprintln(cmd.ErrOrStderr(), stateOf(change))
 		return exitError{status: exitFailure}
 	}
-	_, err = fmt.Fprintln(out, standing(change))
+	_, err = fmt.Fprintln(out, stateOf(change))
 	return err
 }
 

@@ -1,15 +1,11 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"example.com/eddy/internal/checked"
-	"example.com/eddy/internal/engine"
 	"example.com/eddy/internal/filerun"
 	"example.com/eddy/internal/project"
 )
@@ -32,26 +28,6 @@ func checkCommand() *cobra.Command {
 	}
 	addBindingsFlag(cmd, &bindings)
 	return cmd
-}
-
-func addBindingsFlag(cmd *cobra.Command, bindings *string) {
-	cmd.Flags().StringVar(bindings, "bindings", "", "add an environment's connections and topics from this `FOLDER`")
-}
-
-// load reads and compiles a project, and prints any mistakes. The engine is for looking at, not for running.
-func load(path, bindings string, stderr io.Writer) (*project.Project, *engine.Engine, error) {
-	p, e, err := checked.Load(path, bindings)
-	return p, e, showMistakes(path, err, stderr)
-}
-
-// showMistakes prints the mistakes that err lists, and returns an error that counts them. Any other error it returns as it is.
-func showMistakes(path string, err error, stderr io.Writer) error {
-	mistakes, is := errors.AsType[project.Diagnostics](err)
-	if !is {
-		return err
-	}
-	fmt.Fprintf(stderr, "%v\n\n", mistakes)
-	return fmt.Errorf("%s has %s", path, filerun.Count(len(mistakes), "mistake"))
 }
 
 // inventory returns "2 events, 1 strategy".

@@ -8,11 +8,11 @@ import (
 	"net"
 	"os"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"example.com/eddy"
+	"example.com/eddy/internal/client"
 )
 
 // clusterFlags say which cluster is meant.
@@ -65,11 +65,7 @@ func clusterCommand() *cobra.Command {
 		Use:   "cluster",
 		Short: "List a cluster's nodes",
 		Args:  cobra.NoArgs,
-		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			c, err := server.connect()
-			if err != nil {
-				return err
-			}
+		RunE: server.connected(func(cmd *cobra.Command, c *client.Client, _ []string) error {
 			nodes, err := c.Nodes(cmd.Context())
 			if err != nil {
 				return err
@@ -77,8 +73,7 @@ func clusterCommand() *cobra.Command {
 				_, err = fmt.Fprintln(cmd.OutOrStdout(), "This server runs alone.")
 				return err
 			}
-			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-			fmt.Fprintln(table, "NODE\tSTATE\tCOMMIT\tBEHIND\tPROBLEM")
+			table := newColumns(cmd.OutOrStdout(), "NODE", "STATE", "COMMIT", "BEHIND", "PROBLEM")
 			for _, n := range nodes {
 				fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%s\n", n.URL, n.State, n.Commit, n.LagCommits, n.Problem)
 			}

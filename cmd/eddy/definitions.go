@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -61,7 +60,7 @@ func definitionCommands() []*cobra.Command {
 			if err != nil {
 				return client.Change{}, err
 			}
-			return c.Submit(cmd.Context(), submission, []client.Proposal{{Kind: d.Kind, Name: d.Name, Delete: true, Base: d.Version}}, false)
+			return c.Submit(cmd.Context(), submission, []client.Proposal{{Edit: client.Edit{Kind: d.Kind, Name: d.Name, Delete: true}, Base: d.Version}}, false)
 		}),
 	}
 	commands := []*cobra.Command{list, history, rollback, duplicate, remove}
@@ -98,8 +97,7 @@ func showDefinitions(cmd *cobra.Command, c *client.Client, args []string) error 
 	if err != nil {
 		return err
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "KIND\tNAME\tVERSION\tAUTHOR\tUSED BY")
+	table := newColumns(cmd.OutOrStdout(), "KIND", "NAME", "VERSION", "AUTHOR", "USED BY")
 	for _, d := range definitions {
 		version := fmt.Sprint(d.Version)
 		if d.ReadOnly {

@@ -2,10 +2,13 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
+	"os/signal"
 	"runtime/pprof"
+	"syscall"
 
 	"github.com/spf13/cobra"
 )
@@ -48,6 +51,11 @@ func needs(least, most int) cobra.PositionalArgs {
 		}
 		return nil
 	}
+}
+
+// interruptible returns a context that Ctrl-C or SIGTERM ends in place of the process, until restore is called.
+func interruptible(ctx context.Context) (_ context.Context, restore func()) {
+	return signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 }
 
 // startProfile writes a processor profile to path, if that is not "".

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/eddy/internal/filerun"
 	"golang.org/x/term"
 )
 
@@ -85,4 +86,15 @@ func (t sharedTerminal) Write(b []byte) (int, error) {
 		t.midLine = b[len(b)-1] != '\n'
 	}
 	return t.w.Write(b)
+}
+
+func progressLine(p *filerun.Progress, size int64, doing string) string {
+	if done := p.Done.Load(); done > 0 {
+		return fmt.Sprintf("%s: %d%% of %s", doing, 100*done/p.Sorted.Load(), filerun.Count(p.Sorted.Load(), "row"))
+	}
+	line := "Reading: " + filerun.Count(p.Rows.Load(), "row")
+	if size > 0 {
+		line += fmt.Sprintf(", %d%%", min(100*p.Bytes.Load()/size, 100))
+	}
+	return line
 }

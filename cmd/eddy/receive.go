@@ -7,10 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"os/signal"
 	"sync"
-	"syscall"
 
 	"github.com/spf13/cobra"
 )
@@ -33,7 +30,7 @@ as a line of JSON, and answer 204, until Ctrl-C. It checks no signature.`,
 			if err != nil {
 				return err
 			}
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := interruptible(cmd.Context())
 			defer stop()
 			context.AfterFunc(ctx, func() { _ = server.Close() })
 			fmt.Fprintln(cmd.ErrOrStderr(), "Receiving webhooks on", url)

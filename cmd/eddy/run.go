@@ -121,17 +121,6 @@ func emittedEvents(e *engine.Engine) (names []string) {
 	return names
 }
 
-func progressLine(p *filerun.Progress, size int64, doing string) string {
-	if done := p.Done.Load(); done > 0 {
-		return fmt.Sprintf("%s: %d%% of %s", doing, 100*done/p.Sorted.Load(), filerun.Count(p.Sorted.Load(), "row"))
-	}
-	line := "Reading: " + filerun.Count(p.Rows.Load(), "row")
-	if size > 0 {
-		line += fmt.Sprintf(", %d%%", min(100*p.Bytes.Load()/size, 100))
-	}
-	return line
-}
-
 // collectEagerly keeps the heap near the size of the state. That is mostly free
 // of pointers, so collecting more often costs less than fresh memory would.
 func collectEagerly() {

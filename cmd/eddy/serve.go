@@ -11,9 +11,7 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -133,7 +131,7 @@ func (f *serveFlags) serve(cmd *cobra.Command, project string, begin welcome) er
 		return showMistakes(project, err, cmd.ErrOrStderr())
 	}
 	// Until here a signal ends the process at once, which a recovery can bear.
-	signalled, restoreSignals := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+	signalled, restoreSignals := interruptible(cmd.Context())
 	defer restoreSignals()
 	if alone, is := engine.(*eddy.Engine); is {
 		if err := begin(signalled, alone, url, cmd.OutOrStdout(), log); err != nil {

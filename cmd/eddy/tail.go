@@ -3,10 +3,8 @@ package main
 import (
 	"fmt"
 	"net/url"
-	"os"
-	"os/signal"
-	"syscall"
 
+	"example.com/eddy/internal/client"
 	"github.com/spf13/cobra"
 )
 
@@ -34,21 +32,17 @@ After a break it goes on where it was. The token is in EDDY_TOKEN.`,
 		Example: `  eddy tail --event TrendingUp
   eddy tail --status rejected --after 0`,
 		Args: cobra.NoArgs,
-		RunE: action(func(cmd *cobra.Command, _ []string) error {
-			c, err := server.connect()
-			if err != nil {
-				return err
-			}
+		RunE: server.connected(func(cmd *cobra.Command, c *client.Client, _ []string) error {
 			search := url.Values{}
 			for _, filter := range tailFilters {
 				if flag := cmd.Flag(filter.flag); flag.Changed {
 					search.Set(filter.parameter, flag.Value.String())
 				}
 			}
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
+			ctx, stop := interruptible(cmd.Context())
 			defer stop()
 			tellRetries(c, cmd.ErrOrStderr())
-			err = c.Tail(ctx, search, cmd.OutOrStdout(), func() { fmt.Fprintln(cmd.ErrOrStderr(), "Following the server's events. Ctrl-C ends it.") })
+			err := c.Tail(ctx, search, cmd.OutOrStdout(), func() { fmt.Fprintln(cmd.ErrOrStderr(), "Following the server's events. Ctrl-C ends it.") })
 			if ctx.Err() != nil {
 				return nil
 			}

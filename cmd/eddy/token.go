@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -15,9 +14,9 @@ import (
 
 func tokenCommand() *cobra.Command {
 	var server serverFlags
-	connected := server.connected
+
 	create := &cobra.Command{
-		Use: "create NAME --role ROLE", Short: "Make a token, and print its secret this once", Args: needs(1, 1), RunE: connected(createToken),
+		Use: "create NAME --role ROLE", Short: "Make a token, and print its secret this once", Args: needs(1, 1), RunE: server.connected(createToken),
 		Example: "  eddy token create core-banking --role sender --source core",
 	}
 	create.Flags().String("role", "", "what it may do: "+strings.Join(node.RoleNames, ", "))
@@ -27,8 +26,8 @@ func tokenCommand() *cobra.Command {
 		Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error { return usageError("say create, list or revoke") },
 	}
 	cmd.AddCommand(create,
-		&cobra.Command{Use: "list", Short: "List the tokens", Args: cobra.NoArgs, RunE: connected(listTokens)},
-		&cobra.Command{Use: "revoke NAME", Short: "End a token at once", Args: needs(1, 1), RunE: connected(revokeToken)})
+		&cobra.Command{Use: "list", Short: "List the tokens", Args: cobra.NoArgs, RunE: server.connected(listTokens)},
+		&cobra.Command{Use: "revoke NAME", Short: "End a token at once", Args: needs(1, 1), RunE: server.connected(revokeToken)})
 	server.add(cmd)
 	return cmd
 }
@@ -52,8 +51,7 @@ func listTokens(cmd *cobra.Command, c *client.Client, _ []string) error {
 	if err != nil {
 		return err
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "NAME\tROLE\tSOURCE\tCREATED\tSTATE")
+	table := newColumns(cmd.OutOrStdout(), "NAME", "ROLE", "SOURCE", "CREATED", "STATE")
 	for _, t := range tokens {
 		state := "active"
 		if t.Revoked {

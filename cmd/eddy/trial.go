@@ -67,16 +67,13 @@ func (f *trialFlags) run(cmd *cobra.Command, c *client.Client, args []string) er
 	folder := &project.Folder{Project: &project.Project{}}
 	if f.draft != "" {
 		var err error
-		if folder, err = project.ReadFolder(f.draft, ""); err != nil {
+		if folder, err = readFolder(f.draft, "", cmd.ErrOrStderr()); err != nil {
 			return err
-		}
-		if len(folder.Unreadable) > 0 {
-			return showMistakes(f.draft, folder.Unreadable, cmd.ErrOrStderr())
 		}
 	}
 	edits := folder.Project.Definitions()
 	for _, d := range edits {
-		f.request.Edits = append(f.request.Edits, httpapi.Edit{Kind: d.Kind, Name: d.Name, Source: d.Source, Rows: d.Rows})
+		f.request.Edits = append(f.request.Edits, httpapi.Edit(client.EditOf(d)))
 	}
 	places, err := f.read(cmd, c, folder.Project, args[1:])
 	if err != nil {

@@ -6,39 +6,10 @@ import (
 	"strings"
 
 	"github.com/go-faster/jx"
-	"github.com/spf13/cobra"
 
 	"example.com/eddy/internal/filerun"
 	"example.com/eddy/internal/httpapi"
 )
-
-// A page is turns and what goes with them, as people read them.
-type page struct {
-	text strings.Builder
-	// subject is the event that heads the page, whose fields its turns need not repeat.
-	subject httpapi.Event
-}
-
-func (p *page) line(depth int, format string, args ...any) {
-	fmt.Fprintf(&p.text, strings.Repeat("  ", depth)+format+"\n", args...)
-}
-
-// print keeps control characters from the terminal, unless the text is for a program.
-func (p *page) print(cmd *cobra.Command, exact bool) error {
-	text := p.text.String()
-	if !exact {
-		text = plain(text)
-	}
-	_, err := fmt.Fprint(cmd.OutOrStdout(), text)
-	return err
-}
-
-func labelled(label, text string) string {
-	if text == "" {
-		return ""
-	}
-	return label + text
-}
 
 // rowText returns a row's fields on one line. It leaves out those that shown, if not nil, has already, and adds the others to it.
 func rowText(row httpapi.Object, shown map[string]string) string {

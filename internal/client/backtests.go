@@ -3,7 +3,6 @@ package client
 import (
 	"context"
 	"encoding/json"
-	"net/http"
 	"net/url"
 
 	"example.com/eddy/internal/compare"
@@ -22,10 +21,10 @@ type Scope struct {
 func (c *Client) StartBacktest(ctx context.Context, edits []project.Definition, scope Scope) (compare.Backtest, error) {
 	request := struct {
 		Scope
-		Edits []map[string]any `json:"edits,omitempty"`
+		Edits []Edit `json:"edits,omitempty"`
 	}{Scope: scope}
 	for _, d := range edits {
-		request.Edits = append(request.Edits, map[string]any{"kind": d.Kind, "name": d.Name, "source": d.Source, "rows": d.Rows, "delete": d.Source == ""})
+		request.Edits = append(request.Edits, EditOf(d))
 	}
 	return postAs[compare.Backtest](ctx, c, "/v1/backtests", request)
 }
@@ -37,7 +36,7 @@ func (c *Client) Backtest(ctx context.Context, id string) (compare.Backtest, err
 
 // CancelBacktest ends one that is running.
 func (c *Client) CancelBacktest(ctx context.Context, id string) error {
-	return c.call(ctx, http.MethodDelete, "/v1/backtests/"+url.PathEscape(id), nil, nil, nil)
+	return c.remove(ctx, "/v1/backtests/"+url.PathEscape(id))
 }
 
 // CompareShadow holds a shadow's alerts against another strategy's, or against those of the one it shadows if that is "".

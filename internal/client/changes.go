@@ -2,11 +2,11 @@ package client
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
 
+	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/threeway"
 )
 
@@ -25,14 +25,22 @@ type Version struct {
 	Deleted                                       bool
 }
 
-// Proposal is a definition as it is to be, and the version that it started from.
-type Proposal struct {
+// Edit is a definition as it is to be.
+type Edit struct {
 	Kind   string `json:"kind"`
 	Name   string `json:"name"`
 	Source string `json:"source,omitempty"`
 	Rows   string `json:"rows,omitempty"`
 	Delete bool   `json:"delete,omitempty"`
-	Base   uint64 `json:"base"`
+}
+
+// EditOf returns d, which is as for [project.Edit], as the server takes it.
+func EditOf(d project.Definition) Edit { return Edit{d.Kind, d.Name, d.Source, d.Rows, d.Source == ""} }
+
+// Proposal is an edit, and the version that it started from.
+type Proposal struct {
+	Edit
+	Base uint64 `json:"base"`
 }
 
 // Change is a set of edits that take effect together.
@@ -52,19 +60,6 @@ type Change struct {
 type Submission struct {
 	Comment string
 	DryRun  bool
-}
-
-func getAs[T any](ctx context.Context, c *Client, path string) (answer T, err error) {
-	err = c.retry(ctx, c.Patience, func() error { return c.call(ctx, http.MethodGet, path, nil, nil, &answer) })
-	return answer, err
-}
-
-func postAs[T any](ctx context.Context, c *Client, path string, request any) (answer T, err error) {
-	body, err := json.Marshal(request)
-	if err == nil {
-		err = c.call(ctx, http.MethodPost, path, nil, body, &answer)
-	}
-	return answer, err
 }
 
 func definitionPath(kind, name string) string {

@@ -179,3 +179,20 @@ func (c *Client) call(ctx context.Context, method, path string, header http.Head
 	defer answer.Close()
 	return decode(answer, into)
 }
+
+func getAs[T any](ctx context.Context, c *Client, path string) (answer T, err error) {
+	err = c.retry(ctx, c.Patience, func() error { return c.call(ctx, http.MethodGet, path, nil, nil, &answer) })
+	return answer, err
+}
+
+func postAs[T any](ctx context.Context, c *Client, path string, request any) (answer T, err error) {
+	body, err := json.Marshal(request)
+	if err == nil {
+		err = c.call(ctx, http.MethodPost, path, nil, body, &answer)
+	}
+	return answer, err
+}
+
+func (c *Client) remove(ctx context.Context, path string) error {
+	return c.call(ctx, http.MethodDelete, path, nil, nil, nil)
+}

@@ -8,9 +8,8 @@ import (
 	"example.com/eddy/internal/wire"
 )
 
-// ids is the duplicate check of one event where there is no [Journal]:
-// the sources and external ids that
-// were registered less than remember ago. A duplicate does not prolong that.
+// ids is the duplicate check of one event where there is no [Journal]: the sources and external
+// ids that were registered less than remember ago. A duplicate does not prolong that.
 type ids struct {
 	remember time.Duration
 	original map[string]uint64

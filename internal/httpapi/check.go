@@ -96,7 +96,7 @@ func (a *API) checkDraft(x *exchange, in *struct{ Body Draft }) (Check, error) {
 	}
 	for _, edit := range in.Body.Edits {
 		if outline := e.Outline(edit.Kind, edit.Name); outline != nil {
-			c.Outlines = append(c.Outlines, Outline{edit.Kind, edit.Name, each(outline, func(s strategy.Stage) OutlineStep {
+			c.Outlines = append(c.Outlines, Outline{edit.Kind, edit.Name, each(outline, func(s strategy.OutlineStep) OutlineStep {
 				return OutlineStep{Place{s.Path, s.Kind, s.Label}, each(s.Before, rowField), each(s.After, rowField)}
 			})})
 		}

@@ -112,10 +112,6 @@ func (a *API) searchEvents(x *exchange, in *searchInput) (Events, error) {
 	return Events{each(hits, func(h hit) Event { return s.encode(h.Stored, h.replacedBy) }), Cursor{idText(next)}}, err
 }
 
-func (v view) encode(s *node.Stored, replacedBy uint64) Event {
-	return Event{encoded: v.appendEvent(nil, s, replacedBy)}
-}
-
 func (v view) attempt(a node.Attempt) Attempt {
 	return Attempt{a.Agent, idText(a.Delivery), a.State.String(), timeText(a.At), v.outsideError(a.Error)}
 }

@@ -85,16 +85,8 @@ func (g *graph) linkEvents(events []project.Text, how, to string) {
 }
 
 func (g *graph) linkLookups(steps []project.Step, reader string) {
-	for _, step := range steps {
-		if step.Lookup != nil {
-			g.link(g.id("table", step.Lookup.Table.Value), "lookup", reader)
-		}
-		if step.Join != nil {
-			g.linkLookups(slices.Concat(step.Join.Primary, step.Join.Secondary), reader)
-		}
-		for _, path := range step.Split {
-			g.linkLookups(path.Steps, reader)
-		}
+	for _, table := range project.Lookups(steps) {
+		g.link(g.id("table", table), "lookup", reader)
 	}
 }
 
@@ -180,10 +172,7 @@ func (g *graph) addSources(n *node.Node, now event.Time) error {
 			g.linked[FlowLink{"topic/" + t.Source, id, "sends"}]
 		if _, shown := g.places[id]; shown && !own {
 			total := cmp.Or(totals[t.Source], new(node.Tally))
-			for status, count := range t.Counts {
-				total.Counts[status] += count
-			}
-			total.Resolved += t.Resolved
+			total.Add(t)
 			totals[t.Source], sent[t.Source] = total, append(sent[t.Source], id)
 		}
 		seen++

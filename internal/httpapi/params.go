@@ -105,3 +105,19 @@ func valueNamed[T interface {
 	}
 	return nil
 }
+
+// idText returns an id as JSON holds it, or "" for 0.
+func idText(id uint64) string {
+	if id == 0 {
+		return ""
+	}
+	return strconv.FormatUint(id, 10)
+}
+
+// timeText returns "" for the times that stand for never and always.
+func timeText(t event.Time) string {
+	if !t.InRange() {
+		return ""
+	}
+	return t.String()
+}

@@ -110,10 +110,7 @@ func (a *API) reconcile(in *reconciliationInput) (*Reconciliation, error) {
 		name := cmp.Or(t.Event, unknownEvent)
 		if cmp.Or(in.Event, name) == name && cmp.Or(in.Source, t.Source) == t.Source {
 			r.Rows = append(r.Rows, ReconciliationRow{t.Day.UTC().Format(time.DateOnly), t.Source, name, balanceOf(t.Counts, t.Resolved)})
-			for status, count := range t.Counts {
-				total.Counts[status] += count
-			}
-			total.Resolved += t.Resolved
+			total.Add(t)
 		}
 		return len(r.Rows) <= maxReconciliationRows
 	})

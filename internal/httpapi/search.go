@@ -3,7 +3,6 @@ package httpapi
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -101,12 +100,8 @@ func (a *API) noEvent(name string) error {
 	return notFound("event", name, each(a.node.Definitions(), func(d *event.Definition) string { return d.Name }))
 }
 
-// maxNameBytes is how much of an unknown name is shown and compared with the known ones.
-const maxNameBytes = 100
-
 func notFound(kind, name string, known []string) error {
-	name = name[:min(len(name), maxNameBytes)]
-	return huma.Error404NotFound(fmt.Sprintf("there is no %s %q: %s", kind, name, cmp.Or(suggest.Fix(name, known), "the project has none")))
+	return huma.Error404NotFound(suggest.Unknown(kind, name, known, "the project has none"))
 }
 
 func resendable(status event.Status) bool { return status == event.Rejected || status == event.Errored }

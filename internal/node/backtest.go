@@ -354,7 +354,7 @@ func (b *Backtest) report(rehearsals []*rehearsal, now *moment) *BacktestReport 
 
 // remarksOn says why a rehearsed strategy may lack alerts.
 func remarksOn(s *strategy.Strategy) (remarks []string) {
-	for _, one := range compare.Chain(s) {
+	for _, one := range s.Chain() {
 		if failed := one.Counts.Outcomes[strategy.Failed]; failed > 0 {
 			remarks = append(remarks, fmt.Sprintf("%s has failed on %s", one.Name, counted(failed, "event")))
 		}

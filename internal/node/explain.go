@@ -216,7 +216,7 @@ func (q *inquiry) explain() (*Explanation, error) {
 	if err != nil {
 		return nil, err
 	}
-	def := definitionOf(p, q.name)
+	def := p.Strategy(q.name)
 	if !q.alert {
 		e.Outcome, e.Message = q.untaken(def)
 	}

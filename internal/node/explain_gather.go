@@ -40,7 +40,7 @@ func (k *keyReplay) search(query store.Query, until uint64) (events []*Stored, e
 	byReference.Reference, strays.Tag = k.part.String(), strayTag
 	for _, query := range []store.Query{byReference, strays} {
 		failure := k.n.store.Search(k.ctx, query, func(r *store.Record) bool {
-			if r.Position > until || r.Kind != store.Event || !reads(k.Strategy, r.Name) || query.Tag == "" && slices.Contains(r.Tags, strayTag) {
+			if r.Position > until || r.Kind != store.Event || !k.Reads(r.Name) || query.Tag == "" && slices.Contains(r.Tags, strayTag) {
 				return r.Position <= until
 			}
 			events, err = k.keep(events, r)
@@ -87,7 +87,7 @@ func (j *scanJob) Take() error { return cmp.Or(j.ctx.Err(), j.next(&j.stretch)) 
 func (j *scanJob) Work() {
 	j.likely = j.likely[:0]
 	j.failure = j.stretch.Records(func(r *store.Record) {
-		if r.Kind == store.Event && r.Status == event.Accepted && r.Time >= j.oldest && bytes.Contains(r.Body, j.sought) && reads(j.Strategy, r.Name) {
+		if r.Kind == store.Event && r.Status == event.Accepted && r.Time >= j.oldest && bytes.Contains(r.Body, j.sought) && j.Reads(r.Name) {
 			j.likely = append(j.likely, store.Record{Position: r.Position, Status: r.Status, Body: slices.Clone(r.Body)})
 		}
 	})

@@ -108,7 +108,7 @@ func (k *keyReplay) choosePart() error {
 	if err != nil {
 		return err
 	}
-	parts, values := definitionOf(p, k.name).Key, []event.Value{k.key}
+	parts, values := p.Strategy(k.name).Key, []event.Value{k.key}
 	if len(parts) > 1 {
 		values = k.key.Items()
 	}

@@ -68,13 +68,6 @@ func (q *inquiry) alteredSince() bool {
 	return len(q.changes) > 0 && !q.precedes(q.changes[len(q.changes)-1])
 }
 
-func definitionOf(p *project.Project, name string) *project.Strategy {
-	if i := slices.IndexFunc(p.Strategies, func(s *project.Strategy) bool { return s.Name.Value == name }); i >= 0 {
-		return p.Strategies[i]
-	}
-	return nil
-}
-
 func listensTo(def *project.Strategy, name string) bool {
 	return def != nil && slices.ContainsFunc(def.From, func(from project.Text) bool { return from.Value == name })
 }
@@ -150,7 +143,7 @@ func (q *inquiry) first() (event.Time, error) {
 // thinned reports whether retention may have removed events that bear on the subject.
 func (q *inquiry) thinned(s *strategy.Strategy) (bool, error) {
 	first, err := q.first()
-	for _, one := range append(slices.Clone(s.Ancestors()), s) {
+	for _, one := range s.Chain() {
 		for _, in := range one.Inputs() {
 			def := q.n.Project().Event(in.Event.Name)
 			if def == nil || !def.Retention.Set() {

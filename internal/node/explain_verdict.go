@@ -59,7 +59,7 @@ func (r *replay) conclude(e *Explanation) error {
 	e.Turns, e.Emitted, e.Caveat = r.turns, emitted, r.caveat
 	e.Outcome, e.Message = r.outcome()
 	e.SecretTimes = slices.ContainsFunc(r.n.Edition().shapes.byNumber, func(d *event.Definition) bool {
-		return d.Sensitive(d.TimeSlot) && reads(last.Strategy, d.Name)
+		return d.Sensitive(d.TimeSlot) && last.Reads(d.Name)
 	})
 	return r.disownRehearsed(last)
 }
@@ -191,7 +191,7 @@ func (r *replay) disownRehearsed(v *traced) error {
 				if ignoreMissing(err) != nil {
 					return err
 				}
-				if err != nil || e.Maker == Strategy || !reads(v.Strategy, e.Definition.Name) || v.rowTime(&e.Event) != m.Time {
+				if err != nil || e.Maker == Strategy || !v.Reads(e.Definition.Name) || v.rowTime(&e.Event) != m.Time {
 					m.EventID = 0
 				}
 			}

@@ -21,6 +21,14 @@ type Tally struct {
 	Resolved uint64
 }
 
+// Add adds the counts of another to t.
+func (t *Tally) Add(other *Tally) {
+	for status, count := range other.Counts {
+		t.Counts[status] += count
+	}
+	t.Resolved += other.Resolved
+}
+
 type tallyID struct {
 	day           event.Time
 	event, source string

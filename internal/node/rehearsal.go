@@ -222,7 +222,7 @@ func (r *rehearsal) count(name string, read *tally, arrival event.Time) {
 		return
 	}
 	for stopped := range r.passedBy {
-		if reads(r.engine.Strategy(stopped), name) {
+		if r.engine.Strategy(stopped).Reads(name) {
 			r.passedBy[stopped]++
 		}
 	}

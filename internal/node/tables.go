@@ -45,10 +45,7 @@ func (n *Node) liveTable(t *strategy.Table) (*strategy.Table, error) {
 }
 
 func notFound(kind, name string, known []string) error {
-	if fix := suggest.Fix(name, known); fix != "" {
-		return refuse(ErrNotFound, "there is no %s %.100q: %s", kind, name, fix)
-	}
-	return refuse(ErrNotFound, "there is no %s %.100q", kind, name)
+	return refuse(ErrNotFound, "%s", suggest.Unknown(kind, name, known, ""))
 }
 
 // RowWrite is a way to write rows, as the audit log names it.

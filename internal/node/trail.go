@@ -56,12 +56,6 @@ func (n *Node) standings() standings {
 	return all
 }
 
-func (s *standing) listens(name string) bool { return reads(s.strategy, name) }
-
-func reads(s *strategy.Strategy, name string) bool {
-	return slices.ContainsFunc(s.Inputs(), func(in *strategy.Input) bool { return in.Event.Name == name })
-}
-
 func (s *standing) state(e *Stored) string {
 	if i := slices.IndexFunc(s.restarts, func(r restart) bool { return r.Position > e.ID }); i >= 0 {
 		then := s.timing
@@ -111,7 +105,7 @@ func (n *Node) Trail(ctx context.Context, id uint64) (*Trail, error) {
 func (n *Node) follow(s *Stored, standings standings) (*Trail, error) {
 	t := &Trail{Stored: s}
 	for i := range standings {
-		if one := &standings[i]; s.Status == event.Accepted && !s.shadow && one.listens(s.Definition.Name) {
+		if one := &standings[i]; s.Status == event.Accepted && !s.shadow && one.strategy.Reads(s.Definition.Name) {
 			t.Strategies = append(t.Strategies, Handling{Strategy: one.strategy.Name, State: one.state(s)})
 		}
 	}
@@ -181,7 +175,7 @@ func (n *Node) addConsequences(result *Result, standings standings) error {
 func (r *Result) addIncomplete(t *Trail, standings standings) {
 	for i := range standings {
 		s := &standings[i]
-		if s.strategy.Shadow || !s.listens(t.Definition.Name) {
+		if s.strategy.Shadow || !s.strategy.Reads(t.Definition.Name) {
 			continue
 		}
 		name := s.strategy.Name

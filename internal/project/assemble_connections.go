@@ -29,18 +29,6 @@ func checkURL(s string) error {
 	return nil
 }
 
-func (e Endpoint) kind() string {
-	switch {
-	case e.Kafka != nil:
-		return "kafka"
-	case e.HTTP != nil:
-		return "http"
-	case e.Postgres != nil:
-		return "postgres"
-	}
-	return ""
-}
-
 func (a *assembler) connection(c *Connection) {
 	i := slices.IndexFunc(endpointKinds, func(kind string) bool { return c.root.get(kind) != nil })
 	if i < 0 {
@@ -82,11 +70,11 @@ func (a *assembler) endpoint(kind string, n *node) Endpoint {
 // connectionOf returns the connection of that name if it is of one of those kinds.
 func (a *assembler) connectionOf(name Text, kinds ...string) *Connection {
 	c := resolve[Connection](a, "connection", name)
-	if c == nil || c.kind() == "" {
+	if c == nil || c.Type() == "" {
 		return nil
 	}
-	if !slices.Contains(kinds, c.kind()) {
-		a.At(name, fmt.Sprintf("%s is %s connection", name.Value, article(c.kind())), "name "+article(list(kinds, "or"))+" connection here")
+	if !slices.Contains(kinds, c.Type()) {
+		a.At(name, fmt.Sprintf("%s is %s connection", name.Value, article(c.Type())), "name "+article(list(kinds, "or"))+" connection here")
 		return nil
 	}
 	return c

@@ -83,9 +83,9 @@ func (a *assembler) remote(t *Table) {
 	}
 	switch {
 	case n.has(other):
-		a.At(n.key(other), fmt.Sprintf("a table on %s connection has no %s", article(c.kind()), other), "use "+needed)
+		a.At(n.key(other), fmt.Sprintf("a table on %s connection has no %s", article(c.Type()), other), "use "+needed)
 	case !n.has(needed) && !n.partial:
-		a.At(t.Connection, fmt.Sprintf("a table on %s connection needs %s", article(c.kind()), needed), "add "+needed+":")
+		a.At(t.Connection, fmt.Sprintf("a table on %s connection needs %s", article(c.Type()), needed), "add "+needed+":")
 	case !t.Broken && c.HTTP != nil:
 		a.checkPlaceholders(t)
 	case !t.Broken:
@@ -209,11 +209,4 @@ func values(texts []Text) []string {
 		all[i] = t.Value
 	}
 	return all
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

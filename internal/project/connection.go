@@ -15,8 +15,18 @@ type Endpoint struct {
 	Postgres *Postgres
 }
 
-// Type returns kafka, http or postgres.
-func (c *Connection) Type() string { return c.kind() }
+// Type returns kafka, http or postgres, or "" if none is set.
+func (e Endpoint) Type() string {
+	switch {
+	case e.Kafka != nil:
+		return "kafka"
+	case e.HTTP != nil:
+		return "http"
+	case e.Postgres != nil:
+		return "postgres"
+	}
+	return ""
+}
 
 // Kafka is a Kafka cluster.
 type Kafka struct {

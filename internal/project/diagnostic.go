@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // maxShown is how many characters of a line a diagnostic shows.
@@ -129,12 +131,9 @@ func printable(s string) string {
 }
 
 // list joins words as "a, b or c", with that last word.
-func list(words []string, conjunction string) string {
-	if len(words) < 2 {
-		return strings.Join(words, "")
-	}
-	return strings.Join(words[:len(words)-1], ", ") + " " + conjunction + " " + words[len(words)-1]
-}
+func list(words []string, conjunction string) string { return english.WordSeries(words, conjunction) }
+
+func plural(n int, noun string) string { return english.Plural(n, noun, "") }
 
 // article puts "a" or "an" before a noun.
 func article(noun string) string {

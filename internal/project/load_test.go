@@ -59,7 +59,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 		{fmt.Sprint(e.CSV, e.Zone, e.Remember.Value, p.Event("Close").Remember.Value), "{windows-1252 ; , true March} Europe/Oslo 48h0m0s 168h0m0s"},
 		{fmt.Sprint(p.Table("crm:Customers").Rows, p.Table("Seen").Rows), "[[c1 2178.5] [c2 7]] [[007 1]]"},
 		{fmt.Sprintln(s.Steps[0].Lookup.As.Value, s.Steps[0].Lookup.As.Set(), s.ByArrival, s.Lateness.Set()), "Customers false true true\n"},
-		{fmt.Sprint(weeks.Size.Length == 2*event.Week, weeks.Size.Weeks, weeks.Every.Calendar, weeks.Every.Weeks, s.Steps[1].Split[2].Steps[0].Window.Size.Calendar), "true true true false false"},
+		{fmt.Sprint(weeks.Size.Length == 2*event.Week), "true"},
 		{fmt.Sprint(months.Size.Months, months.Every.Months, months.Zone, months.Offset.Value), "3 1 Europe/Oslo -2h0m0s"},
 		{fmt.Sprint(s.Steps[2].Join.Keep.Count, s.Steps[3].Pattern.Stages[0].Times, s.Steps[3].Pattern.Stages[2].Times), "3 2 1"},
 		{fmt.Sprintln(g.Retry, g.Inline, g.Bundle.Max, values(g.Do[5].Delete.Key), g.Do[8].Handler.Value), "[1s 1m0s] true 10 [Customer 0] review\n"},

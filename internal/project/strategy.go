@@ -1,6 +1,9 @@
 package project
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Strategy is a strategy document. It is Broken only where its own from, key or
 // emit cannot be trusted; a mistake in a step marks that step.
@@ -67,6 +70,22 @@ type Lookup struct {
 	Required bool
 }
 
+// Lookups names the tables that steps look up, those on their paths included.
+func Lookups(steps []Step) (tables []string) {
+	for _, step := range steps {
+		for _, path := range step.Split {
+			tables = append(tables, Lookups(path.Steps)...)
+		}
+		if step.Join != nil {
+			tables = slices.Concat(tables, Lookups(step.Join.Primary), Lookups(step.Join.Secondary))
+		}
+		if step.Lookup != nil {
+			tables = append(tables, step.Lookup.Table.Value)
+		}
+	}
+	return tables
+}
+
 // Window is a window step. The loader has checked that its keys suit its kind.
 type Window struct {
 	Kind           Text // sliding, landmark, tumbling, hopping or session
@@ -112,10 +131,7 @@ type Stage struct {
 type Size struct {
 	Count  int
 	Length time.Duration
-	// Calendar is set where Length was written in whole days or weeks, and not in hours.
-	Calendar bool
-	Weeks    bool // Length was written in weeks.
-	Months   int
-	Field    string // The field that holds the seconds.
-	Pos      Pos
+	Months int
+	Field  string // The field that holds the seconds.
+	Pos    Pos
 }

@@ -33,8 +33,6 @@ func (s *Strategy) findCeiling() {
 
 // fedBy reports whether the times of that event reach s, directly or through strategies upstream.
 func (s *Strategy) fedBy(name string) bool {
-	reads := func(s *Strategy) bool {
-		return !s.untimed && slices.ContainsFunc(s.inputs, func(in *Input) bool { return in.Event.Name == name })
-	}
+	reads := func(s *Strategy) bool { return !s.untimed && s.Reads(name) }
 	return reads(s) || slices.ContainsFunc(s.upstream, reads)
 }

@@ -1,6 +1,7 @@
 package strategy
 
 import (
+	"slices"
 	"time"
 
 	"example.com/eddy/event"
@@ -179,6 +180,9 @@ func (s *Strategy) Upstream() []*Strategy { return s.upstream }
 
 // Ancestors returns the strategies that s reads, however indirectly.
 func (s *Strategy) Ancestors() []*Strategy { return s.ancestors }
+
+// Chain returns its ancestors, and then s.
+func (s *Strategy) Chain() []*Strategy { return append(slices.Clone(s.ancestors), s) }
 
 func (s *Strategy) releaseTo(limit event.Time) {
 	for held := s.held.FirstTime(); s.due <= limit || held <= max(limit, s.released); held = s.held.FirstTime() {

@@ -38,7 +38,7 @@ func (c *compiler) emit(def *project.Strategy, scope *expr.Scope) {
 	e.fields = c.fill(d.Payload(), def.Emit.Event, outputs, incomplete || c.Incomplete[d.Name]).merged()
 	e.header = event.Header{Source: c.s.Name, ReferenceKey: c.s.keys.fields, SensitiveReference: c.s.keys.sensitive}
 	e.event = event.Event{Definition: d, Header: &e.header, Data: make([]event.Value, len(d.Fields))}
-	c.s.Outline = append(c.s.Outline, Stage{Path: "emit", Kind: "emit", Before: fieldsOf(scope), After: d.Payload()})
+	c.s.Outline = append(c.s.Outline, OutlineStep{Path: "emit", Kind: "emit", Before: fieldsOf(scope), After: d.Payload()})
 	e.probe = c.enter(c.s.Outline[len(c.s.Outline)-1], nil, scope)
 	if def.Emit.Once.Value > 0 && (e.probe == nil || !e.probe.IgnoreOnce) {
 		e.once = &once{node: e.node, period: def.Emit.Once.Value}

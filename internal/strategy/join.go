@@ -49,7 +49,7 @@ func (c *compiler) join(n node, whole *project.Step, scope *expr.Scope) *expr.Sc
 	def, keeper, before := whole.Join, len(c.s.keepers), c.descent
 	j := &joinStep{node: n, optional: def.Optional, keepRows: max(def.Keep.Count, 1), keepFor: def.Keep.Length}
 	var secondary, primary step = secondaryEnd{j}, primaryEnd{j}
-	if def.Keep == (project.Size{}) && inStep(def.Secondary, true) && inStep(def.Primary, false) {
+	if keepsNothing(def) {
 		secondary, primary = ownSecondaryEnd{j}, ownPrimaryEnd{j}
 		keeper = -1
 		c.link(stateless{j}, &j.node)

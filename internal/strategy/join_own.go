@@ -11,6 +11,11 @@ import (
 // later, a row's partner is always its own. Such a join keeps nothing, so it
 // also lets a silent key be freed.
 
+// keepsNothing reports whether a join is such a one.
+func keepsNothing(j *project.Join) bool {
+	return j.Keep == project.Size{} && inStep(j.Secondary, true) && inStep(j.Primary, false)
+}
+
 // inStep reports whether steps give their rows in the turn of the row that they take; with every, one for each.
 func inStep(steps []project.Step, every bool) bool {
 	return !slices.ContainsFunc(steps, func(s project.Step) bool {

@@ -85,7 +85,7 @@ func depthOf(steps []project.Step) (depth time.Duration) {
 		switch w, j := step.Window, step.Join; {
 		case step.Pattern != nil:
 			own = Forever // An attempt that began earlier can take a row from a later one, and so on without end.
-		case j != nil && (j.Keep.Length > 0 || j.Keep == project.Size{} && inStep(j.Secondary, true) && inStep(j.Primary, false)):
+		case j != nil && (j.Keep.Length > 0 || keepsNothing(j)):
 			own = max(depthOf(j.Primary), j.Keep.Length+depthOf(j.Secondary))
 		case j != nil || w != nil && (w.AlignFirst || w.Size.Length == 0 && w.Size.Months == 0):
 			own = Forever

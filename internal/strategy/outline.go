@@ -9,10 +9,10 @@ import (
 )
 
 // Outline is a definition's steps as the compiler has met them, even if they have mistakes. A split or join comes before its paths.
-type Outline []Stage
+type Outline []OutlineStep
 
-// Stage is a step, with the fields that rows have on either side of it. One that has a mistake has no type.
-type Stage struct {
+// OutlineStep is a step, with the fields that rows have on either side of it. One that has a mistake has no type.
+type OutlineStep struct {
 	// Path is its place in the document, such as steps.1.join.primary.0. A strategy begins with source, and ends with emit.
 	Path, Kind, Label string
 	Before, After     event.Schema
@@ -48,7 +48,7 @@ func (c *compiler) place(parent string, steps []project.Step) {
 // begin comes before a step is compiled, and what it returns after.
 func (c *compiler) begin(def *project.Step, before *expr.Scope) (end func(after *expr.Scope)) {
 	i := len(c.s.Outline)
-	c.s.Outline = append(c.s.Outline, Stage{Path: c.paths[def], Kind: def.Kind(), Label: def.Label, Before: fieldsOf(before)})
+	c.s.Outline = append(c.s.Outline, OutlineStep{Path: c.paths[def], Kind: def.Kind(), Label: def.Label, Before: fieldsOf(before)})
 	p := c.enter(c.s.Outline[i], def, before)
 	return func(after *expr.Scope) {
 		c.s.Outline[i].After = fieldsOf(after)

@@ -13,11 +13,11 @@ import (
 // A probe stands before one step of a traced strategy, and its exit after it.
 type probe struct {
 	*trace
-	stage  Stage
-	number int           // In the order of compiling.
-	def    *project.Step // Nil for emit.
-	step   step          // The step itself.
-	first  step          // The same, as the chain calls it.
+	outline OutlineStep
+	number  int           // In the order of compiling.
+	def     *project.Step // Nil for emit.
+	step    step          // The step itself.
+	first   step          // The same, as the chain calls it.
 
 	before, after columns
 	reads         columns // What a filter reads, or what is kept of a member.
@@ -36,11 +36,11 @@ type exit struct {
 }
 
 // enter links in the probe of the step that is compiled next, if the strategy is traced.
-func (c *compiler) enter(stage Stage, def *project.Step, scope *expr.Scope) *probe {
+func (c *compiler) enter(outline OutlineStep, def *project.Step, scope *expr.Scope) *probe {
 	if c.s.trace == nil {
 		return nil
 	}
-	p := &probe{trace: c.s.trace, stage: stage, number: c.steps, def: def, before: slices.Clone(scope.Vars), summaries: scope.NoEvent}
+	p := &probe{trace: c.s.trace, outline: outline, number: c.steps, def: def, before: slices.Clone(scope.Vars), summaries: scope.NoEvent}
 	if p.reads = p.before; def != nil && def.Pattern == nil {
 		p.reads = readBy(def, scope)
 	}
@@ -176,14 +176,14 @@ func (x *exit) push() {
 // visit adds one. It is good until the next is added.
 func (p *probe) visit(result Result, message string) *Visit {
 	_, stateful := p.step.(keeper)
-	v := Visit{Path: p.stage.Path, Kind: p.stage.Kind, Label: p.stage.Label, Result: result, Late: p.late, Stateful: stateful, Message: message}
+	v := Visit{Path: p.outline.Path, Kind: p.outline.Kind, Label: p.outline.Label, Result: result, Late: p.late, Stateful: stateful, Message: message}
 	switch frame := p.s.env.Row; {
 	case result == Passed:
 		v.Row = p.after.of(frame)
 	case p.entered:
 		v.Row = p.before.of(frame)
 	}
-	if p.stage.Kind == "filter" {
+	if p.outline.Kind == "filter" {
 		v.Expression, v.Reads = p.def.Filter.Value, p.reads.of(p.s.env.Row)
 	}
 	p.visits = append(p.visits, v)

@@ -77,7 +77,7 @@ func (p *probe) describeEnd(paired int) {
 
 // primaryLeft returns how many rows have left the last step of a join's primary path.
 func (p *probe) primaryLeft() int {
-	if p.stage.Kind != "join" || len(p.def.Join.Primary) == 0 {
+	if p.outline.Kind != "join" || len(p.def.Join.Primary) == 0 {
 		return 0
 	}
 	return p.probes[&p.def.Join.Primary[len(p.def.Join.Primary)-1]].left

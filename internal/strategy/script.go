@@ -43,9 +43,9 @@ func (sc *Script) Close() {
 	}
 }
 
-// Outlined adds to the outline what has been compiled since its last stage.
+// Outlined adds to the outline what has been compiled since its last step.
 func (sc *Script) Outlined(path, kind, label string) {
-	sc.Outline = append(sc.Outline, Stage{path, kind, label, sc.Outline[len(sc.Outline)-1].After, fieldsOf(sc.scope)})
+	sc.Outline = append(sc.Outline, OutlineStep{path, kind, label, sc.Outline[len(sc.Outline)-1].After, fieldsOf(sc.scope)})
 }
 
 // Inputs returns the events that the script reads.

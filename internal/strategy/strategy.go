@@ -10,6 +10,7 @@
 package strategy
 
 import (
+	"slices"
 	"time"
 
 	"example.com/eddy/event"
@@ -123,6 +124,11 @@ func (in *Input) fill(p projection, e *event.Event) {
 
 // Inputs returns the events that s reads.
 func (s *Strategy) Inputs() []*Input { return s.inputs }
+
+// Reads reports whether the event of that name is one of them.
+func (s *Strategy) Reads(name string) bool {
+	return slices.ContainsFunc(s.inputs, func(in *Input) bool { return in.Event.Name == name })
+}
 
 // process gives an event its turn, at time t.
 func (s *Strategy) process(in *Input, e *event.Event, t event.Time) {

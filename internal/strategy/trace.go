@@ -191,7 +191,7 @@ func (s *Strategy) Habits() Habits { return Habits{s.byArrival, s.lateness, s.fo
 func (s *Strategy) LooksUpAtDeadlines() bool {
 	for _, t := range s.timers {
 		for _, p := range s.trace.probes {
-			if p.stage.Kind == "lookup" && p.number > t.(probedTimer).p.number {
+			if p.outline.Kind == "lookup" && p.number > t.(probedTimer).p.number {
 				return true
 			}
 		}

@@ -2,6 +2,7 @@
 package suggest
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -10,6 +11,9 @@ import (
 
 // maxListed is how many names a message lists before it stops being a help.
 const maxListed = 12
+
+// maxNameRunes is how much of an unknown name is shown, and compared with the known ones.
+const maxNameRunes = 100
 
 // Closest returns the known name that is a few slips away from name, or "".
 func Closest(name string, known []string) string {
@@ -44,4 +48,14 @@ func Fix(name string, known []string) string {
 		return fmt.Sprintf("use one of %s and %d more", strings.Join(known[:maxListed], ", "), len(known)-maxListed)
 	}
 	return "use one of " + strings.Join(known, ", ")
+}
+
+// Unknown says that there is no such thing, and what to write instead: as [Fix] does or, if none is known, otherwise.
+func Unknown(kind, name string, known []string, otherwise string) string {
+	name = fmt.Sprintf("%.*s", maxNameRunes, name)
+	text := fmt.Sprintf("there is no %s %q", kind, name)
+	if fix := cmp.Or(Fix(name, known), otherwise); fix != "" {
+		return text + ": " + fix
+	}
+	return text
 }

@@ -114,9 +114,9 @@ func (r *run) prepare() error {
 	if s == nil {
 		return Refusal(unknown("strategy", r.Strategy, whole.Strategies(), func(s *strategy.Strategy) string { return s.Name }).Error())
 	}
-	names := []string{s.Name}
-	for _, up := range s.Ancestors() {
-		names = append(names, up.Name)
+	var names []string
+	for _, one := range s.Chain() {
+		names = append(names, one.Name)
 	}
 	r.engine = whole.Apart(r.Project, names, r)
 	r.subject = r.engine.Strategy(s.Name)
@@ -150,10 +150,7 @@ func unknown[T any](kind, name string, known []T, nameOf func(T) string) error {
 	for _, one := range known {
 		names = append(names, nameOf(one))
 	}
-	if fix := suggest.Fix(name, names); fix != "" {
-		return fmt.Errorf("there is no %s %.100q: %s", kind, name, fix)
-	}
-	return fmt.Errorf("there is no %s %.100q", kind, name)
+	return errors.New(suggest.Unknown(kind, name, names, ""))
 }
 
 func decode(fields event.Schema, slots int, zone *time.Location, data []byte) ([]event.Value, error) {
