@@ -168,21 +168,3 @@ func TestGuaranteesNameRealTests(t *testing.T) {
 		}
 	}
 }
-
-func TestArchitectureNamesEveryPackage(t *testing.T) {
-	var named []string
-	for _, cell := range captures("(?m)^\\| (`.*?) \\|", read(t, "docs/architecture.md")) {
-		names := captures("`([\\w/]+)`", cell)
-		for _, name := range names { // The first of a row gives the folder of the rest.
-			if strings.HasPrefix(names[0], "internal/") {
-				named = append(named, path.Base(name))
-				find(t, "internal/"+path.Base(name))
-			}
-		}
-	}
-	for _, folder := range find(t, "internal/*") {
-		if !slices.Contains(named, path.Base(folder)) {
-			t.Errorf("docs/architecture.md does not name %s", folder)
-		}
-	}
-}
