@@ -88,3 +88,20 @@ func TestTryAnUnsavedStrategy(t *testing.T) {
 	args[len(args)-1] = file(t, "draft.yaml", overLimit+"lateness: soon\n")
 	s.client(args...).ends(1, "draft.yaml:11:11")
 }
+
+func TestATrialKnowsWhichEventItsStrategyReads(t *testing.T) {
+	t.Parallel()
+	const more = `---
+{kind: event, name: Login, fields: {Who: string}}
+---
+{kind: strategy, name: Paid, from: Pay}
+---
+{kind: strategy, name: Any, from: [Paid, Login]}
+`
+	s := serve(t, file(t, "bank.yaml", spending+more), t.TempDir())
+	defer s.stop()
+	payments, draft := file(t, "pay.csv", spent), file(t, "draft.yaml", "{kind: strategy, name: Large, from: Paid, steps: [{filter: Amount > 55}]}")
+	wantText(t, s.client("trial", "Paid", payments).ends(0).stdout.String(), "3 events emitted")
+	wantText(t, s.client("trial", "Large", payments, "--draft", draft).ends(0).stdout.String(), "4 events emitted")
+	s.client("trial", "Any", payments).ends(2, "say which event it holds")
+}

@@ -75,11 +75,12 @@ func (f *trialFlags) run(cmd *cobra.Command, c *client.Client, args []string) er
 	for _, d := range edits {
 		f.request.Edits = append(f.request.Edits, httpapi.Edit(client.EditOf(d)))
 	}
+	f.request.Strategy = args[0]
 	places, err := f.read(cmd, c, folder.Project, args[1:])
 	if err != nil {
 		return err
 	}
-	if f.request.Strategy = args[0]; f.advance != "" {
+	if f.advance != "" {
 		f.request.Steps, places = append(f.request.Steps, httpapi.TrialStep{Advance: f.advance}), append(places, "After "+f.advance)
 	}
 	answer, err := c.Try(cmd.Context(), f.request)
@@ -123,6 +124,15 @@ func (f *trialFlags) read(cmd *cobra.Command, c *client.Client, draft *project.P
 			payloads[name] = payload{def.Schema, def.Zone}
 		}
 	}
+	live, err := c.Strategies(cmd.Context())
+	if err != nil {
+		return nil, err
+	}
+	if feeding := eventsFeeding(f.request.Strategy, withDraft(live, draft)); len(feeding) == 1 && payloads[feeding[0]].zone != nil {
+		for i := range events {
+			events[i].internal = events[i].name != feeding[0]
+		}
+	}
 	inputs, _, err := inputsOf(args, events, f.dialect)
 	f.request.Steps = []httpapi.TrialStep{}
 	for i := 0; i < len(inputs) && err == nil; i++ {
@@ -139,6 +149,39 @@ func (f *trialFlags) read(cmd *cobra.Command, c *client.Client, draft *project.P
 		}
 	}
 	return places, err
+}
+
+// withDraft returns the live strategies, with those of a draft in their place.
+func withDraft(live []client.Strategy, draft *project.Project) []client.Strategy {
+	all := slices.DeleteFunc(live, func(s client.Strategy) bool { return draft.Strategy(s.Name) != nil })
+	for _, def := range draft.Strategies {
+		all = append(all, client.Strategy{Name: def.Name.Value, Emits: def.Emit.Event.Value, From: def.WrittenFrom(), Shadow: def.Shadow})
+	}
+	return all
+}
+
+// eventsFeeding names the events that a strategy reads, itself or through others, and that no strategy emits.
+func eventsFeeding(name string, all []client.Strategy) (feeding []string) {
+	var read []string
+	if i := slices.IndexFunc(all, func(s client.Strategy) bool { return s.Name == name }); i >= 0 {
+		read = slices.Clone(all[i].From)
+	}
+	for seen := map[string]bool{}; len(read) > 0; read = read[1:] {
+		if seen[read[0]] {
+			continue
+		}
+		seen[read[0]] = true
+		emitted := false
+		for _, s := range all {
+			if s.Emits == read[0] && !s.Shadow {
+				emitted, read = true, append(read, s.From...)
+			}
+		}
+		if !emitted {
+			feeding = append(feeding, read[0])
+		}
+	}
+	return feeding
 }
 
 // readRecords gives each record as a JSON object. One that breaks a rule is given too, for the trial to reject.

@@ -15,3 +15,16 @@ func (c *Client) Explain(ctx context.Context, eventID string, options url.Values
 func (c *Client) Try(ctx context.Context, request any) (json.RawMessage, error) {
 	return postAs[json.RawMessage](ctx, c, "/v1/trials", request)
 }
+
+// Strategy is what a live strategy reads and emits.
+type Strategy struct {
+	Name, Emits string
+	From        []string
+	Shadow      bool
+}
+
+// Strategies returns the live strategies.
+func (c *Client) Strategies(ctx context.Context) ([]Strategy, error) {
+	answer, err := getAs[struct{ Strategies []Strategy }](ctx, c, "/v1/strategies")
+	return answer.Strategies, err
+}

@@ -17,6 +17,9 @@ type Strategy struct {
 	Emit             Emit
 }
 
+// WrittenFrom names all that its `from` does, whether or not this project has them: a draft reads a server's events.
+func (s *Strategy) WrittenFrom() []string { return values(s.root.texts("from")) }
+
 // Emit says what a strategy emits.
 type Emit struct {
 	Event  Text // Value has its default.
