@@ -16,7 +16,7 @@ func shadowCommand() *cobra.Command {
 		Args:    needs(1, 1),
 		RunE:    f.server.connected(f.shadow),
 	}
-	cmd.Flags().StringVar(&f.against, "against", "", "the real `STRATEGY` (default: the one that emits the same event, or has the same from and key)")
+	cmd.Flags().StringVar(&f.against, "against", "", "the real `STRATEGY` (default: the one that emits the same event, or that it is plainly a variant of)")
 	f.addShared(cmd)
 	return cmd
 }

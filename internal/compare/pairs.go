@@ -3,7 +3,9 @@ package compare
 import (
 	"cmp"
 	"errors"
+	"regexp"
 	"slices"
+	"strings"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/project"
@@ -65,16 +67,24 @@ func forerunner(old, next Version, s *strategy.Strategy) *strategy.Strategy {
 	})
 }
 
-// Shadowed returns the one real strategy that emits a shadow's event, or else the one that has its `from` and `key`, or else nil.
+// Shadowed returns the real strategy that a shadow plainly stands beside, or nil. That is the one that emits its event, or else
+// the one with its `from` and `key` whose name begins the shadow's, or whose steps differ from the shadow's only in numbers.
 func Shadowed(v Version, shadow *project.Strategy) *strategy.Strategy {
 	same := func(a, b project.Text) bool { return a.Value == b.Value }
+	form := func(def *project.Strategy) string {
+		return numbers.ReplaceAllString(written(&def.Document, "steps"), "0")
+	}
 	return cmp.Or(
 		only(v.Engine.Strategies(), func(s *strategy.Strategy) bool { return !s.Shadow && s.Emits.Name == shadow.Emit.Event.Value }),
 		only(v.Engine.Strategies(), func(s *strategy.Strategy) bool {
 			def := v.Project.Strategy(s.Name)
-			return !s.Shadow && slices.EqualFunc(def.From, shadow.From, same) && slices.EqualFunc(def.Key, shadow.Key, same)
+			return !s.Shadow && slices.EqualFunc(def.From, shadow.From, same) && slices.EqualFunc(def.Key, shadow.Key, same) &&
+				(strings.HasPrefix(shadow.Name.Value, s.Name) || form(def) == form(shadow))
 		}))
 }
+
+// numbers matches those that are no part of a name.
+var numbers = regexp.MustCompile(`\b\d[\d._]*`)
 
 func only(all []*strategy.Strategy, fits func(*strategy.Strategy) bool) *strategy.Strategy {
 	if found := slices.DeleteFunc(slices.Clone(all), func(s *strategy.Strategy) bool { return !fits(s) }); len(found) == 1 {

@@ -58,7 +58,7 @@ type backtestID struct {
 
 type comparisonInput struct {
 	Named
-	Against string `query:"against" doc:"By default, the one real strategy that emits the same event, or else has the same from and key."`
+	Against string `query:"against" doc:"By default, the one real strategy that emits the same event, or that it is plainly a variant of."`
 	From    string `query:"from" doc:"Only alerts with event times from here count."`
 	To      string `query:"to" doc:"Only alerts with event times before this count."`
 }

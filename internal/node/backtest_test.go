@@ -332,7 +332,10 @@ func TestAShadowIsComparedFromWhenItRan(t *testing.T) {
 	r.send("Payment", `{"Card":"a","Amount":25}`, `{"Card":"a","Amount":26}`)
 	r.wait(time.Second)
 	r.send("Payment", `{"Card":"a","Amount":35}`, `{"Card":"a","Amount":50}`)
-	o, err := r.Compare(context.Background(), "Trial", "", compare.Always)
+	if _, err := r.Compare(context.Background(), "Trial", "", compare.Always); !errors.Is(err, ErrInvalid) {
+		t.Errorf("Trial shares only its from and key with Large, and gives %v", err)
+	}
+	o, err := r.Compare(context.Background(), "Trial", "Large", compare.Always)
 	r.must(err)
 	c := o.Comparison(compare.Unmasked)
 	same(t, "the comparison", []any{c.Against, c.Counts, c.Altered}, []any{"Large", compare.Counts{Added: 2, Lost: 1, Unchanged: 1}, 0})

@@ -141,7 +141,7 @@ func (e *Edition) pair(name, against string) (pair compare.Pair, err error) {
 		pair.Old = compare.Shadowed(e.version(), e.Project.Strategy(name))
 	}
 	if err == nil && (pair.Old == nil || pair.Old == pair.New) {
-		err = refuse(ErrInvalid, "it is not clear what %s shadows: name another strategy with `against`", name)
+		err = refuse(ErrInvalid, "it is not clear what %s shadows: name the real strategy with `against` (--against)", name)
 	}
 	return pair, err
 }
