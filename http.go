@@ -55,7 +55,7 @@ func (e *Engine) AddAdminToken(secret string) (name string, err error) {
 		for n := 2; slices.ContainsFunc(tokens, func(t node.Token) bool { return t.Name == name }); n++ {
 			name = fmt.Sprint("admin-", n)
 		}
-		return e.node.CreateToken("eddy", node.Token{Name: name, Role: node.Admin}, secret)
+		return e.node.CreateToken(node.ServerActor, node.Token{Name: name, Role: node.Admin}, secret)
 	})
 	return name, err
 }

@@ -43,8 +43,7 @@ func launch(cmd *exec.Cmd, ended func(error)) (*process, error) {
 func (p *process) kill() cost {
 	_ = p.cmd.Process.Kill() // It has ended already, if this fails.
 	<-p.exited
-	state := p.cmd.ProcessState
-	return cost{cpu: state.UserTime() + state.SystemTime(), peakBytes: peakBytes(state)}
+	return costOf(p.cmd.ProcessState, 0)
 }
 
 // broker is a running scripts/kafka.

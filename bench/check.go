@@ -37,18 +37,10 @@ func check(j job, eddy, duck contender) (agreement, error) {
 		"$exact", list(exact), "$floats", list(floats), "$texts", list(texts), "$casts", list(casts),
 	).Replace(jobFile("check.sql"))
 
-	command := duckDB(jobFile("payments.exact.sql"), jobFile(j.query+".exact.sql"), compare)
-	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Dir, cmd.Stderr = eddy.folder, os.Stderr
-	text, err := cmd.Output()
-	if err != nil {
-		return agreement{}, fmt.Errorf("the exact query failed: %w", err)
-	}
-	var answer [1]agreement
-	if err := json.Unmarshal(text, &answer); err != nil {
-		return agreement{}, fmt.Errorf("cannot read the exact query's answer: %w", err)
-	}
-	switch a := answer[0]; {
+	var a agreement
+	switch err := query(eddy.folder, &a, jobFile("payments.exact.sql"), jobFile(j.query+".exact.sql"), compare); {
+	case err != nil:
+		return a, fmt.Errorf("the exact query: %w", err)
 	case a.Missing+a.Extra > 0:
 		return a, fmt.Errorf("eddy lacks %d of the exact query's %d rows, and has %d others", a.Missing, a.Rows, a.Extra)
 	case a.Unexplained > 0:
@@ -58,4 +50,16 @@ func check(j job, eddy, duck contender) (agreement, error) {
 	default:
 		return a, nil
 	}
+}
+
+// query decodes the one row that those statements print when DuckDB runs them in a folder.
+func query(folder string, row any, statements ...string) error {
+	command := duckDB(statements...)
+	cmd := exec.Command(command[0], command[1:]...)
+	cmd.Dir, cmd.Stderr = folder, os.Stderr
+	text, err := cmd.Output()
+	if err != nil {
+		return fmt.Errorf("DuckDB, which checks the results, failed: %w", err)
+	}
+	return json.Unmarshal(text, &[1]any{row})
 }

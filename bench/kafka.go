@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"embed"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -52,7 +51,7 @@ func (b *bench) kafka() (err error) {
 		return err
 	}
 	progress("working out the exact results")
-	err = t.query(&t.want, fmt.Sprintf("SET VARIABLE warm = %d;", b.rows/warmShare),
+	err = query(t.folder, &t.want, fmt.Sprintf("SET VARIABLE warm = %d;", b.rows/warmShare),
 		jobFile("payments.exact.sql"), jobFile("trend.exact.sql"), jobFile("kafka.exact.sql"))
 	if err != nil {
 		return err
@@ -89,11 +88,7 @@ func (b *bench) kafka() (err error) {
 		"Engine\tEvents/s\tTime\tCPU\tPeak")
 	costs := make([]cost, len(sides))
 	for i, side := range sides {
-		costs[i] = cost{
-			wall:      median(side.samples, func(c cost) time.Duration { return c.wall }),
-			cpu:       median(side.samples, func(c cost) time.Duration { return c.cpu }),
-			peakBytes: median(side.samples, func(c cost) int64 { return c.peakBytes }),
-		}
+		costs[i] = medianCost(side.samples)
 		fmt.Fprintf(table, "%s\t%.0f\t%s\n", side.name, float64(timed)/costs[i].wall.Seconds(), costs[i].cells())
 	}
 	fmt.Fprintf(table, `
@@ -139,7 +134,7 @@ func (t *trial) run(name string, command func(name string) (*exec.Cmd, error)) (
 		return cost{}, err
 	}
 	var wrong struct{ Missing, Extra int64 }
-	if err := t.query(&wrong, jobFile("kafka.check.sql")); err != nil {
+	if err := query(t.folder, &wrong, jobFile("kafka.check.sql")); err != nil {
 		return cost{}, err
 	}
 	results := filepath.Join(t.folder, resultsFile)
@@ -166,18 +161,6 @@ func (t *trial) measure(ctx context.Context, topics *topics) (time.Duration, err
 		return 0, err
 	}
 	return through(t.rows-warm, t.want.Rows)
-}
-
-// query decodes the one row that those statements print.
-func (t *trial) query(row any, statements ...string) error {
-	command := duckDB(statements...)
-	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Dir, cmd.Stderr = t.folder, os.Stderr
-	text, err := cmd.Output()
-	if err != nil {
-		return fmt.Errorf("DuckDB, which checks the results, failed: %w", err)
-	}
-	return json.Unmarshal(text, &[1]any{row})
 }
 
 func (t *trial) eddyCommand(name string) (*exec.Cmd, error) {

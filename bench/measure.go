@@ -27,6 +27,10 @@ type cost struct {
 	peakBytes int64
 }
 
+func costOf(ended *os.ProcessState, wall time.Duration) cost {
+	return cost{wall, ended.UserTime() + ended.SystemTime(), peakBytes(ended)}
+}
+
 // cells returns three cells of a table.
 func (c cost) cells() string {
 	return fmt.Sprintf("%.3f s\t%.2f s\t%d MiB", c.wall.Seconds(), c.cpu.Seconds(), c.peakBytes>>20)
@@ -60,8 +64,7 @@ func (c contender) run() (cost, error) {
 	if err := cmd.Run(); err != nil {
 		return cost{}, fmt.Errorf("%s: %w\n%.2000s", c.command[0], err, messages.String())
 	}
-	state := cmd.ProcessState
-	return cost{time.Since(start), state.UserTime() + state.SystemTime(), peakBytes(state)}, nil
+	return costOf(cmd.ProcessState, time.Since(start)), nil
 }
 
 // race runs the contenders in turn, b.runs times, and returns the median cost of each.
@@ -78,13 +81,17 @@ func (b *bench) race(contenders ...contender) ([]cost, error) {
 	}
 	costs := make([]cost, len(contenders))
 	for i, s := range samples {
-		costs[i] = cost{
-			wall:      median(s, func(c cost) time.Duration { return c.wall }),
-			cpu:       median(s, func(c cost) time.Duration { return c.cpu }),
-			peakBytes: median(s, func(c cost) int64 { return c.peakBytes }),
-		}
+		costs[i] = medianCost(s)
 	}
 	return costs, nil
+}
+
+func medianCost(samples []cost) cost {
+	return cost{
+		wall:      median(samples, func(c cost) time.Duration { return c.wall }),
+		cpu:       median(samples, func(c cost) time.Duration { return c.cpu }),
+		peakBytes: median(samples, func(c cost) int64 { return c.peakBytes }),
+	}
 }
 
 func median[N ~int64](samples []cost, of func(cost) N) N {

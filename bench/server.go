@@ -51,8 +51,7 @@ func (b *bench) startServer(data, token string, flags ...string) (*server, error
 func (s *server) kill() cost {
 	_ = s.cmd.Process.Kill() // It has ended already, if this fails.
 	_ = s.cmd.Wait()         // It always reports the kill.
-	state := s.cmd.ProcessState
-	return cost{cpu: state.UserTime() + state.SystemTime(), peakBytes: peakBytes(state)}
+	return costOf(s.cmd.ProcessState, 0)
 }
 
 // call decodes the answer into answer. Any status from 300 on, a refusal for overload too, is an error.

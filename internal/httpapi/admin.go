@@ -7,7 +7,6 @@ import (
 
 	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
-	"example.com/eddy/internal/registry"
 )
 
 // Token is who a secret stands for.
@@ -65,8 +64,8 @@ func (a *API) routeAdmin() {
 func (a *API) createToken(x *exchange, in *struct{ Body TokenRequest }) (NewToken, error) {
 	asked := node.Token{Name: in.Body.Name, Role: *valueNamed(in.Body.Role, node.Admin), Source: in.Body.Source}
 	switch {
-	case asked.Name == registry.ServerActor:
-		return NewToken{}, invalid("the audit log has the name %s for the server itself: choose another", registry.ServerActor)
+	case asked.Name == node.ServerActor:
+		return NewToken{}, invalid("the audit log has the name %s for the server itself: choose another", node.ServerActor)
 	case len(asked.Source) > intake.MaxLabelBytes:
 		return NewToken{}, invalid("source is longer than the limit of %d bytes: shorten it", intake.MaxLabelBytes)
 	}

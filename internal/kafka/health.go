@@ -7,6 +7,8 @@ import (
 	"log/slog"
 	"sync"
 	"time"
+
+	"example.com/eddy/internal/node"
 )
 
 // The states of a topic.
@@ -59,6 +61,19 @@ func (h *health) keep(ctx context.Context, session func(context.Context) error) 
 	}
 }
 
+// withGrace returns a context that ends with ctx or, so that a topic that works can finish what it has in hand, [closeGrace] later.
+func (h *health) withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
+	alive, cut := context.WithCancel(context.WithoutCancel(ctx))
+	unwatch := context.AfterFunc(ctx, func() {
+		if h.is(running) {
+			time.AfterFunc(closeGrace, cut)
+		} else {
+			cut()
+		}
+	})
+	return alive, func() { unwatch(); cut() }
+}
+
 // fail returns how long to wait before trying again.
 func (h *health) fail(err error) time.Duration {
 	h.mu.Lock()
@@ -101,5 +116,5 @@ func (h *health) is(state string) bool {
 // report tells of something that must not pass unseen, in the log and, for ever, in the audit log.
 func (h host) report(t *topic, action, detail string) error {
 	h.log.Error(detail, "topic", t.document, "connection", t.connection.name)
-	return h.node.Audit("eddy", action, t.document, detail)
+	return h.node.Audit(node.ServerActor, action, t.document, detail)
 }

@@ -139,9 +139,8 @@ func (s *sink) counts() (lag, refused uint64) {
 
 // session writes until something fails. Once ctx is done, it has [closeGrace] to write what is left.
 func (s *sink) session(ctx context.Context) error {
-	alive, cut := context.WithCancel(context.WithoutCancel(ctx))
+	alive, cut := s.health.withGrace(ctx)
 	defer cut()
-	defer context.AfterFunc(ctx, func() { cutAfterGrace(s.health, cut) })()
 	p, err := s.newProducer(alive)
 	if err != nil {
 		return err

@@ -63,9 +63,8 @@ func (s *source) counts() (lag, lost uint64) {
 
 // session reads until something fails or the topic changes. The queues outlive it.
 func (s *source) session(ctx context.Context) error {
-	alive, cut := context.WithCancel(context.WithoutCancel(ctx))
+	alive, cut := s.health.withGrace(ctx)
 	defer cut()
-	defer context.AfterFunc(ctx, func() { cutAfterGrace(s.health, cut) })()
 	client, err := s.connection.dial(alive,
 		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
 		kgo.KeepControlRecords(), // They show that a partition that ends in a transaction's marker has been read.
@@ -93,15 +92,6 @@ func (s *source) session(ctx context.Context) error {
 		_ = s.tellGroup(alive, client, nil)
 	}
 	return err
-}
-
-// cutAfterGrace lets a topic that works finish what it has in hand.
-func cutAfterGrace(h *health, cut context.CancelFunc) {
-	if h.is(running) {
-		time.AfterFunc(closeGrace, cut)
-	} else {
-		cut()
-	}
 }
 
 func (s *source) fetch(ctx context.Context, client *kgo.Client, l layout) error {

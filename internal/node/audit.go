@@ -7,6 +7,9 @@ import (
 	"example.com/eddy/event"
 )
 
+// ServerActor is the actor and author of what the server does by itself.
+const ServerActor = "eddy"
+
 // AuditEntry is one change, or one action of an operator. Entries are kept for ever.
 type AuditEntry struct {
 	ID     uint64

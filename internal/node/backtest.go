@@ -64,7 +64,7 @@ func (n *Node) NewBacktest(request BacktestRequest) (*Backtest, error) {
 	}
 	pairs, same, err := compare.Pairs(b.old, b.next, request.Strategies)
 	if err != nil {
-		return nil, refuse(ErrInvalid, "%v", err)
+		return nil, Refuse(ErrInvalid, "%v", err)
 	}
 	if b.pairs = pairs; same && len(plan.Edits) > 0 {
 		b.note("the edits bear on no strategy's alerts, so this is a backtest of the live version")
@@ -86,7 +86,7 @@ func counted(n uint64, thing string) string { return english.Plural(int(n), thin
 func (b *Backtest) Run(ctx context.Context, progress func(p Progress, events uint64)) (report *BacktestReport, err error) {
 	err = b.node.looking(ctx, func(ctx context.Context, now *moment) error {
 		if now.edition.Revision != b.Revision {
-			return refuse(ErrConflict, "the live project has just changed: start the backtest again")
+			return Refuse(ErrConflict, "the live project has just changed: start the backtest again")
 		}
 		g := &reading{node: b.node, lends: true}
 		if err := b.cast(ctx, g, now); err != nil {
@@ -250,117 +250,4 @@ func (b *Backtest) rehearse(side compare.Side, names []string, now *moment) (*re
 		err = b.tryEdits(r, now)
 	}
 	return r, err
-}
-
-// tryEdits has a rehearsal follow the edits of tables, checks and enrichment, or notes why it cannot.
-func (b *Backtest) tryEdits(r *rehearsal, now *moment) error {
-	for _, def := range b.next.Project.Tables {
-		if t := r.engine.Table(def.Name.Value); t.OnlyPast && compare.TableDiffers(b.old, b.next, t.Name) {
-			if err := b.node.showRevised(t, def); err != nil {
-				return err
-			}
-		}
-	}
-	readmit := make([]bool, len(r.engine.Events()))
-	for _, d := range r.engine.Events() {
-		if r.read[d.Name] == nil || b.old.Project.Event(d.Name) == nil || now.counts[d.Name].Received() == 0 {
-			continue
-		}
-		rules, reading := compare.RulesDiffer(b.old, b.next, d.Name), b.old.Reading(d.Name) != b.next.Reading(d.Name)
-		if reading {
-			b.note("stored %s events are not read again from what was sent, except for new fields: they keep their values, times and ids", d.Name)
-		}
-		if readmit[d.Index] = rules && !r.engine.AsksRemote(d); rules && !readmit[d.Index] {
-			b.note("the changed `validate` and `enrich` of %s are NOT tried, since it looks up a remote table: its events keep what they were enriched with", d.Name)
-		}
-		if left := now.counts[d.Name][event.Rejected] + now.counts[d.Name][event.Errored]; left > 0 && (rules || reading) {
-			b.note("the changed definition is not tried on %s that came and ended as rejected or in error", counted(left, d.Name+" event"))
-		}
-	}
-	history := r.prepare
-	var own []event.Value
-	r.prepare = func(e *event.Event) bool {
-		if b.events++; history(e) && e.History {
-			b.withheld++
-		}
-		if !readmit[e.Definition.Index] {
-			return true
-		}
-		own = append(own[:0], e.Data...)
-		e.Data, r.stored = own, nil
-		accepted := r.engine.Readmit(e)
-		if !accepted {
-			b.refused[e.Definition.Name]++
-		}
-		return accepted
-	}
-	return nil
-}
-
-// showRevised has a table that shows the past take the rows that its edit writes as having always been so.
-func (n *Node) showRevised(t *strategy.Table, def *project.Table) error {
-	revised, err := reviseTable(n.store.Scan, t, def.Rows)
-	if err != nil {
-		return err
-	}
-	rows, decode, past := map[string]event.Value{}, rowDecoder(t), t.Past
-	for k, value := range revised.versions {
-		fields, err := decode(value)
-		if err != nil {
-			return err
-		}
-		if rows[k] = (event.Value{}); fields != nil {
-			rows[k] = event.ObjectValue(fields)
-		}
-	}
-	t.Past = func(k []byte, before uint64) event.Value {
-		if row, edited := rows[string(k)]; edited {
-			return row
-		}
-		return past(k, before)
-	}
-	return nil
-}
-
-func (b *Backtest) report(rehearsals []*rehearsal, now *moment) *BacktestReport {
-	for _, d := range b.next.Engine.Events() {
-		if refused := b.refused[d.Name]; refused > 0 {
-			b.note("the changed `validate` and `enrich` of %s turn away %s that had been accepted", d.Name, counted(refused, "event"))
-		}
-	}
-	for _, d := range b.old.Engine.Events() {
-		accepted := now.counts[d.Name][event.Accepted]
-		i := slices.IndexFunc(rehearsals, func(r *rehearsal) bool { return r.read[d.Name] != nil })
-		if i < 0 || len(b.old.Engine.Emitters(d)) > 0 || rehearsals[i].read[d.Name].count >= accepted {
-			continue
-		}
-		read := rehearsals[i].read[d.Name]
-		b.note("retention has removed %d of %d %s events: both sides know only those that arrived from %s on, and their windows start empty there",
-			accepted-read.count, accepted, d.Name, min(read.oldest, now.time))
-	}
-	if b.withheld > 0 {
-		b.note("%s came as history, which raises no alerts: ask for `history` (--history) to have it do so", counted(b.withheld, "event"))
-	}
-	report := &BacktestReport{Notes: b.notes}
-	for _, t := range b.tallies {
-		o := t.Finish()
-		if o.Notes = b.remarks[t]; t.New != nil {
-			o.Notes = append(o.Notes, remarksOn(rehearsals[0].engine.Strategy(t.New.Name))...)
-		}
-		report.Outcomes = append(report.Outcomes, o)
-	}
-	return report
-}
-
-// remarksOn says why a rehearsed strategy may lack alerts.
-func remarksOn(s *strategy.Strategy) (remarks []string) {
-	for _, one := range s.Chain() {
-		if failed := one.Counts.Outcomes[strategy.Failed]; failed > 0 {
-			remarks = append(remarks, fmt.Sprintf("%s has failed on %s", one.Name, counted(failed, "event")))
-		}
-		if held := one.Timing().Held; held > 0 {
-			remarks = append(remarks, fmt.Sprintf("%s has yet to answer %s, held for the watermark at the journal's end", one.Name, counted(uint64(held), "event")))
-		}
-	}
-	return remarks
 }

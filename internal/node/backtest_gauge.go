@@ -31,7 +31,7 @@ func (g *gauge) check() error {
 		for _, s := range r.engine.Strategies() {
 			size := g.measure(s)
 			if largest = max(largest, size); size > g.limit {
-				return refuse(ErrConflict, "the state of %s has grown to %s, which is over --max-state, %s: give it `forget` or smaller windows, or raise that",
+				return Refuse(ErrConflict, "the state of %s has grown to %s, which is over --max-state, %s: give it `forget` or smaller windows, or raise that",
 					s.Name, humanize.IBytes(uint64(size)), humanize.IBytes(uint64(g.limit)))
 			}
 		}

@@ -35,7 +35,7 @@ var errDisturbed = errors.New("the warming was disturbed")
 // those of [Node.Plan], and [ErrConflict] while another is under way. The revision is nil if no definition has changed.
 func (n *Node) Apply(ctx context.Context, c Change) (*Revision, error) {
 	if !n.applying.TryLock() {
-		return nil, refuse(ErrConflict, "another change is being applied: wait for it, or cancel it")
+		return nil, Refuse(ErrConflict, "another change is being applied: wait for it, or cancel it")
 	}
 	defer n.applying.Unlock()
 	plan, err := n.Plan(c.Project)

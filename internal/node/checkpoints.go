@@ -197,9 +197,9 @@ func (n *Node) endCheckpoint(c *checkpoint, err error) {
 	}
 	if s := c.of; !c.abandoned {
 		n.setManifest(s, c.manifest)
-		if reason := n.outgrown(s.Strategy); reason != "" && (s.pause == nil || !s.pause.Stopped) {
+		if reason := n.outgrown(s.MemoryBytes()); reason != "" && (s.pause == nil || !s.pause.Stopped) {
 			n.halt(s, reason)
-			n.audit("eddy", "strategy.stop", s.Name, reason)
+			n.audit(ServerActor, "strategy.stop", s.Name, reason)
 			n.log.Error("stopped a strategy", "strategy", s.Name, "reason", reason)
 			n.engine.Settle()
 		}

@@ -78,9 +78,9 @@ func (n *Node) intervene(actor, action, agent string, id uint64, act func(*queue
 		q := n.queue(agent)
 		switch d := n.delivery(q, id); {
 		case d == nil:
-			return refuse(ErrNotFound, "%s has no delivery %d that has not ended", agent, id)
+			return Refuse(ErrNotFound, "%s has no delivery %d that has not ended", agent, id)
 		case q.inFlight[id] || d.state == Waiting || d.state == Pending && q.agent != nil:
-			return refuse(ErrConflict, "delivery %d of %s is under way or behind another: act on one that has failed", id, agent)
+			return Refuse(ErrConflict, "delivery %d of %s is under way or behind another: act on one that has failed", id, agent)
 		default:
 			n.audit(actor, "delivery."+action, agent, fmt.Sprint("delivery ", id))
 			act(q, d)

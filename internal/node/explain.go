@@ -100,7 +100,7 @@ func (n *Node) Explain(ctx context.Context, id uint64, only string, limit int) (
 	}
 	shared := n.newArchive()
 	ask := func(name string, alert bool) (*Explanation, error) {
-		q := &inquiry{archive: shared, n: n, ctx: ctx, name: name, subject: t.Stored, alert: alert, limit: limit, head: n.Head(), now: now}
+		q := &inquiry{archive: shared, ctx: ctx, name: name, subject: t.Stored, alert: alert, limit: limit, head: n.Head(), now: now}
 		if i := slices.IndexFunc(all, func(s standing) bool { return s.strategy.Name == name }); i >= 0 {
 			q.live = &all[i]
 		}
@@ -131,7 +131,7 @@ func (n *Node) Explain(ctx context.Context, id uint64, only string, limit int) (
 		}
 	}
 	if only != "" && e.Alert == nil && e.Explanations == nil && t.Status == event.Accepted {
-		return nil, refuse(ErrNotFound, "no strategy %.100q has emitted or read event %d: leave the strategy out to see those that have", only, id)
+		return nil, Refuse(ErrNotFound, "no strategy %.100q has emitted or read event %d: leave the strategy out to see those that have", only, id)
 	}
 	return e, nil
 }
@@ -176,7 +176,6 @@ func (a *archive) readersOf(t *Trail) (names []string, err error) {
 // An inquiry is into what one strategy did with one event or, if alert, why it emitted it.
 type inquiry struct {
 	*archive
-	n       *Node
 	ctx     context.Context //nolint:containedctx // It lives as long as one call.
 	name    string
 	subject *Stored
@@ -255,13 +254,13 @@ func (q *inquiry) replay(e *Explanation) (err error) {
 
 // identify names the version.
 func (q *inquiry) identify(e *Explanation) error {
-	for _, revision := range []uint64{q.revision, q.n.Edition().Revision} {
-		contents, err := q.n.Contents(revision)
+	for _, revision := range []uint64{q.revision, q.node.Edition().Revision} {
+		contents, err := q.node.Contents(revision)
 		if err != nil {
 			return err
 		}
 		if i := slices.IndexFunc(contents, func(v Version) bool { return v.Kind == "strategy" && v.Name == q.name }); i >= 0 {
-			text, err := q.n.Text(contents[i])
+			text, err := q.node.Text(contents[i])
 			e.Version, e.Source = contents[i].Number, text.Source
 			return err
 		}

@@ -26,7 +26,7 @@ func (k *keyReplay) gather(from, until uint64) ([]*Stored, error) {
 // keep appends a record's event, if it has the part of the key. The event points into the record.
 func (k *keyReplay) keep(events []*Stored, r *store.Record) ([]*Stored, error) {
 	e := new(Stored)
-	if err := k.n.readEvent(r, e); err != nil || !e.Data[e.Definition.Fields.Index(k.field)].Equal(k.part) {
+	if err := k.node.readEvent(r, e); err != nil || !e.Data[e.Definition.Fields.Index(k.field)].Equal(k.part) {
 		return events, err
 	}
 	if len(events) == maxKeyEvents {
@@ -39,7 +39,7 @@ func (k *keyReplay) search(query store.Query, until uint64) (events []*Stored, e
 	byReference, strays := query, query
 	byReference.Reference, strays.Tag = k.part.String(), strayTag
 	for _, query := range []store.Query{byReference, strays} {
-		failure := k.n.store.Search(k.ctx, query, func(r *store.Record) bool {
+		failure := k.node.store.Search(k.ctx, query, func(r *store.Record) bool {
 			if r.Position > until || r.Kind != store.Event || !k.Reads(r.Name) || query.Tag == "" && slices.Contains(r.Tags, strayTag) {
 				return r.Position <= until
 			}
@@ -62,7 +62,7 @@ func (k *keyReplay) scan(from, until uint64, oldest event.Time) (events []*Store
 	}
 	defer release()
 	sought := wire.AppendValue(nil, k.part)
-	err = k.n.store.Stretches(from, until, func(take func(*store.Stretch) error) error {
+	err = k.node.store.Stretches(from, until, func(take func(*store.Stretch) error) error {
 		return pipeline.Run(func() pipeline.Job {
 			return &scanJob{keyReplay: k, next: take, sought: sought, oldest: oldest, events: &events}
 		})

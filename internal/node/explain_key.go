@@ -90,7 +90,7 @@ func (k *keyReplay) prepare() (from uint64, err error) {
 	if k.began, err = k.first(); err != nil || !k.Ordered() {
 		return from, err
 	}
-	return from, k.n.store.Search(k.ctx, store.Query{Tag: advanceTag}, func(r *store.Record) bool {
+	return from, k.node.store.Search(k.ctx, store.Query{Tag: advanceTag}, func(r *store.Record) bool {
 		if body := wire.NewReader(r.Body); body.Str() == k.name {
 			k.advances = append(k.advances, fed{position: r.Position, time: body.Time()})
 		}
@@ -100,7 +100,7 @@ func (k *keyReplay) prepare() (from uint64, err error) {
 
 // choosePart finds a part of the key that all stored inputs have as a field: if it can, their reference.
 func (k *keyReplay) choosePart() error {
-	stored, err := k.n.usedShapes()
+	stored, err := k.node.usedShapes()
 	if err != nil {
 		return err
 	}
@@ -209,13 +209,13 @@ func (k *keyReplay) hadNewer(t event.Time, before uint64) (found bool, err error
 	query := store.Query{From: t.Add(time.Nanosecond), To: event.End, After: before, Descending: true}
 	note := func(*store.Record) bool { found = true; return false }
 	// There is usually none of any name, and a search by time alone costs far less.
-	if err := k.n.store.Search(k.ctx, query, note); !found {
+	if err := k.node.store.Search(k.ctx, query, note); !found {
 		return false, err
 	}
 	found, query.Status = false, new(event.Accepted)
 	for i := 0; i < len(k.Inputs()) && !found && err == nil; i++ {
 		query.Name = k.Inputs()[i].Event.Name
-		err = k.n.store.Search(k.ctx, query, note)
+		err = k.node.store.Search(k.ctx, query, note)
 	}
 	return found, err
 }

@@ -32,10 +32,10 @@ func (a alteration) afresh() bool { return a.Fate != Kept && len(a.KeptSteps) ==
 
 // loadChanges finds all that has been done to the strategy, and the revision that the inquiry is about.
 func (q *inquiry) loadChanges() error {
-	edition := q.n.Edition()
+	edition := q.node.Edition()
 	q.revision = edition.RevisionAt(q.subject.ID)
 	for number := uint64(2); number <= edition.Revision; number++ {
-		r, err := q.n.Revision(number)
+		r, err := q.node.Revision(number)
 		if err != nil {
 			return err
 		}
@@ -115,7 +115,7 @@ func (q *inquiry) bound(s *strategy.Strategy, t event.Time) error {
 	q.start = q.subject.ID - 1
 	for _, in := range s.Inputs() {
 		query := store.Query{Name: in.Event.Name, Status: new(event.Accepted), From: q.cutoff, To: event.End}
-		if err := q.n.store.Search(q.ctx, query, func(r *store.Record) bool { q.start = min(q.start, r.Position-1); return false }); err != nil {
+		if err := q.node.store.Search(q.ctx, query, func(r *store.Record) bool { q.start = min(q.start, r.Position-1); return false }); err != nil {
 			return err
 		}
 	}
@@ -125,7 +125,7 @@ func (q *inquiry) bound(s *strategy.Strategy, t event.Time) error {
 func (q *inquiry) boundByArrival(t event.Time) (err error) {
 	q.start = uint64(sort.Search(int(q.subject.ID-1), func(position int) bool {
 		arrival := event.End
-		err = cmp.Or(err, q.n.store.Records(uint64(position), func(r *store.Record) bool { arrival = r.Arrival; return false }))
+		err = cmp.Or(err, q.node.store.Records(uint64(position), func(r *store.Record) bool { arrival = r.Arrival; return false }))
 		return arrival >= t
 	}))
 	return err
@@ -133,7 +133,7 @@ func (q *inquiry) boundByArrival(t event.Time) (err error) {
 
 // first returns when the journal began.
 func (q *inquiry) first() (event.Time, error) {
-	r, err := q.n.Revision(1)
+	r, err := q.node.Revision(1)
 	if err != nil {
 		return 0, err
 	}
@@ -145,7 +145,7 @@ func (q *inquiry) thinned(s *strategy.Strategy) (bool, error) {
 	first, err := q.first()
 	for _, one := range s.Chain() {
 		for _, in := range one.Inputs() {
-			def := q.n.Project().Event(in.Event.Name)
+			def := q.node.Project().Event(in.Event.Name)
 			if def == nil || !def.Retention.Set() {
 				continue
 			}

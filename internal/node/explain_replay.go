@@ -55,7 +55,7 @@ func (r *replay) open(revision uint64) (*traced, error) {
 		return nil, doubt("its version cannot be run again by this Eddy")
 	}
 	v := &traced{revision: revision}
-	if v.rehearsal, err = r.n.rehearse(p, whole, []string{r.name}, unheard{}); err != nil {
+	if v.rehearsal, err = r.node.rehearse(p, whole, []string{r.name}, unheard{}); err != nil {
 		return nil, err
 	}
 	v.Strategy, r.versions = v.engine.Strategy(r.name), append(r.versions, v)
@@ -176,7 +176,7 @@ func (q *inquiry) replayAlone() (*replay, error) {
 		t = v.rowTime(&q.subject.Event)
 	}
 	if q.own() != 0 {
-		e, err := q.n.Event(q.own())
+		e, err := q.node.Event(q.own())
 		if ignoreMissing(err) != nil {
 			return nil, err
 		}
@@ -198,8 +198,8 @@ func (q *inquiry) replayAlone() (*replay, error) {
 // awaitWide waits for a turn at reading the whole journal.
 func (q *inquiry) awaitWide() (release func(), err error) {
 	select {
-	case q.n.replaying <- struct{}{}:
-		return func() { <-q.n.replaying }, nil
+	case q.node.replaying <- struct{}{}:
+		return func() { <-q.node.replaying }, nil
 	case <-q.ctx.Done():
 		return nil, q.ctx.Err()
 	}
@@ -253,7 +253,7 @@ func (q *inquiry) replayJournal() (*replay, error) {
 func (q *inquiry) origin() (from uint64, changes []alteration, err error) {
 	from, changes = q.start, q.changes
 	if from > 0 { // The event before gives an ordered strategy its clock.
-		err = q.n.store.Search(q.ctx, store.Query{Name: q.input, Status: new(event.Accepted), From: event.Beginning, To: event.End, After: from + 1, Descending: true},
+		err = q.node.store.Search(q.ctx, store.Query{Name: q.input, Status: new(event.Accepted), From: event.Beginning, To: event.End, After: from + 1, Descending: true},
 			func(r *store.Record) bool { from = r.Position - 1; return false })
 	}
 	for i, a := range q.changes {
@@ -287,10 +287,10 @@ func (q *inquiry) end() uint64 {
 
 // feed gives v the journal up to a position, as recovery would.
 func (r *replay) feed(v *traced, until uint64) error {
-	f := r.n.newFeeder(v.upgrades.project, v.engine)
+	f := r.node.newFeeder(v.upgrades.project, v.engine)
 	f.feed(v.Strategy, until)
 	var err error
-	failure := r.n.store.Records(v.Position(), func(record *store.Record) bool {
+	failure := r.node.store.Records(v.Position(), func(record *store.Record) bool {
 		if f.add(record); len(f.records) == 0 {
 			err = r.ctx.Err()
 		}
@@ -315,7 +315,7 @@ func (r *replay) finish(v *traced) {
 // alter returns the version that follows v, which is nil if nothing of it is needed.
 func (r *replay) alter(v *traced, a alteration, from uint64) (*traced, error) {
 	if a.revision == 0 {
-		next, err := r.openFed(r.n.Edition().RevisionAt(a.position))
+		next, err := r.openFed(r.node.Edition().RevisionAt(a.position))
 		if err == nil {
 			next.Mark(a.position, event.Beginning)
 		}

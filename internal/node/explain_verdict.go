@@ -58,7 +58,7 @@ func (r *replay) conclude(e *Explanation) error {
 	}
 	e.Turns, e.Emitted, e.Caveat = r.turns, emitted, r.caveat
 	e.Outcome, e.Message = r.outcome()
-	e.SecretTimes = slices.ContainsFunc(r.n.Edition().shapes.byNumber, func(d *event.Definition) bool {
+	e.SecretTimes = slices.ContainsFunc(r.node.Edition().shapes.byNumber, func(d *event.Definition) bool {
 		return d.Sensitive(d.TimeSlot) && last.Reads(d.Name)
 	})
 	return r.disownRehearsed(last)
@@ -121,7 +121,7 @@ func (q *inquiry) add(had *recorded, r *store.Record) (err error) {
 		}
 	case (r.Kind == store.Event || r.Kind == unseen) && makerOf(r) == Strategy:
 		e := new(Stored)
-		if err = q.n.readEvent(r, e); err == nil && e.Sender().Source == q.name {
+		if err = q.node.readEvent(r, e); err == nil && e.Sender().Source == q.name {
 			had.alerts = append(had.alerts, e)
 		}
 	}
@@ -129,7 +129,7 @@ func (q *inquiry) add(had *recorded, r *store.Record) (err error) {
 }
 
 func (q *inquiry) caused(id uint64) (had recorded, err error) {
-	failure := q.n.store.Caused(id, func(r *store.Record) bool { err = q.add(&had, r); return err == nil })
+	failure := q.node.store.Caused(id, func(r *store.Record) bool { err = q.add(&had, r); return err == nil })
 	return had, cmp.Or(err, failure)
 }
 
@@ -151,7 +151,7 @@ func (q *inquiry) recordOf(t *strategy.Turn) (had recorded, err error) {
 		alerts.Reference = t.Key.String()
 	}
 	for _, query := range []store.Query{alerts, repeats} {
-		failure := q.n.store.Search(q.ctx, query, func(r *store.Record) bool {
+		failure := q.node.store.Search(q.ctx, query, func(r *store.Record) bool {
 			var one recorded
 			switch err = q.add(&one, r); {
 			case err != nil:
@@ -187,7 +187,7 @@ func (r *replay) disownRehearsed(v *traced) error {
 				if m.EventID == 0 || m.EventID > r.rehearsed+1 {
 					continue
 				}
-				e, err := r.n.Event(m.EventID)
+				e, err := r.node.Event(m.EventID)
 				if ignoreMissing(err) != nil {
 					return err
 				}

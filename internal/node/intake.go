@@ -208,10 +208,10 @@ func (n *Node) checkReplaced(submissions []Submission) error {
 			return err
 		}
 		if old.Status != event.Rejected && old.Status != event.Errored {
-			return refuse(ErrConflict, "event %d has the status %s: only one that is rejected or in error can be sent again", id, old.Status)
+			return Refuse(ErrConflict, "event %d has the status %s: only one that is rejected or in error can be sent again", id, old.Status)
 		}
 		if by := n.tx.Get(newKey(resolutionKey).number(id)); by != nil || seen[id] {
-			return refuse(ErrConflict, "event %d has been sent again already: see its trail", id)
+			return Refuse(ErrConflict, "event %d has been sent again already: see its trail", id)
 		}
 		if seen == nil {
 			seen = map[uint64]bool{}

@@ -112,3 +112,14 @@ func eachJSON[T any](n *Node, prefix key, visit func(k []byte, v *T)) error {
 	}
 	return err
 }
+
+func (n *Node) getJSON(k key, v any) (found bool, err error) {
+	value, err := n.store.Get(k)
+	if value == nil {
+		return false, err
+	}
+	if err := json.Unmarshal(value, v); err != nil {
+		return false, fmt.Errorf("the stored value under %q is damaged: %w", k, err)
+	}
+	return true, nil
+}

@@ -32,34 +32,6 @@ import (
 	"example.com/eddy/internal/store"
 )
 
-// The kinds of error that callers can act on. Test for them with [errors.Is].
-var (
-	ErrNotFound   = errors.New("not found")
-	ErrConflict   = errors.New("conflict")
-	ErrInvalid    = errors.New("invalid")
-	ErrOverloaded = refuse(errors.New("overloaded"), "more is being sent than can be stored: send it again in a moment")
-	// ErrChanged says that nothing was done, because it was prepared for a definition that has changed since.
-	ErrChanged  = refuse(ErrConflict, "the definition has just changed: send it again")
-	ErrDiskFull = errors.New("disk full")
-	ErrClosed   = errors.New("the server is stopping")
-)
-
-// refusal is an error of one of those kinds, in words of its own.
-type refusal struct {
-	kind error
-	text string
-}
-
-func (r *refusal) Error() string { return r.text }
-func (r *refusal) Unwrap() error { return r.kind }
-
-func refuse(kind error, format string, args ...any) error {
-	return &refusal{kind, fmt.Sprintf(format, args...)}
-}
-
-// Refuse returns an error of a kind such as [ErrConflict], in words of its own.
-func Refuse(kind error, format string, args ...any) error { return refuse(kind, format, args...) }
-
 // Defaults of [Options].
 const (
 	DefaultMaxState = 4 << 30
@@ -170,7 +142,7 @@ type Node struct {
 // have no mistakes, and starts running.
 func Open(p *project.Project, options Options) (*Node, error) {
 	return OpenWith(options, func(*Node) (Change, error) {
-		return Change{Project: p, Authorship: Authorship{Author: "eddy", Comment: "at start, from its file"}, Links: options.Links}, nil
+		return Change{Project: p, Authorship: Authorship{Author: ServerActor, Comment: "at start, from its file"}, Links: options.Links}, nil
 	})
 }
 

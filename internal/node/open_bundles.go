@@ -116,9 +116,9 @@ func (n *Node) CloseBundle(actor, agent string, id uint64) error {
 		q := n.queue(agent)
 		switch {
 		case n.tx.Get(newKey(memberKey, agent).with(k).number(id)) == nil:
-			return refuse(ErrNotFound, "%s has no open bundle %d: it may have just ended", agent, id)
+			return Refuse(ErrNotFound, "%s has no open bundle %d: it may have just ended", agent, id)
 		case q.agent == nil:
-			return refuse(ErrConflict, "the project no longer has %s, so its bundles wait: put it back first", agent)
+			return Refuse(ErrConflict, "the project no longer has %s, so its bundles wait: put it back first", agent)
 		}
 		n.audit(actor, "bundle.close", agent, fmt.Sprint("bundle ", id))
 		n.endBundle(q, k)

@@ -18,7 +18,7 @@ type rehearsal struct {
 	engine *engine.Engine
 	// position is the last record that it has had, and bytes the size of all that it has read.
 	position, bytes uint64
-	read            map[string]*tally // By the events that its strategies read.
+	read            map[string]*inputCount // By the events that its strategies read.
 	// cues are still to come, the first last. passedBy counts, by strategy, its events since its stop.
 	cues     []cue
 	passedBy map[string]uint64
@@ -30,13 +30,13 @@ type rehearsal struct {
 	at       uint64                // The record that the engine has reached.
 	backlogs map[string]event.Time // As they stand there.
 	upgrades upgrades
-	tallies  []*tally      // By the numbers of a batch's wanted events.
+	counts   []*inputCount // By the numbers of a batch's wanted events.
 	events   []event.Event // The next few, so that their state can be fetched at once.
 	err      error
 }
 
-// tally counts the accepted events of one name that are stored.
-type tally struct {
+// inputCount counts the accepted events of one name that are stored.
+type inputCount struct {
 	count  uint64
 	oldest event.Time // By arrival, or event.End.
 }
@@ -66,12 +66,12 @@ func (n *Node) rehearse(p *project.Project, whole *engine.Engine, names []string
 			involved = append(involved, up.Name)
 		}
 	}
-	r := &rehearsal{node: n, engine: whole.Apart(p, involved, sink), read: map[string]*tally{}, passedBy: map[string]uint64{}}
+	r := &rehearsal{node: n, engine: whole.Apart(p, involved, sink), read: map[string]*inputCount{}, passedBy: map[string]uint64{}}
 	r.upgrades, r.backlogs = n.newUpgrades(p, r.engine), map[string]event.Time{}
 	for _, s := range r.engine.Strategies() {
 		s.Rehearse()
 		for _, in := range s.Inputs() {
-			r.read[in.Event.Name] = &tally{oldest: event.End}
+			r.read[in.Event.Name] = &inputCount{oldest: event.End}
 		}
 	}
 	for _, def := range p.Tables {
@@ -94,7 +94,7 @@ func (n *Node) rehearseRevision(revision uint64, names []string, sink engine.Sin
 	}
 	for _, name := range names {
 		if whole.Strategy(name) == nil {
-			return nil, refuse(ErrNotFound, "revision %d has no strategy %.100q", revision, name)
+			return nil, Refuse(ErrNotFound, "revision %d has no strategy %.100q", revision, name)
 		}
 	}
 	return n.rehearse(p, whole, names, sink)
@@ -170,9 +170,9 @@ func (r *rehearsal) run(ctx context.Context, until uint64) error {
 
 // play gives the engine a batch, which it leaves as it is.
 func (r *rehearsal) play(b *batch) {
-	r.bytes, r.tallies = r.bytes+b.bytes, r.tallies[:0]
+	r.bytes, r.counts = r.bytes+b.bytes, r.counts[:0]
 	for _, w := range b.wanted {
-		r.tallies = append(r.tallies, r.read[w.name])
+		r.counts = append(r.counts, r.read[w.name])
 	}
 	stored, signals, events := b.events, b.signals, r.events[:0]
 	for i := range b.entries {
@@ -182,9 +182,9 @@ func (r *rehearsal) play(b *batch) {
 		}
 		r.engine.Rehearse(record.position, record.arrival)
 		r.at = record.position
-		read := record.wanted >= 0 && r.tallies[record.wanted] != nil
+		read := record.wanted >= 0 && r.counts[record.wanted] != nil
 		if read {
-			r.count(b.wanted[record.wanted].name, r.tallies[record.wanted], record.arrival)
+			r.count(b.wanted[record.wanted].name, r.counts[record.wanted], record.arrival)
 		}
 		switch {
 		case record.event:
@@ -217,7 +217,7 @@ func (r *rehearsal) fetch(stored []shaped) []event.Event {
 	return r.events
 }
 
-func (r *rehearsal) count(name string, read *tally, arrival event.Time) {
+func (r *rehearsal) count(name string, read *inputCount, arrival event.Time) {
 	if read.count, read.oldest = read.count+1, min(read.oldest, arrival); len(r.passedBy) == 0 {
 		return
 	}

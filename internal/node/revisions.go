@@ -1,7 +1,6 @@
 package node
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -41,24 +40,13 @@ type Version struct {
 
 func (v Version) key() key { return newKey(definitionKey, v.Kind, v.Name).number(v.Number) }
 
-func (n *Node) getJSON(k key, v any) (found bool, err error) {
-	value, err := n.store.Get(k)
-	if value == nil {
-		return false, err
-	}
-	if err := json.Unmarshal(value, v); err != nil {
-		return false, fmt.Errorf("the stored value under %q is damaged: %w", k, err)
-	}
-	return true, nil
-}
-
 // Revision returns the revision of that number.
 func (n *Node) Revision(number uint64) (*Revision, error) {
 	r := new(Revision)
 	if found, err := n.getJSON(newKey(revisionKey).number(number), r); found || err != nil {
 		return r, err
 	}
-	return nil, refuse(ErrNotFound, "there is no revision %d", number)
+	return nil, Refuse(ErrNotFound, "there is no revision %d", number)
 }
 
 // RevisionAt returns the number of the revision that was in force at a position of the journal. The first stands for all before it too.
@@ -88,7 +76,7 @@ func (n *Node) Versions(kind, name string) (versions []Version, err error) {
 func (n *Node) Text(v Version) (project.Definition, error) {
 	value, err := n.store.Get(v.key())
 	if value == nil && err == nil {
-		err = refuse(ErrNotFound, "the %s %.100q has no version %d", v.Kind, v.Name, v.Number)
+		err = Refuse(ErrNotFound, "the %s %.100q has no version %d", v.Kind, v.Name, v.Number)
 	}
 	if err != nil {
 		return project.Definition{}, err
@@ -183,33 +171,4 @@ func (n *Node) record(r *Revision, edits []project.Definition, next *Edition) {
 	}
 	n.setJSON(newKey(revisionKey).number(r.Number), r)
 	n.setJSON(newKey(contentsKey).number(r.Number), next.Contents)
-}
-
-// Memos are values by name that the node stores for its callers. A nil one deletes.
-type Memos map[string][]byte
-
-func (n *Node) setMemos(memos Memos) {
-	for name, value := range memos {
-		if k := newKey(memoKey).with([]byte(name)); value == nil {
-			n.tx.Delete(k)
-		} else {
-			n.tx.Set(k, value)
-		}
-	}
-}
-
-// Remember stores memos, in one write with an entry of the audit log.
-func (n *Node) Remember(memos Memos, actor, action, target, detail string) error {
-	return n.do(func() error {
-		if n.setMemos(memos); action != "" {
-			n.audit(actor, action, target, detail)
-		}
-		return nil
-	})
-}
-
-// Memos visits those whose names begin with a prefix, in order or in reverse. The value is lent.
-func (n *Node) Memos(prefix string, reverse bool, visit func(name string, value []byte) bool) error {
-	from := newKey(memoKey).with([]byte(prefix))
-	return n.store.Scan(from, from.end(), reverse, func(k, value []byte) bool { return visit(string(k[1:]), value) })
 }

@@ -11,7 +11,7 @@ func (n *Node) RowsNow(t *strategy.Table, def *project.Table) (find func(key []b
 	revised := &revisedTable{}
 	if live := n.Project().Table(t.Name); live == nil || live.Definition() != def.Definition() {
 		if revised, err = reviseTable(n.store.Scan, t, def.Rows); err != nil {
-			return nil, refuse(ErrInvalid, "%v", err)
+			return nil, Refuse(ErrInvalid, "%v", err)
 		}
 	}
 	stored, decode, before := pastOf(n.store.Scan, t), rowDecoder(t), n.Head()+1

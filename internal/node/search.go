@@ -3,7 +3,6 @@ package node
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"example.com/eddy/event"
@@ -43,7 +42,7 @@ func (n *Node) Event(id uint64) (*Stored, error) {
 		return nil, err
 	}
 	if r == nil || r.Kind != store.Event && r.Kind != unseen {
-		return nil, refuse(ErrNotFound, "there is no event %d: it was never stored, or is past its retention", id)
+		return nil, Refuse(ErrNotFound, "there is no event %d: it was never stored, or is past its retention", id)
 	}
 	s := new(Stored)
 	err = n.readEvent(r, s)
@@ -117,13 +116,6 @@ func (n *Node) Notes(ctx context.Context, name string, outcome strategy.Outcome,
 	return n.notes(ctx, store.Query{Tag: outcome.String(), After: before, Descending: true}, func(note Note) bool {
 		return note.Strategy != name || visit(note)
 	})
-}
-
-func ignoreMissing(err error) error {
-	if errors.Is(err, ErrNotFound) {
-		return nil
-	}
-	return err
 }
 
 // holderOfID goes back from an event that is being replaced, through rejected

@@ -100,8 +100,8 @@ func (n *Node) Continue(actor, name string) error {
 		if s.pause == nil {
 			return "", nil
 		}
-		if reason := n.outgrown(s.Strategy); reason != "" {
-			return "", refuse(ErrConflict, "%s cannot continue: %s", name, reason)
+		if reason := n.outgrown(s.MemoryBytes()); reason != "" {
+			return "", Refuse(ErrConflict, "%s cannot continue: %s", name, reason)
 		}
 		s.pause.Stopped, s.pause.Reason = false, ""
 		n.setJSON(newKey(pauseKey, s.Name), s.pause)
@@ -151,10 +151,10 @@ func (n *Node) Advance(actor, name string, t event.Time) error {
 			})
 		}
 		if t > n.engine.Now() {
-			return refuse(ErrInvalid, "%s is in the future, and every event until then would be late: advance to now at most", t)
+			return Refuse(ErrInvalid, "%s is in the future, and every event until then would be late: advance to now at most", t)
 		}
 		if i := slices.IndexFunc(chosen, func(s *running) bool { return s.pause != nil }); i >= 0 && name != "" {
-			return refuse(ErrConflict, "%s is stopped or behind: let it catch up first", chosen[i].Name)
+			return Refuse(ErrConflict, "%s is stopped or behind: let it catch up first", chosen[i].Name)
 		}
 		for _, s := range chosen {
 			if s.Ordered() && s.pause == nil {
@@ -223,11 +223,11 @@ func (n *Node) lag(s *running) uint64 {
 	return lag
 }
 
-// outgrown returns why a strategy may not run, or "".
-func (n *Node) outgrown(s *strategy.Strategy) string {
-	if s.MemoryBytes() <= n.options.MaxState {
+// outgrown returns why a strategy with that much state may not run, or "".
+func (n *Node) outgrown(bytes int64) string {
+	if bytes <= n.options.MaxState {
 		return ""
 	}
 	return fmt.Sprintf("its state of %s is over --max-state, %s: raise that and continue it, or give it `forget` or smaller windows",
-		humanize.IBytes(uint64(s.MemoryBytes())), humanize.IBytes(uint64(n.options.MaxState)))
+		humanize.IBytes(uint64(bytes)), humanize.IBytes(uint64(n.options.MaxState)))
 }

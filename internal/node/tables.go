@@ -6,7 +6,6 @@ import (
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/strategy"
-	"example.com/eddy/internal/suggest"
 )
 
 // writeRow puts a row under a key or, if row is nil, deletes it.
@@ -31,7 +30,7 @@ func (n *Node) Table(name string) (*strategy.Table, error) {
 		return nil, notFound("table", name, names)
 	}
 	if t.Remote {
-		return nil, refuse(ErrConflict, "the table %s lives behind a connection: change its rows there", name)
+		return nil, Refuse(ErrConflict, "the table %s lives behind a connection: change its rows there", name)
 	}
 	return t, nil
 }
@@ -42,10 +41,6 @@ func (n *Node) liveTable(t *strategy.Table) (*strategy.Table, error) {
 		return live, nil
 	}
 	return nil, ErrChanged
-}
-
-func notFound(kind, name string, known []string) error {
-	return refuse(ErrNotFound, "%s", suggest.Unknown(kind, name, known, ""))
 }
 
 // RowWrite is a way to write rows, as the audit log names it.
@@ -64,7 +59,7 @@ func (n *Node) WriteRows(actor string, t *strategy.Table, rows [][]event.Value, 
 	keys := make([][]byte, len(rows))
 	for i, row := range rows {
 		if keys[i], err = t.KeyOf(row); err != nil {
-			return 0, refuse(ErrInvalid, "row %d: %v", i+1, err)
+			return 0, Refuse(ErrInvalid, "row %d: %v", i+1, err)
 		}
 	}
 	if err := n.Ready(); err != nil {
@@ -104,7 +99,7 @@ func allNew(t *strategy.Table, keys [][]byte) error {
 			if len(keys) > 1 {
 				which = fmt.Sprint("the key of row ", i+1)
 			}
-			return refuse(ErrConflict, "a row with %s exists, so nothing was written: change that row, or choose another key", which)
+			return Refuse(ErrConflict, "a row with %s exists, so nothing was written: change that row, or choose another key", which)
 		}
 		seen[string(k)] = true
 	}
@@ -115,7 +110,7 @@ func allNew(t *strategy.Table, keys [][]byte) error {
 func (n *Node) Row(t *strategy.Table, like []event.Value) (row []event.Value, err error) {
 	k, err := t.KeyOf(like)
 	if err != nil {
-		return nil, refuse(ErrInvalid, "%v", err)
+		return nil, Refuse(ErrInvalid, "%v", err)
 	}
 	err = n.do(func() error {
 		t, err := n.liveTable(t)

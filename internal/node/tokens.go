@@ -76,13 +76,13 @@ func NewSecret() string { return "eddy_" + rand.Text() }
 // CreateToken makes a secret stand for t.
 func (n *Node) CreateToken(actor string, t Token, secret string) error {
 	if t.Source != "" && t.Role != SenderRole {
-		return refuse(ErrInvalid, "only a sender can be bound to a source")
+		return Refuse(ErrInvalid, "only a sender can be bound to a source")
 	}
 	return n.do(func() error {
 		hash := digest(sha256.Sum256([]byte(secret)))
 		for other, existing := range n.tokens.byHash {
 			if existing.Name == t.Name || other == hash {
-				return refuse(ErrConflict, "the token %s has that name or secret already: choose another", existing.Name)
+				return Refuse(ErrConflict, "the token %s has that name or secret already: choose another", existing.Name)
 			}
 		}
 		t.Created, t.Revoked = n.engine.Now(), false
@@ -105,7 +105,7 @@ func (n *Node) RevokeToken(actor, name string) error {
 				continue
 			}
 			if !slices.ContainsFunc(all, func(other Token) bool { return other.Name != name && other.Role == Admin && !other.Revoked }) && t.Role == Admin {
-				return refuse(ErrConflict, "%s is the last admin token: create another first", name)
+				return Refuse(ErrConflict, "%s is the last admin token: create another first", name)
 			}
 			t.Revoked = true
 			n.putToken(hash, t)

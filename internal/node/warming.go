@@ -162,19 +162,16 @@ func (w *warming) runTo(ctx context.Context, position uint64) error {
 // measure refuses state that has outgrown its limit, before that takes the server's memory.
 func (w *warming) measure() error {
 	for _, s := range w.fresh {
-		s.manifest = manifest{}                                         // So that the next checkpoint is whole.
-		for s.BeginCheckpoint(false); s.NextChunk(chunkBytes) != nil; { //nolint:revive // The condition does the work.
-		}
-		if err := s.checkSize(); err != nil {
+		if err := s.checkSize(s.Measure()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *warmed) checkSize() error {
-	if reason := s.w.node.outgrown(s.Strategy); reason != "" {
-		return refuse(ErrConflict, "%s cannot be warmed: %s", s.Name, reason)
+func (s *warmed) checkSize(bytes int64) error {
+	if reason := s.w.node.outgrown(bytes); reason != "" {
+		return Refuse(ErrConflict, "%s cannot be warmed: %s", s.Name, reason)
 	}
 	return nil
 }
@@ -218,7 +215,7 @@ func (w *warming) checkpoint() error {
 			return err
 		}
 		s.manifest = c.manifest
-		if err := s.checkSize(); err != nil {
+		if err := s.checkSize(s.MemoryBytes()); err != nil {
 			return err
 		}
 	}

@@ -164,5 +164,5 @@ func (r *Registry) noteApproval() error {
 		action = "approval.on"
 	}
 	value, _ := json.Marshal(now)
-	return r.node.Remember(node.Memos{approvalMemo: value}, ServerActor, action, "", "at start")
+	return r.node.Remember(node.Memos{approvalMemo: value}, node.ServerActor, action, "", "at start")
 }

@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"time"
@@ -176,24 +175,11 @@ func (r *Registry) abandon(c *Change, cause error) {
 	} else {
 		c.State, c.Error = Failed, Summary(cause)
 		r.options.Log.Error("a change has failed, and the project runs as before", "change", c.ID)
-		err = r.save(c, ServerActor, "change.fail", c.Error)
+		err = r.save(c, node.ServerActor, "change.fail", c.Error)
 	}
 	if err != nil {
 		r.options.Log.Error("cannot record the end of a change", "change", c.ID, "error", err)
 	}
-}
-
-// Summary puts an error in one line, which repeats no line of a definition.
-func Summary(err error) string {
-	mistakes, are := errors.AsType[project.Diagnostics](err)
-	if !are || len(mistakes) == 0 {
-		return err.Error()
-	}
-	first := mistakes[0].Pos.String() + ": " + mistakes[0].Message
-	if len(mistakes) > 1 {
-		return fmt.Sprintf("%s (and %d more)", first, len(mistakes)-1)
-	}
-	return first
 }
 
 func (r *Registry) resume(c *Change) {
