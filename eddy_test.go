@@ -92,8 +92,8 @@ func take(t *testing.T, e *eddy.Engine, after uint64, count int, names ...string
 func TestReceiptsAndWaiting(t *testing.T) {
 	e := open(t, t.TempDir(), nil)
 	result, err := e.SendBatch(t.Context(), eddy.Batch{Wait: true, Messages: []eddy.Message{
-		{Event: "Order", Data: order{"1", "ann", "1234567890123456789.000000000000000001"}, Source: "shop", Context: map[string]string{"Priority": "high"}},
-		{Event: "Order", Data: []byte("{\"id\": 1,\n \"who\": \"ann\", \"amount\": 2}"), Source: "shop"},
+		{Event: "Order", Data: order{"1", "c01", "1234567890123456789.000000000000000001"}, Source: "shop", Context: map[string]string{"Priority": "high"}},
+		{Event: "Order", Data: []byte("{\"id\": 1,\n \"who\": \"c01\", \"amount\": 2}"), Source: "shop"},
 		{Event: "Order", Data: map[string]any{"ID": "2"}},
 		{Event: "Order", Data: 7},
 	}})
@@ -109,7 +109,7 @@ func TestReceiptsAndWaiting(t *testing.T) {
 	if must(t, result.Emitted[0].Data.Decode(&total)); total["Sum"] != json.Number("1234567890123456789.000000000000000001") {
 		t.Errorf("emitted %v", total)
 	}
-	if got := take(t, e, 0, 1)[0]; got.Source != "shop" || got.Context["Priority"] != "high" || got.ReferenceValue != "ann" || got.ExternalID != "1" {
+	if got := take(t, e, 0, 1)[0]; got.Source != "shop" || got.Context["Priority"] != "high" || got.ReferenceValue != "c01" || got.ExternalID != "1" {
 		t.Errorf("stored %+v", got)
 	}
 	if _, err := e.Send(t.Context(), "Ordre", nil); !strings.Contains(fmt.Sprint(err), "did you mean") {
@@ -136,7 +136,7 @@ func TestOnlyTheAttemptThatSucceedsPublishes(t *testing.T) {
 		return nil
 	})
 	for i := range 4 {
-		_, err := e.Send(t.Context(), "Order", order{fmt.Sprint(i), "ann", json.Number(fmt.Sprint(i, ".1"))})
+		_, err := e.Send(t.Context(), "Order", order{fmt.Sprint(i), "c01", json.Number(fmt.Sprint(i, ".1"))})
 		must(t, err)
 	}
 	booked := take(t, e, 0, 2, "Booked")
@@ -157,7 +157,7 @@ func TestCloseKeepsAllThatWasAcknowledged(t *testing.T) {
 	for sender := range 8 {
 		senders.Go(func() {
 			for i := 0; ; i++ {
-				if _, err := e.Send(t.Context(), "Order", order{fmt.Sprint(sender, "-", i), "ann", "1"}); err != nil {
+				if _, err := e.Send(t.Context(), "Order", order{fmt.Sprint(sender, "-", i), "c01", "1"}); err != nil {
 					if !errors.Is(err, eddy.ErrClosed) {
 						t.Error(err)
 					}
@@ -186,7 +186,7 @@ func TestCloseKeepsAllThatWasAcknowledged(t *testing.T) {
 	}
 
 	e = open(t, data, nil)
-	_, err := e.Send(t.Context(), "Order", order{"last", "ann", "0.5"})
+	_, err := e.Send(t.Context(), "Order", order{"last", "c01", "0.5"})
 	must(t, err)
 	rest := take(t, e, cursor, int(acknowledged.Load())-seen+1, "Total", "Booked")
 	if got, want := rest[len(rest)-1].Data.String(), fmt.Sprintf(`{"Sum":%d.5}`, acknowledged.Load()); got != want {
@@ -230,7 +230,7 @@ func TestAHandlerThatNeverReturnsIsCalledAgainAfterTheNextOpen(t *testing.T) {
 		return nil
 	})
 	for _, id := range []string{"1", "2"} {
-		_, err := e.Send(t.Context(), "Order", order{id, "ann", "1"})
+		_, err := e.Send(t.Context(), "Order", order{id, "c01", "1"})
 		must(t, err)
 	}
 	first := <-ids

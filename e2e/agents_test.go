@@ -109,9 +109,9 @@ func TestFailedDeliveriesWaitForAnOperator(t *testing.T) {
 	})
 	data := t.TempDir()
 	s := serve(t, project, data, "--log-format", "json")
-	s.post("Order", `[{"Who": "ann", "N": 1, "Card": "4000123412341234"}, {"Who": "ann", "N": 2}, {"Who": "bob", "N": 3}, {"Who": "cy", "N": 4, "Card": "4000-9999"}]`)
+	s.post("Order", `[{"Who": "c01", "N": 1, "Card": "4000123412341234"}, {"Who": "c01", "N": 2}, {"Who": "c02", "N": 3}, {"Who": "c3", "N": 4, "Card": "4000-9999"}]`)
 	s.reaches(2, "agents", "Ship", "failed")
-	wantEqual(t, "attempts, with ann's second order waiting", len(r.at("/ship")), 6)
+	wantEqual(t, "attempts, with c01's second order waiting", len(r.at("/ship")), 6)
 	failed := s.call(http.MethodGet, "/v1/agents/Ship/deliveries?status=failed", "")
 	wantText(t, failed, "the connection Hooks: it answered 500")
 
@@ -177,14 +177,14 @@ do:
 		}
 	})
 	s := serve(t, project, t.TempDir())
-	s.post("Login", `[{"Who": "ann"}, {"Who": "nobody"}, {"Who": "broken"}]`)
+	s.post("Login", `[{"Who": "c01"}, {"Who": "nobody"}, {"Who": "broken"}]`)
 	logins := s.events("event=Login")
-	wantEqual(t, "a hit", string(logins[0].Data), `{"Who":"ann","Customer":{"ID":"ann","Limit":100.1}}`)
+	wantEqual(t, "a hit", string(logins[0].Data), `{"Who":"c01","Customer":{"ID":"c01","Limit":100.1}}`)
 	wantEqual(t, "a miss", string(logins[1].Data), `{"Who":"nobody","Customer":null}`)
 	wantText(t, fmt.Sprint(logins[2].Status, logins[2].Messages), "error[")
 	wantText(t, fmt.Sprint(logins[2].Messages), "the connection Hooks: it answered 503")
 
-	for _, who := range []string{"ann", "bob"} {
+	for _, who := range []string{"c01", "c02"} {
 		wantText(t, s.post("Order?wait=true", `{"Who": "`+who+`", "N": 1}`), `"data":{"Left":99.1}`)
 		wantEqual(t, "questions about "+who, len(r.at("/customers/"+who)), 1)
 	}

@@ -53,11 +53,11 @@ func TestTheCatalogueDescribesWhatEddyTakesAndWrites(t *testing.T) {
 	wantText(t, printed, `"check": "Amount != 13"`)
 	conforms := conformance(t, printed, "")
 
-	least := `{"ID": "p1", "Who": "ann", "Amount": 0.01}`
+	least := `{"ID": "p1", "Who": "c01", "Amount": 0.01}`
 	must(t, conforms(least))
 	s.post(name, least)
-	s.post(name, `{"id": "p2", "Who": "ann", "Amount": "9999999999999999.99", "Count": 9223372036854775807, "Score": 1e-9, "Kind": "cash",
-		"Code": "De1", "Day": "03/04/2026", "Held": "90.5 minutes", "Tags": ["a"], "Payee": {"Name": "Bob"}}`)
+	s.post(name, `{"id": "p2", "Who": "c01", "Amount": "9999999999999999.99", "Count": 9223372036854775807, "Score": 1e-9, "Kind": "cash",
+		"Code": "De1", "Day": "03/04/2026", "Held": "90.5 minutes", "Tags": ["a"], "Payee": {"Name": "Shop"}}`)
 	s.reaches(2, "agents", "Each", "done")
 	s.reaches(2, "agents", "Both", "done")
 	for _, event := range []string{name, "Sums"} {
@@ -92,7 +92,7 @@ func TestTheCatalogueDescribesWhatEddyTakesAndWrites(t *testing.T) {
 	for _, violation := range []string{
 		`"ID": null`, `"ID": "q1"`, `"Who": "a"`, `"Who": "annabel"`, `"Amount": 0.009`, `"Amount": 9999999999999999.991`, `"Amount": true`,
 		`"Count": 1.5`, `"Count": 9223372036854775808`, `"Kind": "cheque"`, `"Day": "soon"`, `"Held": "long"`,
-		`"Tags": ["a", "b", "c"]`, `"Tags": [{}]`, `"Payee": {}`, `"Payee": {"Name": "Bob", "Known": 7}`,
+		`"Tags": ["a", "b", "c"]`, `"Tags": [{}]`, `"Payee": {}`, `"Payee": {"Name": "Shop", "Known": 7}`,
 	} {
 		var fields, change map[string]json.RawMessage
 		must(t, json.Unmarshal([]byte(least), &fields))

@@ -31,15 +31,15 @@ steps:
 emit: {fields: {Total: Total}, once: 1h}
 `
 
-const spent = "ID;Who;Amount;At\n1;ann;60;2026-03-04 10:00\n2;ann;50.5;2026-03-04 11:00\n3;ann;1;2026-03-04 11:30\n4;ann;-1;2026-03-04 12:00\n"
+const spent = "ID;Who;Amount;At\n1;c01;60;2026-03-04 10:00\n2;c01;50.5;2026-03-04 11:00\n3;c01;1;2026-03-04 11:30\n4;c01;-1;2026-03-04 12:00\n"
 
 func TestExplainAnAlertAndASilence(t *testing.T) {
 	t.Parallel()
 	s := serve(t, file(t, "bank.yaml", spending+overLimit), t.TempDir())
 	defer s.stop()
-	s.call(http.MethodPost, "/v1/tables/Limits/rows", `{"Who":"ann","Daily limit":100}`)
+	s.call(http.MethodPost, "/v1/tables/Limits/rows", `{"Who":"c01","Daily limit":100}`)
 	s.client("send", file(t, "pay.csv", spent)).ends(3)
-	s.call(http.MethodPost, "/v1/tables/Limits/rows", `{"Who":"ann","Daily limit":5000}`)
+	s.call(http.MethodPost, "/v1/tables/Limits/rows", `{"Who":"c01","Daily limit":5000}`)
 	var all struct{ Events []struct{ EventID string } }
 	s.get("/v1/events", &all)
 	id := func(i int) string { return all.Events[i].EventID }
@@ -68,7 +68,7 @@ func TestTryAnUnsavedStrategy(t *testing.T) {
 	t.Parallel()
 	s := serve(t, file(t, "bank.yaml", spending), t.TempDir())
 	defer s.stop()
-	s.call(http.MethodPost, "/v1/tables/Limits/rows", `{"Who":"ann","Daily limit":100,"Since":"03/04/2020"}`)
+	s.call(http.MethodPost, "/v1/tables/Limits/rows", `{"Who":"c01","Daily limit":100,"Since":"03/04/2020"}`)
 	args := []string{"trial", "Over", file(t, "pay.csv", spent), "--advance", "1h", "--draft", file(t, "draft.yaml", overLimit)}
 	got := s.client(args...).ends(0).stdout.String()
 	t.Log(got)

@@ -202,7 +202,7 @@ func TestALostAnswerCountsNothingTwice(t *testing.T) {
 		return map[int64]error{1: errors.New("lost")}[batch]
 	})
 	// One line, longer than a chunk, of records that are all alike.
-	record := `{"Who": "ann", "Value": 1, "Time": "2026-03-01", "Note": "` + strings.Repeat("x", 100) + `"}`
+	record := `{"Who": "c01", "Value": 1, "Time": "2026-03-01", "Note": "` + strings.Repeat("x", 100) + `"}`
 	var zipped bytes.Buffer
 	w := gzip.NewWriter(&zipped)
 	fmt.Fprint(w, "["+strings.Repeat(record+",", 4999)+record+"]")
@@ -216,15 +216,15 @@ func TestALostAnswerCountsNothingTwice(t *testing.T) {
 func TestBadRowsAreStoredAndNeverReadAnotherWay(t *testing.T) {
 	t.Parallel()
 	s := serve(t, file(t, "p.yaml", payments), t.TempDir())
-	path := file(t, "in.csv", "Export of March\nwho;value;time;Branch\nann;1.234;2026-03-02;K\xf6ln\nbob;1.5;2026-03-03;x\n\ncy;1,234;2026-03-01;x\n"+
-		"di;-1;2026-03-04;x\ned;1;2026-03-05;x;y\nfay;2,5;soon;x\n")
+	path := file(t, "in.csv", "Export of March\nwho;value;time;Branch\nc01;1.234;2026-03-02;K\xf6ln\nc02;1.5;2026-03-03;x\n\nc3;1,234;2026-03-01;x\n"+
+		"c4;-1;2026-03-04;x\nc5;1;2026-03-05;x;y\nc06;2,5;soon;x\n")
 	s.client("send", path, "--decimal", ",", "--encoding", "windows-1252").ends(3,
 		`in.csv:4: rejected: Value: "1.5"`, "in.csv:7: rejected: Value: ", "in.csv:8: rejected: the row has 5 cells", "in.csv:9: rejected: Time: ",
 		"6 rows = 2 accepted + 0 duplicate + 4 rejected + 0 error; passed over 1 line above the header and 1 empty row")
 	accepted, rejected := s.events("event=Payment&status=accepted"), s.events("event=Payment&status=rejected")
 	wantRows(t, rowsOf(accepted), []string{
-		`Payment 2026-03-01T00:00:00Z {"Who":"cy","Value":1.234,"Time":"2026-03-01T00:00:00Z"}`,
-		`Payment 2026-03-02T00:00:00Z {"Who":"ann","Value":1234,"Time":"2026-03-02T00:00:00Z"}`,
+		`Payment 2026-03-01T00:00:00Z {"Who":"c3","Value":1.234,"Time":"2026-03-01T00:00:00Z"}`,
+		`Payment 2026-03-02T00:00:00Z {"Who":"c01","Value":1234,"Time":"2026-03-02T00:00:00Z"}`,
 	})
 	wantText(t, s.call(http.MethodGet, "/v1/events/"+accepted[1].EventID, ""), "Köln")
 	wantEqual(t, "rejected", len(rejected), 4)
@@ -234,7 +234,7 @@ func TestBadRowsAreStoredAndNeverReadAnotherWay(t *testing.T) {
 	}
 	rejected = s.events("event=Payment&status=rejected")
 	wantEqual(t, "rejected, when each has been sent again as it was", len(rejected), 8)
-	wantText(t, s.call(http.MethodPost, "/v1/events/"+rejected[4].EventID+"/resend", `{"Who": "bob", "Value": 1.5, "Time": "2026-03-03"}`), `"accepted":1`)
+	wantText(t, s.call(http.MethodPost, "/v1/events/"+rejected[4].EventID+"/resend", `{"Who": "c02", "Value": 1.5, "Time": "2026-03-03"}`), `"accepted":1`)
 
 	s.client("send", "Paymnet="+path).ends(2, "did you mean")
 	s.client("send", path, file(t, "other.csv", "Who,Price\n")).ends(1, "other.csv: no header")
@@ -250,7 +250,7 @@ func TestTailGoesOnAcrossARestart(t *testing.T) {
 	pay("earlier")
 	tail := s.client("tail", "--event", "Alert", "--url", g.url)
 	eventually(t, "the tail to start", func() bool { return strings.Contains(tail.stderr.String(), "Following") })
-	for _, who := range []string{"ann", "bob"} { // The first restart comes before the tail has seen any event.
+	for _, who := range []string{"c01", "c02"} { // The first restart comes before the tail has seen any event.
 		s.stop()
 		s = serve(t, project, data)
 		pay(who)

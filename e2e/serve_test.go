@@ -18,7 +18,7 @@ import (
 	"testing"
 )
 
-const onePayment = `{"Who": "ann", "Value": 999, "Time": "2026-03-01"}`
+const onePayment = `{"Who": "c01", "Value": 999, "Time": "2026-03-01"}`
 
 func wantUntouched(t *testing.T, data string) {
 	t.Helper()
@@ -161,7 +161,7 @@ func TestADiskThatFillsLosesNothingAcknowledged(t *testing.T) {
 	eventually(t, "the server to stop", func() bool {
 		noise := make([]byte, 200<<10)
 		rand.Read(noise)
-		if status, _, _ := s.try(http.MethodPost, "/v1/streams/Payment", fmt.Sprintf(`{"Who": "ann", "Value": 1, "Time": "2026-03-01", "Noise": "%x"}`, noise)); status == http.StatusAccepted {
+		if status, _, _ := s.try(http.MethodPost, "/v1/streams/Payment", fmt.Sprintf(`{"Who": "c01", "Value": 1, "Time": "2026-03-01", "Noise": "%x"}`, noise)); status == http.StatusAccepted {
 			acknowledged++
 		}
 		return s.over()

@@ -52,20 +52,20 @@ var restatements = []struct {
 	name, decimal, text string
 	want                []string
 }{
-	{"a decimal comma", ",", "customer;VALUE;Day\nann;1.234;03/04/2026\nbob;1,234;\ncy;NULL;n/a\n", []string{
-		`{"Customer":"ann","Value":1234,"Day":"03/04/2026"}`, `{"Customer":"bob","Value":1.234}`, `{"Customer":"cy","Value":null,"Day":null}`,
+	{"a decimal comma", ",", "customer;VALUE;Day\nc01;1.234;03/04/2026\nc02;1,234;\nc3;NULL;n/a\n", []string{
+		`{"Customer":"c01","Value":1234,"Day":"03/04/2026"}`, `{"Customer":"c02","Value":1.234}`, `{"Customer":"c3","Value":null,"Day":null}`,
 	}},
-	{"undeclared columns", "", "Customer,Note,,Note,Who\nann,a,b,c,d\n", []string{
-		`{"Customer":"ann","Note":"a","column 3":"b","column 4 Note":"c","column 5 Who":"d"}`,
+	{"undeclared columns", "", "Customer,Note,,Note,Who\nc01,a,b,c,d\n", []string{
+		`{"Customer":"c01","Note":"a","column 3":"b","column 4 Note":"c","column 5 Who":"d"}`,
 	}},
-	{"lists and objects", ",", "Customer;Parts;At.Lat\nann;[\"1,234\", 2.5];51,5\nbob;;\n", []string{
-		`{"Customer":"ann","Parts":[1.234, 2.5],"At":{"Lat":51.5}}`, `{"Customer":"bob"}`,
+	{"lists and objects", ",", "Customer;Parts;At.Lat\nc01;[\"1,234\", 2.5];51,5\nc02;;\n", []string{
+		`{"Customer":"c01","Parts":[1.234, 2.5],"At":{"Lat":51.5}}`, `{"Customer":"c02"}`,
 	}},
-	{"an amount that JSON would read", "", "Customer;Value\nann;1.234\n", []string{`!{"Customer":"ann","Value":{"unreadable":"1.234"}}`}},
-	{"the good cells of a bad row", ",", "Customer;Value;Day\nann;1,234;soon\n", []string{`!{"Customer":"ann","Value":1.234,"Day":"soon"}`}},
-	{"rows without cells", "", "Customer,Value\nann,1,2\n\xff,1\n", []string{`!"ann,1,2"`, "!\"\uFFFD,1\""}},
-	{"JSON", ",", `{"who": "ann", "value": "1,234", "x": ["1,2"], "at": {"lat": "2,5"}} {"who":` + "\n", []string{
-		`{"who": "ann", "value": 1.234, "x": ["1,2"], "at": {"lat": 2.5}}`, `!"{\"who\":"`,
+	{"an amount that JSON would read", "", "Customer;Value\nc01;1.234\n", []string{`!{"Customer":"c01","Value":{"unreadable":"1.234"}}`}},
+	{"the good cells of a bad row", ",", "Customer;Value;Day\nc01;1,234;soon\n", []string{`!{"Customer":"c01","Value":1.234,"Day":"soon"}`}},
+	{"rows without cells", "", "Customer,Value\nc01,1,2\n\xff,1\n", []string{`!"c01,1,2"`, "!\"\uFFFD,1\""}},
+	{"JSON", ",", `{"who": "c01", "value": "1,234", "x": ["1,2"], "at": {"lat": "2,5"}} {"who":` + "\n", []string{
+		`{"who": "c01", "value": 1.234, "x": ["1,2"], "at": {"lat": 2.5}}`, `!"{\"who\":"`,
 	}},
 }
 

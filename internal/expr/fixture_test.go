@@ -41,7 +41,7 @@ func fixture() (*expr.Scope, *expr.Env) {
 	add("Amount", decimal("120.5"))
 	add("Count", event.IntValue(7))
 	add("Score", event.FloatValue(0.25))
-	add("Name", text("Zoë"))
+	add("Name", text("Café"))
 	add("Time", event.TimeValue(now))
 	add("Gap", event.DurationValue(90*time.Second))
 	add("Yes", event.BoolValue(true))

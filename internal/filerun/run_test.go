@@ -22,7 +22,7 @@ kind: table
 name: Owners
 key: Card
 fields: {Card: string, Owner: string}
-rows: [{Card: c1, Owner: ann}, {Card: c2, Owner: ann}, {Card: c3, Owner: bob}]
+rows: [{Card: c1, Owner: c01}, {Card: c2, Owner: c01}, {Card: c3, Owner: c02}]
 ---
 kind: event
 name: Tick

@@ -95,7 +95,7 @@ func notesOnRetention(p *project.Project, s *strategy.Strategy) (notes []string)
 	chain, depth := chainOf(s)
 	for _, def := range p.Events {
 		name := def.Name.Value
-		if def.Retention.Set() && def.Retention.Value <= depth && slices.ContainsFunc(chain, func(one *strategy.Strategy) bool { return reads(one, name) }) {
+		if def.Retention.Set() && def.Retention.Value <= depth && slices.ContainsFunc(chain, func(one *strategy.Strategy) bool { return one.Reads(name) }) {
 			notes = append(notes, fmt.Sprintf("%s reaches further back than %s events are kept, so its warming may be partial", s.Name, name))
 		}
 	}

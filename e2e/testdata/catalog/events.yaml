@@ -4,7 +4,7 @@ http:
   url: ${HOOK_URL}
   secret: ${HOOK_SECRET}
 ---
-{kind: table, name: Limits, key: Who, fields: {Who: string, Most: decimal}, rows: [{Who: ann, Most: 10}]}
+{kind: table, name: Limits, key: Who, fields: {Who: string, Most: decimal}, rows: [{Who: c01, Most: 10}]}
 ---
 kind: event
 name: pay:Überweisung
