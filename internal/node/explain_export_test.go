@@ -8,7 +8,7 @@ import (
 
 // ExplainFromTheBeginning is an explanation that takes no short cut.
 func (n *Node) ExplainFromTheBeginning(subject *Stored, name string, alert bool) (*Explanation, error) {
-	q := &inquiry{archive: n.newArchive(), n: n, ctx: context.Background(), name: name, subject: subject, alert: alert, limit: 1000, head: n.Head(), now: n.engine.Now()}
+	q := &inquiry{archive: n.newArchive(), ctx: context.Background(), name: name, subject: subject, alert: alert, limit: 1000, head: n.Head(), now: n.engine.Now()}
 	for _, s := range n.standings() {
 		if s.strategy.Name == name {
 			q.live = &s
