@@ -332,7 +332,7 @@ func TestAShadowIsComparedFromWhenItRan(t *testing.T) {
 	r.send("Payment", `{"Card":"a","Amount":25}`, `{"Card":"a","Amount":26}`)
 	r.wait(time.Second)
 	r.send("Payment", `{"Card":"a","Amount":35}`, `{"Card":"a","Amount":50}`)
-	if _, err := r.Compare(context.Background(), "Trial", "", compare.Always); !errors.Is(err, ErrInvalid) {
+	if _, err := r.Compare(context.Background(), "Trial", "", compare.Always); !errors.Is(err, node.ErrInvalid) {
 		t.Errorf("Trial shares only its from and key with Large, and gives %v", err)
 	}
 	o, err := r.Compare(context.Background(), "Trial", "Large", compare.Always)
