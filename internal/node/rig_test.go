@@ -144,7 +144,7 @@ func (r *rig) setLimit(payload string) {
 	r.must(err)
 	row := make([]event.Value, len(t.Schema))
 	r.must(codec.NewDecoder(t.Schema, nil).JSON([]byte(payload), row))
-	_, err = r.WriteRows("test", t, [][]event.Value{row}, UpsertRows)
+	_, err = r.WriteRows("test", t, [][]event.Value{row}, node.UpsertRows)
 	r.must(err)
 }
 
