@@ -108,13 +108,7 @@ func (s *shape) takePlain(text string, n, i int) (_ *key, member, end int) {
 			i = end
 			continue
 		}
-		end := i + 1 // This is plainEnd, whose call would cost as much as most strings.
-		for ; ; end += 8 {
-			if found := unplain(wordFrom(text, end)); found != 0 {
-				end += bits.TrailingZeros64(found) / 8
-				break
-			}
-		}
+		end := plainEnd(text, i+1)
 		if uint(end) >= uint(len(text)) || text[end] != '"' {
 			return k, k.number, i
 		}
