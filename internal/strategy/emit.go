@@ -35,6 +35,7 @@ func (c *compiler) emit(def *project.Strategy, scope *expr.Scope) {
 		d = c.infer(def, outputs, incomplete)
 	}
 	c.noteSecrets("event", d.Name, d.Payload(), outputs)
+	c.checkReference(def, d, outputs)
 	e.fields = c.fill(d.Payload(), def.Emit.Event, outputs, incomplete || c.Incomplete[d.Name]).merged()
 	e.header = event.Header{Source: c.s.Name, ReferenceKey: c.s.keys.fields, SensitiveReference: c.s.keys.sensitive}
 	e.event = event.Event{Definition: d, Header: &e.header, Data: make([]event.Value, len(d.Fields))}
@@ -46,6 +47,22 @@ func (c *compiler) emit(def *project.Strategy, scope *expr.Scope) {
 	}
 	c.s.Emits = d
 	c.link(e, &e.node)
+}
+
+// checkReference sees that an event's document names no other reference than the key, which would take its place unseen.
+func (c *compiler) checkReference(def *project.Strategy, d *event.Definition, outputs []output) {
+	if d.ReferenceSlot == event.NoSlot || len(def.Key) == 0 || def.Broken {
+		return
+	}
+	field, key := d.Fields[d.ReferenceSlot].Name, c.s.keys.fields
+	given := field
+	if i := slices.IndexFunc(outputs, func(o output) bool { return o.name.Value == field }); i >= 0 && def.Emit.Fields != nil {
+		given = outputs[i].source.Value
+	}
+	if given != key && (len(def.Key) > 1 || given != def.Key[0].Value) {
+		c.Diagnostics.At(def.Key[0], fmt.Sprintf("the event %s has `reference: %s`, but what a strategy emits has the key, %s, as its reference", d.Name, field, key),
+			fmt.Sprintf("remove reference from %s, or make the key and %s the same", d.Name, field))
+	}
 }
 
 // outputs compiles fields or, if that is nil, returns the whole row.
