@@ -199,7 +199,7 @@ func readRecords(in filerun.Input, p payload, take func(line int, data []byte) e
 	restater := source.NewRestater(reader)
 	return source.Each(reader, func(record *codec.Record) error {
 		data, cause := restater.Append(nil, record)
-		if data[0] != '{' {
+		if cause != nil && codec.HidesCause(data) {
 			return fmt.Errorf("line %d: %w", record.Line, cause)
 		}
 		return take(record.Line, data)

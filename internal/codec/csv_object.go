@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,6 +71,14 @@ func (w *Restater) Append(b []byte, record *Record) ([]byte, error) {
 		cause = Problems{"the row would mean something else as JSON: give each field a column of its own"}
 	}
 	return appendString(b, strings.ToValidUTF8(text, "\uFFFD")), cause
+}
+
+// unreadableAmount opens the object that stands for an amount whose dialect is in doubt.
+const unreadableAmount = `{"unreadable":`
+
+// HidesCause reports whether a decoder would refuse a bad record, as restated, for another reason than its own.
+func HidesCause(restated []byte) bool {
+	return restated[0] != '{' || bytes.Contains(restated, []byte(unreadableAmount))
 }
 
 func (w *Restater) object(b []byte, text string) (_ []byte, ok bool) {
@@ -156,7 +165,7 @@ func appendText(b []byte, s *slot, text string, n notation) []byte {
 	for other := range commaOnly + 1 {
 		if _, err := parseScalar(s.field, text, nil, other, nil); err == nil {
 			// It must stay unreadable under any dialect, also when the rest of its row has been corrected.
-			return append(appendString(append(b, `{"unreadable":`...), text), '}')
+			return append(appendString(append(b, unreadableAmount...), text), '}')
 		}
 	}
 	return appendString(b, text)

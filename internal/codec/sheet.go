@@ -109,10 +109,6 @@ func (s *sheet) spell(c *workbook.Cell) (text, problem string) {
 		return c.Text, "holds a number of more than 15 digits, and Excel has dropped the rest: format the column as text, and fill it again"
 	case c.Kind == workbook.Number && readAs(event.Kind.IsNumber):
 		return s.amount(c.Digits), ""
-	case c.Kind == workbook.Number && fields[0].Type.Kind == event.KindTime && fields[0].Format == "":
-		if _, err := parseSpelledTime(c.Text, nil, nil); err != nil { // 20260304 is a date.
-			return c.Text, "holds a bare number for a time: format its cell as a date, or give the field `format: unix` or `unix_ms`"
-		}
 	case c.Kind == workbook.Clock && readAs(func(k event.Kind) bool { return k == event.KindDuration }):
 		return fmt.Sprint(c.Length.Milliseconds(), "ms"), ""
 	case c.Kind == workbook.Date && readsDayBeforeMonth(fields[0].Format):

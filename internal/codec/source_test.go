@@ -208,6 +208,7 @@ func TestRecords(t *testing.T) {
 		},
 		{text: "ID,Value,Note\na,1,\"x\nb,2,12\"\nc,3,\n", want: []string{"2 !2 lines that look like rows", "4 [c, 3, null]"}},
 		{text: "ID,Value,Note\na,1,\"x\nbad\nb,2,12\"\n", schema: fields("ID string"), want: []string{"2 !3 lines that look like rows"}},
+		{text: "At\n46085.4166666667\n1772618400", schema: fields("At time"), want: []string{"2 !format its cell as a date", "3 !format: unix"}},
 		{text: "ID,Value\nNULL,N/A\n", schema: fields("ID string", "Value int?"), want: []string{"2 [NULL, null]"}},
 		{text: "ID\tValue\na\t1.234\nb\t12,5", want: []string{"2 !--decimal", "3 [b, 12.5, null]"}},
 		{text: "ID|Value\na|1.234\nb|1.234.567\n", want: []string{"2 !--decimal", "3 [b, 1234567, null]"}},

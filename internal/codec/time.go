@@ -11,6 +11,7 @@ import (
 var (
 	errNotTime     = errors.New("write it as 2026-03-04T10:00:00Z, or give the field a `format`")
 	errBareNumber  = errors.New("a bare number needs `format: unix` (seconds) or `format: unix_ms` (milliseconds)")
+	errDaySerial   = errors.New("it looks like a spreadsheet's count of days: format its cell as a date, and save the file again")
 	errNoSuchTime  = errors.New("there is no such day or time of day")
 	errZoneName    = errors.New("a zone's abbreviation has several meanings: write an offset such as +01:00, or set the event's `zone`")
 	errSubNanosecs = errors.New("it is finer than a nanosecond: keep 9 digits after the point")
@@ -157,7 +158,7 @@ func (r *timeReader) yearFirstDate() bool {
 // otherDate takes a date that ends in its year or names its month, after any weekday.
 func (r *timeReader) otherDate() error {
 	if _, err := event.ParseDecimal(r.s); err == nil {
-		return errBareNumber
+		return either(countDigits(r.s) == len("46085"), errDaySerial, errBareNumber) // As seconds, it would be 1 January 1970.
 	}
 	if nameIndex(r.word(), weekdays) == 0 {
 		r.i = 0
