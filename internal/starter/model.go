@@ -230,6 +230,9 @@ func (m *model) chooseRoles() {
 	} else if m.time.optional {
 		m.doubt(m.time, "is missing from some rows, which are timed by their arrival. To reject them, make it required.")
 	}
+	if clock := m.best(func(f *field) int { return when(f.clock.all(), 1) }); clock != nil && m.time != nil && !m.time.colon {
+		m.doubt(clock, "is not part of the event's time, which comes from %s alone. For windows shorter than a day, join the two columns in the file.", m.time)
+	}
 	m.key = m.best(func(f *field) int {
 		return when(names(f) && f != m.id, 2*rank(f.inputPath(), referenceNames)+when(f.sensitive, 1))
 	})

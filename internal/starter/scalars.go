@@ -85,6 +85,8 @@ type scalars struct {
 	formats                  map[codec.DateOrder]*timeReading
 	dated                    tally // It is a time, in whichever format.
 	local                    bool  // The first time has no offset.
+	clock                    tally // It is a time of day alone.
+	colon                    bool  // One has a colon, which a date alone has not.
 
 	account tally
 	// rows has the hash of each value's record, if the column's name is that of an id.
@@ -166,7 +168,11 @@ func (r *timeReading) recent() bool {
 	return r.all() && int64(r.first) >= unixFrom.UnixNano() && int64(r.last) < unixTo.UnixNano()
 }
 
+var timeOfDay = regexp.MustCompile(`(?i)^\d?\d:\d\d(:\d\d([.,]\d+)?)?( ?[ap]m)?$`)
+
 func (c *scalars) addTime(line int, text string) {
+	c.colon = c.colon || strings.Contains(text, ":")
+	c.clock.try(line, func() bool { return timeOfDay.MatchString(text) })
 	c.seconds.try(line, func() bool { return c.seconds.read(text) })
 	c.millis.try(line, func() bool { return c.millis.read(text) })
 	c.dated.try(line, func() (dated bool) {

@@ -171,7 +171,8 @@ func (m *model) hasRole(f *field) bool {
 
 func (m *model) sampleValue(f *field, n int) string {
 	switch {
-	case f == m.id:
+	// Without an id, any of these may be made one, and the test must still pass.
+	case f == m.id, m.id == nil && f != m.key && (f.kind == event.KindString || f.kind == event.KindInt):
 		return strconv.Itoa(n)
 	case f == m.amount:
 		return strconv.Itoa(10 * n)
