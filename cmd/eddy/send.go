@@ -1,8 +1,11 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
+	"example.com/eddy/internal/client"
 	"example.com/eddy/internal/codec"
 	"example.com/eddy/internal/filerun"
 	"example.com/eddy/internal/filesend"
@@ -66,5 +69,22 @@ func (f *sendFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if err != nil {
 		return err
 	}
-	return conclude(cmd, summary)
+	err = conclude(cmd, summary)
+	tellWhatWaits(cmd, s.Client)
+	return err
+}
+
+// tellWhatWaits says why a file's last alerts have not come, which eddy run would have printed.
+func tellWhatWaits(cmd *cobra.Command, c *client.Client) {
+	strategies, _ := c.Strategies(cmd.Context()) // A sender may not ask, and the events are stored either way.
+	waits := false
+	for _, s := range strategies {
+		if s.NeedsAdvance {
+			waits = true
+			fmt.Fprintf(cmd.ErrOrStderr(), "%s: %s\n", s.Name, oneLine(s.Message))
+		}
+	}
+	if waits {
+		fmt.Fprintln(cmd.ErrOrStderr(), `If no more such events will come, advance on the console's Flows page, or POST {"to": TIME} to /v1/advance.`)
+	}
 }

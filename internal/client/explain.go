@@ -18,9 +18,12 @@ func (c *Client) Try(ctx context.Context, request any) (json.RawMessage, error) 
 
 // Strategy is what a live strategy reads and emits.
 type Strategy struct {
-	Name, Emits string
-	From        []string
-	Shadow      bool
+	// NeedsAdvance says that it waits for the next batch, as Message tells.
+	NeedsAdvance bool
+	Message      string
+	Name, Emits  string
+	From         []string
+	Shadow       bool
 }
 
 // Strategies returns the live strategies.
