@@ -8,7 +8,7 @@ export default defineConfig({
   globalSetup: "./e2e/setup.ts",
   outputDir:
     process.env.EDDY_RESULTS ?? join(tmpdir(), "eddy-console-results", import.meta.dirname.replace(/\W/g, "-")),
-  workers: 1,
+  workers: 2,
   timeout: 90_000,
   expect: { timeout: 15_000 },
   reporter: "list",

@@ -111,6 +111,7 @@ test.describe("with approval", () => {
 
   test("a change is rejected, edited again and approved, never by its author", async ({ page, eddy, signIn }) => {
     const dialog = page.getByRole("dialog");
+    await eddy.token("author", "checker");
     await signIn("author", "/registry/event/Payment", "maker");
     await fill(page, { Label: "Paymnet" });
     await checkIn(page, "Relabel", "Ask for approval");
@@ -121,6 +122,10 @@ test.describe("with approval", () => {
 
     await signIn("author", first, "maker+laptop");
     await expect(page.getByRole("main").getByRole("button")).toHaveText(["Cancel change"]);
+
+    await signIn("author", first, "newer");
+    await expect(page.getByRole("main").getByRole("button")).toHaveText(["Reject"]);
+    await expect(page.getByText("You cannot approve this change")).toBeVisible();
 
     await signIn("operator", first);
     await expect(page.getByText("Waiting", { exact: true })).toBeVisible();

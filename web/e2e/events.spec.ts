@@ -31,6 +31,7 @@ test("a rejected event is found, corrected and resent, with its markup and digit
   await click(page, "Resend corrected");
   await expect(page.getByText("Amount paid")).toBeVisible();
   await expect(page.getByText("which is accepted")).toBeVisible();
+  await expect(page.getByText("Correct and resend")).toBeHidden();
   await expect(page.getByRole("definition").filter({ hasText: serial })).toBeVisible();
   await expect(page.getByText(markup)).toBeVisible();
   await click(page, "Raw");

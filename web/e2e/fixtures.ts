@@ -60,13 +60,17 @@ export const test = base.extend<Fixtures>({
 });
 
 /** Fails on whatever axe finds serious or critical. */
-export async function expectAccessible(page: Page) {
-  const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+async function expectAccessible(page: Page, onlyRules?: string[]) {
+  const axe = new AxeBuilder({ page }).setLegacyMode();
+  const { violations } = await (onlyRules ? axe.withRules(onlyRules) : axe).analyze();
   const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
   expect(
     serious.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}\n${node.failureSummary}`)),
   ).toEqual([]);
 }
+
+/** The themes differ only in colour, so the other rules are run in one. */
+const colourRules = ["color-contrast", "link-in-text-block"];
 
 const screenshots = process.env.EDDY_SCREENSHOTS ?? join(tmpdir(), "eddy-screenshots");
 
@@ -76,6 +80,6 @@ export async function review(page: Page, name: string) {
     await page.emulateMedia({ colorScheme });
     await expect(page.locator("html")).toHaveAttribute("data-mantine-color-scheme", colorScheme);
     await page.screenshot({ path: join(screenshots, `${name}-${colorScheme}.png`), animations: "disabled" });
-    await expectAccessible(page);
+    await expectAccessible(page, colorScheme === "dark" ? colourRules : undefined);
   }
 }

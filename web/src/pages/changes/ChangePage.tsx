@@ -90,18 +90,20 @@ function Actions({ change, id }: { change: Change; id: string }) {
   );
 }
 
+function whatItWaitsFor({ allowed }: Change) {
+  if (allowed.includes("cancel")) return "Somebody else must approve this change before it goes live.";
+  if (allowed.includes("reject") && !allowed.includes("approve")) {
+    return "You cannot approve this change. That takes a token that is older than it, and an admin's if a topic changes. Nobody can once its author's token is revoked.";
+  }
+  return "This change goes live once it is approved. Read the differences and effects first.";
+}
+
 function Details({ change }: { change: Change }) {
   const [limit, setLimit] = useState(editsAtOnce);
   const { state, author, approver, edits } = change;
   return (
     <>
-      {state === "waiting" && (
-        <Notice>
-          {change.allowed.includes("cancel")
-            ? "Somebody else must approve this change before it goes live."
-            : "This change goes live once it is approved. Read the differences and effects first."}
-        </Notice>
-      )}
+      {state === "waiting" && <Notice>{whatItWaitsFor(change)}</Notice>}
       {change.error && (
         <Notice tone="bad">
           {state === "rejected" && `${change.endedBy} rejected it: `}
