@@ -18,7 +18,7 @@ func TestInstalling(t *testing.T) {
 	run := func(t *testing.T, dir, name string, args ...string) string {
 		t.Helper()
 		cmd := exec.CommandContext(t.Context(), name, args...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOBIN="+filepath.Join(root, "bin"), "GOFLAGS=-buildvcs=auto")
+		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GOBIN="+filepath.Join(root, "bin"), "GOFLAGS="+os.Getenv("GOFLAGS")+" -buildvcs=auto")
 		stdout, _ := succeed(t, cmd)
 		return stdout
 	}
