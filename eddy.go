@@ -187,7 +187,7 @@ func (e *Engine) shutDown() error {
 	e.registry.Close()
 	e.links.Load().topics.Close()
 	for _, outside := range e.used {
-		defer outside.close() //nolint:gocritic // After the node, whose last calls use them.
+		defer outside.close() // After the node, whose last calls use them.
 	}
 	return e.node.Close()
 }

@@ -109,9 +109,11 @@ func sheetHead(from workbook.Sheet) (head string, widest int, err error) {
 		row, err := next()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return "", 0, err
-		} else if row.Cells == nil {
+		}
+		if row.Cells == nil {
 			continue
 		}
 		text, line = append(text, strings.Repeat("\n", row.Number-line-1)...), row.Number

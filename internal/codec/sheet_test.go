@@ -229,7 +229,7 @@ func TestAWorkbookGivesWhatWasTyped(t *testing.T) {
 	}
 	err = codec.ReadWhole(saved.Bytes(), 1<<20, fields("Value decimal", "At time"), berlin, codec.Dialect{}, func(r *codec.Record) error {
 		if got := fmt.Sprint(r.Row); r.Err != nil || got != want[0] {
-			return fmt.Errorf("row %d is %s, %v; want %s", r.Line, got, r.Err, want[0])
+			return fmt.Errorf("row %d is %s, %w; want %s", r.Line, got, r.Err, want[0])
 		}
 		want = want[1:]
 		return nil

@@ -66,7 +66,8 @@ func TestAThresholdOnAPathKeepsEveryWindow(t *testing.T) {
 		"split: {A: [{window: landmark, aggregate: {N: count()}}, {filter: N > 5}], B: [{window: sliding, size: 2, aggregate: {N: count()}}]}",
 		"join: {secondary: [{window: tumbling, size: 2, aggregate: {M: count()}}], primary: [{window: landmark, aggregate: {N: count()}}, {filter: N > 5}]}\n    take: {M: M}",
 	} {
-		text := totals[:strings.Index(totals, "  - {window")] + "  - " + steps + "\n"
+		head, _, _ := strings.Cut(totals, "  - {window")
+		text := head + "  - " + steps + "\n"
 		same(t, steps, newRig(t, text).apply(edited(text, "> 5", "> 6")).Effects, []node.Effect{{Strategy: "Totals", Fate: node.Kept, KeptSteps: []int{1}}})
 	}
 }

@@ -104,7 +104,7 @@ func (k *keyReplay) choosePart() error {
 	if err != nil {
 		return err
 	}
-	p, err := k.projectAt(k.traced.revision)
+	p, err := k.projectAt(k.revision)
 	if err != nil {
 		return err
 	}
@@ -152,7 +152,7 @@ func (k *keyReplay) take(from, until uint64) error {
 		k.give(e)
 		k.ReleaseTo(min(k.Timing().Watermark, limit))
 	}
-	return cmp.Or(k.checkPunctual(slices.DeleteFunc(events, k.onTime)), k.rehearsal.err)
+	return cmp.Or(k.checkPunctual(slices.DeleteFunc(events, k.onTime)), k.err)
 }
 
 // remembers reports whether it is sure, of a punctual event, if `forget` had dropped its key.

@@ -78,7 +78,8 @@ func (d *drawnRule) drawSteps(r *rand.Rand, amount string) {
 	}
 	last := d.steps[len(d.steps)-1]
 	last = last[strings.Index(last, "{Sum")+1:]
-	d.steps = append(d.steps, fmt.Sprintf("let: {Amount%s: %s}", d.name, last[:strings.Index(last, ":")]))
+	result, _, _ := strings.Cut(last, ":")
+	d.steps = append(d.steps, fmt.Sprintf("let: {Amount%s: %s}", d.name, result))
 }
 
 func drawRule(r *rand.Rand, name, from, amount string) *drawnRule {

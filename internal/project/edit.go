@@ -143,7 +143,7 @@ func (a *assembler) uploadedRows(rows *rowSet, text string) {
 		err := decoder.JSON([]byte(record), row)
 		if err == nil {
 			if problems := codec.Complete(rows.Schema, row); len(problems) > 0 {
-				err = codec.Problems(problems)
+				err = problems
 			}
 		}
 		if err := rows.add(row, line, err); err != nil {

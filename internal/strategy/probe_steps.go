@@ -134,7 +134,7 @@ func (p *probe) extent(bounds *window.Bounds) *Extent {
 	e := &Extent{Kind: def.Kind.Value, Size: def.Size.Field, Bounds: bounds}
 	switch {
 	case def.Size.Count > 0:
-		e.Size = english.Plural(int(def.Size.Count), "event", "")
+		e.Size = english.Plural(def.Size.Count, "event", "")
 	case def.Size.Months > 0:
 		e.Size = fmt.Sprint(def.Size.Months, "mo")
 	case def.Size.Length+def.Gap.Value > 0:
