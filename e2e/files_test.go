@@ -44,8 +44,8 @@ func TestEveryReaderOfFilesTakesAWorkbook(t *testing.T) {
 	t.Parallel()
 	tenth, at := 0.1, time.Date(2026, time.March, 4, 10, 0, 0, 0, time.UTC)
 	book := saveWorkbook(t, map[string][][]any{
-		"March": {{"Payments"}, {}, {"id", " Who ", "Value", "Time"}, {"007", "ann", tenth + 0.2, at}},
-		"Rates": {{"Who", "Rate"}, {"ann", 1.234}},
+		"March": {{"Payments"}, {}, {"id", " Who ", "Value", "Time"}, {"007", "c1", tenth + 0.2, at}},
+		"Rates": {{"Who", "Rate"}, {"c1", 1.234}},
 	})
 	project := file(t, "p.yaml", pricedPayments)
 	path := filepath.Join(filepath.Dir(project), "book.xlsx")
@@ -61,7 +61,7 @@ func TestEveryReaderOfFilesTakesAWorkbook(t *testing.T) {
 	s.client("send", path).ends(0, "1 row = 1 accepted")
 	wantRows(t, rowsOf(s.events("event=Priced")), want)
 
-	years := saveWorkbook(t, map[string][][]any{"Old": {{"Who", "Rate"}, {"bob", 1}}, "New": {{"Who", "Rate"}, {"bob", 2.125}}})
+	years := saveWorkbook(t, map[string][][]any{"Old": {{"Who", "Rate"}, {"c2", 1}}, "New": {{"Who", "Rate"}, {"c2", 2.125}}})
 	for route, cause := range map[string]string{"/v1/tables/Rates/rows": "each have the fields", "/v1/streams/Payment": "eddy send"} {
 		status, answer, err := s.try(http.MethodPost, route, years)
 		must(t, err)
@@ -69,7 +69,7 @@ func TestEveryReaderOfFilesTakesAWorkbook(t *testing.T) {
 		wantText(t, answer, cause)
 	}
 	s.call(http.MethodPost, "/v1/tables/Rates/rows?sheet=New", years)
-	wantText(t, s.call(http.MethodGet, "/v1/tables/Rates/rows", ""), `{"Who":"bob","Rate":2.125}`)
+	wantText(t, s.call(http.MethodGet, "/v1/tables/Rates/rows", ""), `{"Who":"c2","Rate":2.125}`)
 }
 
 func TestALateDecimalCommaLetsNoWrongAmountIn(t *testing.T) {
