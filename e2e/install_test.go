@@ -62,8 +62,7 @@ func TestInstalling(t *testing.T) {
 		module := t.TempDir()
 		must(t, os.CopyFS(filepath.Join(module, "examples", "embed"), os.DirFS(filepath.Join(clone, "examples", "embed"))))
 		run(t, module, "go", "mod", "init", "bank.example/cards")
-		run(t, module, "go", "mod", "edit", "-replace", "example.com/eddy="+clone)
-		run(t, module, "go", "get", "example.com/eddy")
-		wantText(t, run(t, module, "go", "run", "./examples/embed"), "blocking c1, which has spent 1200.3")
+		run(t, module, "go", "mod", "edit", "-require", "example.com/eddy@v0.0.0", "-replace", "example.com/eddy="+clone)
+		wantText(t, run(t, module, "go", "run", "-mod=mod", "./examples/embed"), "blocking c1, which has spent 1200.3")
 	})
 }
