@@ -14,6 +14,12 @@ fields: {ID: string, CustomerID: string, Value: decimal, Time: time}
 });
 
 async function addAverage(page: Page, path: string, days: number) {
+  // The server says what the new shape can read only after a name has been begun.
+  let answer = () => {};
+  const typed = new Promise<void>((resolve) => {
+    answer = resolve;
+  });
+  await page.route("**/v1/check", (route) => typed.then(() => route.continue()));
   await addShape(page, `at the start of ${path}`, "Window");
   await expect(page.getByRole("radio", { name: "Sliding" })).toBeChecked();
   await input(page, "Size").fill(`${days} days`);
@@ -22,6 +28,7 @@ async function addAverage(page: Page, path: string, days: number) {
   await input(page, "Name of aggregate 1").fill(`Mean${days}`);
   await choose(page, "Function of aggregate 1", "avg");
   await input(page, "Input of aggregate 1").pressSequentially("Val");
+  answer();
   await page.getByRole("option", { name: /^Value/ }).click();
   await expect(shape(page, `Window: Moving average ${days}`)).toContainText(`Mean${days} = avg(Value)`);
 }

@@ -39,6 +39,7 @@ export function ExpressionInput({ fields, aggregates = false, ...bound }: Props)
           {...{ label, value, marks, placeholder }}
           extensions={colours}
           complete={completions(fields, language, aggregates)}
+          names={fields.map(({ name }) => name).join("\n")}
           onChange={draft.readOnly ? undefined : (text) => store(bound, text)}
         />
       </div>

@@ -4,6 +4,7 @@ import {
   type CompletionSource,
   closeBrackets,
   insertBracket,
+  startCompletion,
 } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { json } from "@codemirror/lang-json";
@@ -30,6 +31,8 @@ interface Props {
   language: "yaml" | "json" | "text" | "line";
   marks?: readonly Mark[];
   complete?: CompletionSource;
+  /** Names that `complete` offers, a line each. If they come after one has been begun, it is offered then. */
+  names?: string;
   placeholder?: string;
   /** More of CodeMirror. It must keep its identity between renders. */
   extensions?: Extension;
@@ -96,6 +99,7 @@ export function Editor({
   language,
   marks,
   complete,
+  names = "",
   placeholder: hint,
   extensions,
   style,
@@ -162,6 +166,14 @@ export function Editor({
       ),
     );
   }, [view, marks]);
+
+  useEffect(() => {
+    const begun = view?.hasFocus && view.state.wordAt(view.state.selection.main.head);
+    if (!view || !begun) return;
+    const word = view.state.sliceDoc(begun.from, begun.to);
+    const known = names.split("\n");
+    if (!known.includes(word) && known.some((name) => name.startsWith(word))) startCompletion(view);
+  }, [view, names]);
 
   return <div ref={host} style={style} />;
 }
