@@ -30,8 +30,8 @@ require (
 )
 
 require (
-	github.com/aymanbagabas/go-udiff v0.4.2 // indirect
-	github.com/google/renameio/v2 v2.0.2 // indirect
+	github.com/aymanbagabas/go-udiff v0.4.2
+	github.com/google/renameio/v2 v2.0.2
 	github.com/richardlehane/mscfb v1.0.9 // indirect
 	github.com/richardlehane/msoleps v1.0.6 // indirect
 	github.com/tiendc/go-deepcopy v1.7.2 // indirect
