@@ -37,6 +37,8 @@ const look = EditorView.theme({
   ".cm-gutters": { background: "var(--surface)", color: "var(--muted)", border: "none", paddingLeft: "6px" },
   ".cm-placeholder": { color: "var(--muted)" },
   "&.cm-focused .cm-matchingBracket": { background: tint("accent", 20) },
+  // A list that was still being made when the focus left would otherwise stay, over other controls.
+  "&:not(:focus-within) .cm-tooltip-autocomplete": { display: "none" },
   ".cm-tooltip": {
     color: "var(--text)",
     background: "var(--surface)",
