@@ -41,7 +41,7 @@ type Cluster struct {
 }
 
 func (c Cluster) config(options Options) (config cluster.Config, err error) {
-	p := &project.Project{Connections: []*project.Connection{{Endpoint: project.Endpoint{Kafka: &project.Kafka{Brokers: []project.Text{{Value: c.Brokers}}}}}}}
+	p := &project.Project{Connections: []*project.Connection{{Kafka: &project.Kafka{Brokers: []project.Text{{Value: c.Brokers}}}}}}
 	var mistakes project.Diagnostics
 	if slices.Contains([]string{".yaml", ".yml"}, strings.ToLower(filepath.Ext(c.Brokers))) {
 		if p, mistakes, err = project.Load(c.Brokers); err != nil {

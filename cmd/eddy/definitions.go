@@ -60,7 +60,7 @@ func definitionCommands() []*cobra.Command {
 			if err != nil {
 				return client.Change{}, err
 			}
-			return c.Submit(cmd.Context(), submission, []client.Proposal{{Edit: client.Edit{Kind: d.Kind, Name: d.Name, Delete: true}, Base: d.Version}}, false)
+			return c.Submit(cmd.Context(), submission, []client.Proposal{{Kind: d.Kind, Name: d.Name, Delete: true, Base: d.Version}}, false)
 		}),
 	}
 	commands := []*cobra.Command{list, history, rollback, duplicate, remove}

@@ -138,23 +138,24 @@ func (c *Client) refusal(response *http.Response) error {
 	}
 	_ = decode(response.Body, &problem) // A proxy answers in its own way.
 	status := response.StatusCode
-	text := "the server answered " + response.Status
+	var text strings.Builder
+	text.WriteString("the server answered " + response.Status)
 	if detail := cmp.Or(problem.Detail, problem.Title); detail != "" {
-		text += ": " + detail
+		text.WriteString(": " + detail)
 	}
 	for _, one := range problem.Errors {
-		text += "; " + strings.TrimPrefix(one.Location+": "+one.Message, ": ")
+		text.WriteString("; " + strings.TrimPrefix(one.Location+": "+one.Message, ": "))
 	}
 	switch {
 	case status/100 == 3:
-		text += ": redirects are not followed, so give its final URL"
+		text.WriteString(": redirects are not followed, so give its final URL")
 	case status == http.StatusUnauthorized:
-		text += " (check EDDY_TOKEN)"
+		text.WriteString(" (check EDDY_TOKEN)")
 	case status == http.StatusBadRequest && problem.Title == "" && strings.HasPrefix(c.base, "http:"):
-		text += ": if it has TLS, write https://"
+		text.WriteString(": if it has TLS, write https://")
 	}
 	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-	return &failure{text, status == http.StatusTooManyRequests || status >= 500, time.Duration(seconds) * time.Second, problem.Mistakes}
+	return &failure{text.String(), status == http.StatusTooManyRequests || status >= 500, time.Duration(seconds) * time.Second, problem.Mistakes}
 }
 
 func decode(body io.Reader, into any) error {

@@ -111,7 +111,7 @@ func (t *term) barrier(notBefore time.Time) (id uint64, err error) {
 	if now.Before(notBefore) {
 		now = notBefore
 	}
-	return id, t.transact(message{head: head{kind: barrierKind, id: id}, time: now})
+	return id, t.transact(message{kind: barrierKind, id: id, time: now})
 }
 
 func (t *term) Commit(stamp store.Stamp, entry []byte) error {

@@ -78,7 +78,7 @@ type parser struct {
 
 // parse reads all of source. An aggregate may end in a where clause.
 func parse(source string, aggregate bool) (root, where *node, mistakes []Mistake) {
-	p := parser{lexer: lexer{source: source}}
+	p := parser{source: source}
 	if strings.TrimSpace(source) == "" {
 		p.fail(span{0, len(source)}, "the expression is empty", "")
 	}

@@ -43,7 +43,7 @@ func drawLeaf(t *rapid.T, scope *expr.Scope, env *expr.Env) term {
 		v = decimal(rapid.StringMatching(`-?[0-9]{1,19}\.[0-9]{1,18}`).Draw(t, "digits"))
 	}
 	x := term{source: fmt.Sprintf("V%d", len(env.Row)), isInt: v.Kind() == event.KindInt, value: rat(v.String())}
-	scope.Vars = append(scope.Vars, expr.Var{Field: event.Field{Name: x.source, Type: kind(v.Kind())}, Slot: len(env.Row)})
+	scope.Vars = append(scope.Vars, expr.Var{Name: x.source, Type: kind(v.Kind()), Slot: len(env.Row)})
 	switch rapid.IntRange(0, 9).Draw(t, "form") {
 	case 4:
 		v, x.value = event.Value{}, nil

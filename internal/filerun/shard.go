@@ -75,7 +75,7 @@ func (r *Run) runShards(e *epoch) {
 	slices.SortFunc(order, func(a, b int) int { return e.work[b].events - e.work[a].events })
 	for range min(runtime.GOMAXPROCS(0), len(r.shards)) {
 		workers.Go(func() {
-			b := batch{printer: printer{pool: &r.pool}}
+			b := batch{pool: &r.pool}
 			for i := int(next.Add(1)); i <= len(order); i = int(next.Add(1)) {
 				r.shards[order[i-1]].run(e, &e.work[order[i-1]], &b)
 			}

@@ -93,7 +93,7 @@ func (s *Sender) newInput(file filerun.Input) (*input, error) {
 	}
 	schema := def.Schema()
 	in := &input{
-		FileSummary: filerun.FileSummary{Name: file.Name, Event: def.Name}, number: len(s.inputs), time: engine.Epoch,
+		Name: file.Name, Event: def.Name, number: len(s.inputs), time: engine.Epoch,
 		definition: &event.Definition{Fields: schema, Sent: len(schema), IDSlot: schema.Index(def.ID), TimeSlot: schema.Index(def.Time), Zone: zone},
 	}
 	var opening jx.Writer

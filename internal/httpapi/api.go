@@ -11,6 +11,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"maps"
 	"net/http"
 	"runtime"
 	"runtime/debug"
@@ -150,9 +151,7 @@ func (a *API) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x := &exchange{ResponseWriter: w, api: a, operation: "none", control: http.NewResponseController(w)}
 	x.request = r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
 	header := w.Header()
-	for name, values := range securityHeaders {
-		header[name] = values
-	}
+	maps.Copy(header, securityHeaders)
 	if r.ContentLength != 0 { // Even a body that is refused is read for a while.
 		_ = x.control.SetReadDeadline(time.Now().Add(a.limits.stall))
 	}

@@ -114,7 +114,7 @@ func (x *exchange) problem(err error) *Problem {
 	case status == http.StatusInternalServerError:
 		x.api.log.Error("request failed", "operation", x.operation, "error", err)
 	}
-	problem := &Problem{ErrorModel: huma.ErrorModel{Status: status, Title: http.StatusText(status), Detail: err.Error()}}
+	problem := &Problem{Status: status, Title: http.StatusText(status), Detail: err.Error()}
 	if mistakes, ok := errors.AsType[project.Diagnostics](err); ok && len(mistakes) > 0 {
 		problem.Detail, problem.Mistakes = registry.Summary(mistakes), each(mistakes, mistakeOf)
 	}

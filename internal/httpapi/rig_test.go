@@ -156,7 +156,7 @@ func (r *rig) start(definitions string, limit func(*limits, *node.Options)) {
 	if len(mistakes) > 0 {
 		r.t.Fatal(mistakes)
 	}
-	l, options := defaultLimits, node.Options{Store: store.Options{FS: r.disk, Dir: "data", Small: true}, Links: node.Links{Caller: r}}
+	l, options := defaultLimits, node.Options{Store: store.Options{FS: r.disk, Dir: "data", Small: true}, Caller: r}
 	limit(&l, &options)
 	var err error
 	r.node, err = node.Open(p, options)

@@ -133,12 +133,12 @@ do: [{handler: Tell}, {publish: Told}]
 	var tried sync.Map
 	r.options = node.Options{
 		Store: store.Options{FS: vfs.NewMem(), Dir: "data", Small: true}, MaxState: 64 << 10, Rereader: intake.Rereader,
-		Links: node.Links{Caller: callerFunc(func(call *agent.Call) error {
+		Caller: callerFunc(func(call *agent.Call) error {
 			if _, again := tried.LoadOrStore(call.ID, true); !again {
 				return errDown
 			}
 			return nil
-		})},
+		}),
 	}
 	r.open(version(0))
 	var sending, others sync.WaitGroup

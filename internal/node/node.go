@@ -142,7 +142,7 @@ type Node struct {
 // have no mistakes, and starts running.
 func Open(p *project.Project, options Options) (*Node, error) {
 	return OpenWith(options, func(*Node) (Change, error) {
-		return Change{Project: p, Authorship: Authorship{Author: ServerActor, Comment: "at start, from its file"}, Links: options.Links}, nil
+		return Change{Project: p, Author: ServerActor, Comment: "at start, from its file", Links: options.Links}, nil
 	})
 }
 

@@ -44,7 +44,7 @@ func parse(t testing.TB, text string) *project.Project {
 func newRig(t *testing.T, text string, configure ...func(*node.Options)) *rig {
 	r := &rig{t: t}
 	r.options = node.Options{
-		Store: store.Options{FS: vfs.NewCrashableMem(), Dir: "data", Small: true}, Links: node.Links{Caller: r},
+		Store: store.Options{FS: vfs.NewCrashableMem(), Dir: "data", Small: true}, Caller: r,
 		Simulation: &node.Simulation{Now: engine.Epoch}, Rereader: intake.Rereader,
 	}
 	for _, f := range configure {

@@ -148,8 +148,7 @@ func (a advice) Error() string { return a.cause }
 
 // explain splits an error into a diagnostic's message and fix.
 func explain(err error) (message, fix string) {
-	var a advice
-	if errors.As(err, &a) {
+	if a, ok := errors.AsType[advice](err); ok {
 		return a.cause, a.fix
 	}
 	return err.Error(), ""

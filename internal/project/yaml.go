@@ -160,7 +160,7 @@ func parseYAML(text string) (*yaml.Node, error) {
 
 // blankValue replaces the rest of a line, counted from 0, with an empty string.
 func blankValue(text string, line, column int) string {
-	c := cursor{rest: text, Pos: Pos{Column: 1}}
+	c := cursor{rest: text, Column: 1}
 	c.skip(func(rune) bool { return c.Line < line || c.Line == line && c.Column < column })
 	before := text[:len(text)-len(c.rest)]
 	c.skip(func(r rune) bool { return !isLineBreak(r) })
@@ -191,5 +191,5 @@ func (l *loader) separate(root *node) (documents []*node) {
 }
 
 func (n *node) slice(from, to int) *node {
-	return &node{Text: Text{Pos: n.keys[from].Pos}, shape: mapShape, keys: n.keys[from:to], items: n.items[from:to], partial: n.partial}
+	return &node{Pos: n.keys[from].Pos, shape: mapShape, keys: n.keys[from:to], items: n.items[from:to], partial: n.partial}
 }

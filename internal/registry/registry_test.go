@@ -37,8 +37,8 @@ func start(t *testing.T, disk vfs.FS, slow bool) (r *Registry, stop func()) {
 }
 
 var counting = []Proposal{
-	{Definition: project.Definition{Kind: "strategy", Name: "S", Source: "{kind: strategy, name: S, from: E, steps: [{window: sliding, size: 1d, aggregate: {N: count()}}]}"}},
-	{Definition: project.Definition{Kind: "table", Name: "T", Source: "{kind: table, name: T, key: A, fields: {A: int}, file: t.csv}", Rows: "\n{\"A\":7}\n"}},
+	{Kind: "strategy", Name: "S", Source: "{kind: strategy, name: S, from: E, steps: [{window: sliding, size: 1d, aggregate: {N: count()}}]}"},
+	{Kind: "table", Name: "T", Source: "{kind: table, name: T, key: A, fields: {A: int}, file: t.csv}", Rows: "\n{\"A\":7}\n"},
 }
 
 func TestAChangeThatIsCutShortResumes(t *testing.T) {

@@ -39,7 +39,7 @@ func Run(p *project.Project, test *project.Test) project.Diagnostics {
 func begin(p *project.Project, test *project.Test) *run {
 	r := &run{calls: map[string][]observed{}}
 	r.options = node.Options{
-		Store: store.Options{FS: vfs.NewMem(), Dir: "test", Small: true}, Links: node.Links{Caller: r},
+		Store: store.Options{FS: vfs.NewMem(), Dir: "test", Small: true}, Caller: r,
 		Simulation: &node.Simulation{Now: start(p, test), LocalTables: true},
 	}
 	r.open(test.Pos, p)
@@ -161,7 +161,7 @@ func (r *run) act(step *project.TestStep) {
 	case step.Restart:
 		r.open(step.Pos, r.node.Project())
 	case step.Apply != nil:
-		_, err := r.node.Apply(context.Background(), node.Change{Project: step.Apply.Project, Authorship: node.Authorship{Author: actor}, Links: r.options.Links})
+		_, err := r.node.Apply(context.Background(), node.Change{Project: step.Apply.Project, Author: actor, Links: r.options.Links})
 		r.check(step.Pos, err)
 	}
 }

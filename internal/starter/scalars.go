@@ -203,7 +203,7 @@ func (c *scalars) startFormats(text string) {
 			c.formats = map[codec.DateOrder]*timeReading{}
 		}
 		// What has gone before was ISO 8601, which any format reads, or else was missed.
-		c.formats[order] = &timeReading{field: timeField(format), tally: tally{misses: c.dated.misses, missLine: c.dated.missLine}}
+		c.formats[order] = &timeReading{field: timeField(format), misses: c.dated.misses, missLine: c.dated.missLine}
 	}
 }
 

@@ -87,12 +87,11 @@ type builder struct {
 }
 
 func newBuilder(shape shape, number uint64) *builder {
-	return &builder{stripe: noSpan, segment: segment{
+	return &builder{stripe: noSpan,
 		shape: shape, number: number,
 		lastArrival: event.Beginning, times: noSpan, minCause: math.MaxUint64,
 		entries: make([]uint64, 0, 5<<shape.segmentBits/2),
-		table:   newIDTable(shape),
-	}}
+		table:   newIDTable(shape)}
 }
 
 func (b *builder) add(r *Record, stub bool) {

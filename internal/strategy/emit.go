@@ -29,7 +29,7 @@ type output struct {
 func (c *compiler) emit(def *project.Strategy, scope *expr.Scope) {
 	outputs, incomplete := c.outputs(def.Emit.Fields, def.Emit.Event, scope)
 	incomplete = incomplete || def.Broken
-	e := &emitStep{node: node{s: c.s, name: "emit"}}
+	e := &emitStep{s: c.s, name: "emit"}
 	d := c.Events[def.Emit.Event.Value]
 	if d == nil {
 		d = c.infer(def, outputs, incomplete)

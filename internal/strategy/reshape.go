@@ -29,7 +29,7 @@ func Reshape(from, to event.Type) func(event.Value) event.Value {
 			return event.ListValue(items)
 		}
 	}
-	convert, ok := expr.Convert(expr.Read(expr.Var{Field: event.Field{Type: from}}), to)
+	convert, ok := expr.Convert(expr.Read(expr.Var{Type: from}), to)
 	return func(v event.Value) event.Value {
 		switch {
 		case ok:

@@ -12,7 +12,7 @@ import (
 
 // window compiles a window step. One that gives summaries starts a new row.
 func (c *compiler) window(n node, def *project.Window, scope *expr.Scope) *expr.Scope {
-	w := windowStep{groups: groups{node: n, dictionary: newDictionary()}}
+	w := windowStep{node: n, dictionary: newDictionary()}
 	kind := def.Kind.Value
 	after := cloneScope(scope)
 	summarises := kind != "sliding" && kind != "landmark"

@@ -97,7 +97,7 @@ func TestNoCheckInOrLocalEditIsLost(t *testing.T) {
 			f, c, comparison := s.compare(t, dir)
 			switch random.IntN(9) {
 			case 0:
-				checkIn(name, Past{Text: Text{Source: edit(name, s.live(name))}, Author: "api"})
+				checkIn(name, Past{Source: edit(name, s.live(name)), Author: "api"})
 			case 1:
 				if h := s[name]; len(h) > 1 && h[len(h)-2].Source != s.live(name) {
 					checkIn(name, Past{Text: h[len(h)-2].Text, Author: "api"})
@@ -202,7 +202,7 @@ func TestAPullKeepsTheRestOfAFile(t *testing.T) {
 	} {
 		path := filepath.Join(t.TempDir(), "all.yaml")
 		must(t, os.WriteFile(path, []byte(save(before)), 0o600))
-		history := func(was, is string) []Past { return []Past{{Text: Text{Source: was}}, {Text: Text{Source: is}}} }
+		history := func(was, is string) []Past { return []Past{{Source: was}, {Source: is}} }
 		s := server{names[0]: history(a, a+"workers: 1\n"), names[1]: history(b, newB), names[2]: history(c, "")}
 		f, checkout, comparison := s.compare(t, path)
 		outcomes, err := Pull(f, checkout, comparison.Standings, false, false)

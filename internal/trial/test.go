@@ -105,15 +105,15 @@ func (r *run) expectation(emitted [][]event.Value) string {
 // liveRows returns steps that write the rows that were looked up, and whether they hide anything.
 func (r *run) liveRows() (steps []string, hides bool) {
 	for _, t := range r.tables {
-		var rows string
+		var rows strings.Builder
 		for _, row := range t.found {
 			plain, fits := r.disguise(t, row)
 			if hides = hides || !fits || !slices.EqualFunc(plain, row, event.Value.Equal); fits {
-				rows += "      - " + flow(codec.NewEncoder(t.Schema).AppendJSON(nil, plain)) + "\n"
+				rows.WriteString("      - " + flow(codec.NewEncoder(t.Schema).AppendJSON(nil, plain)) + "\n")
 			}
 		}
-		if rows != "" {
-			steps = append(steps, "  - rows: "+t.Name+"\n    data:\n"+rows)
+		if rows.String() != "" {
+			steps = append(steps, "  - rows: "+t.Name+"\n    data:\n"+rows.String())
 		}
 	}
 	return steps, hides
