@@ -1,0 +1,39 @@
+// Package partition says which of a cluster's partitions a thing belongs to. One machine is one partition.
+package partition
+
+import "github.com/cespare/xxhash/v2"
+
+const (
+	// Max is how many partitions a cluster may have.
+	Max = 256
+	// Leader is the partition that decides on definitions and tokens, and reads the project's topics.
+	Leader = 0
+)
+
+// Place is one partition among all. The zero value is the only one.
+type Place struct {
+	Own int
+	// Others is how many there are beside it.
+	Others int
+}
+
+// Count returns how many partitions there are.
+func (p Place) Count() int { return p.Others + 1 }
+
+// Divided reports whether there are others.
+func (p Place) Divided() bool { return p.Others > 0 }
+
+// Of returns the partition of a reference or a key, which go by their text so that equal ones meet. Stored data depends on it.
+func (p Place) Of(text string) int { return int(xxhash.Sum64String(text) % uint64(p.Count())) }
+
+// OfID returns the partition that has given an id.
+func (p Place) OfID(id uint64) int { return int(id % uint64(p.Count())) }
+
+// NextID returns the first id above last that this partition may give.
+func (p Place) NextID(last uint64) uint64 {
+	if p.Others == 0 {
+		return last + 1
+	}
+	count := uint64(p.Count())
+	return last + count - (last+count-uint64(p.Own))%count
+}
