@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 )
 
 // The exit statuses, besides 0.
@@ -77,6 +78,19 @@ func startProfile(path string) (stop func()) {
 	}
 }
 
+// plainSwitches has help list --force, where pflag would write --force[=true|false] for a value with IsBoolFlag.
+func plainSwitches(root *cobra.Command) {
+	usage := root.UsageFunc()
+	root.SetUsageFunc(func(cmd *cobra.Command) error {
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if f.Value.Type() == "bool" {
+				f.Value = struct{ pflag.Value }{f.Value}
+			}
+		})
+		return usage(cmd)
+	})
+}
+
 func main() {
 	root := &cobra.Command{
 		Use:           "eddy",
@@ -92,6 +106,7 @@ func main() {
 	root.AddCommand(initCommand())
 	addVersion(root)
 	addCompletion(root)
+	plainSwitches(root)
 	stopProfile := startProfile(os.Getenv("EDDY_CPU_PROFILE"))
 	cmd, err := root.ExecuteC()
 	stopProfile()

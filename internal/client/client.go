@@ -138,24 +138,23 @@ func (c *Client) refusal(response *http.Response) error {
 	}
 	_ = decode(response.Body, &problem) // A proxy answers in its own way.
 	status := response.StatusCode
-	var text strings.Builder
-	text.WriteString("the server answered " + response.Status)
+	text := "the server answered " + response.Status
 	if detail := cmp.Or(problem.Detail, problem.Title); detail != "" {
-		text.WriteString(": " + detail)
+		text += ": " + detail
 	}
 	for _, one := range problem.Errors {
-		text.WriteString("; " + strings.TrimPrefix(one.Location+": "+one.Message, ": "))
+		text += "; " + strings.TrimPrefix(one.Location+": "+one.Message, ": ")
 	}
 	switch {
 	case status/100 == 3:
-		text.WriteString(": redirects are not followed, so give its final URL")
+		text += ": redirects are not followed, so give its final URL"
 	case status == http.StatusUnauthorized:
-		text.WriteString(" (check EDDY_TOKEN)")
+		text += " (check EDDY_TOKEN)"
 	case status == http.StatusBadRequest && problem.Title == "" && strings.HasPrefix(c.base, "http:"):
-		text.WriteString(": if it has TLS, write https://")
+		text += ": if it has TLS, write https://"
 	}
 	seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
-	return &failure{text.String(), status == http.StatusTooManyRequests || status >= 500, time.Duration(seconds) * time.Second, problem.Mistakes}
+	return &failure{text, status == http.StatusTooManyRequests || status >= 500, time.Duration(seconds) * time.Second, problem.Mistakes}
 }
 
 func decode(body io.Reader, into any) error {

@@ -18,7 +18,7 @@ func CheckFormat(format string) error {
 	if format == "" || format == "unix" || format == "unix_ms" {
 		return nil
 	}
-	var used strings.Builder
+	var used string
 	for _, directive := range directives.FindAllString(format, -1) {
 		last := directive[len(directive)-1:]
 		switch {
@@ -31,13 +31,13 @@ func CheckFormat(format string) error {
 		case len(directive) > 2 && directive != "%:z":
 			return fmt.Errorf("write %%%s instead of %s: it reads numbers with or without padding", last, directive)
 		}
-		used.WriteString(last)
+		used += last
 	}
-	has := func(set string) bool { return strings.ContainsAny(used.String(), set) }
+	has := func(set string) bool { return strings.ContainsAny(used, set) }
 	switch {
 	case !has("cvFDx") && (!has("Yy") || !has("j") && (!has("mBbh") || !has("de"))):
 		return fmt.Errorf(`%q does not give a year, month and day: write a format such as "%%d/%%m/%%Y %%H:%%M", unix or unix_ms`, format)
-	case strings.Count(used.String(), "m") > 1:
+	case strings.Count(used, "m") > 1:
 		return errors.New("%m, the month, stands twice: minutes are %M")
 	case has("Il") && !has("Pp"):
 		return errors.New("%I counts hours to 12 and needs %p for AM or PM: add it, or use %H")

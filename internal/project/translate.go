@@ -73,7 +73,9 @@ func (t *translator) node(y *yaml.Node) *node {
 		y = y.Alias
 	}
 	n := &node{
-		Value: y.Value, Pos: t.pos(y.Line, y.Column), Quoted: y.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0,
+		Value:      y.Value,
+		Pos:        t.pos(y.Line, y.Column),
+		Quoted:     y.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle) != 0,
 		plain:      y.Kind == yaml.ScalarNode && y.Style&^yaml.TaggedStyle == 0,
 		flow:       y.Style&yaml.FlowStyle != 0,
 		idleAnchor: y.Anchor != "" && !t.aliased[y],

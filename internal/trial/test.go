@@ -112,7 +112,7 @@ func (r *run) liveRows() (steps []string, hides bool) {
 				rows.WriteString("      - " + flow(codec.NewEncoder(t.Schema).AppendJSON(nil, plain)) + "\n")
 			}
 		}
-		if rows.String() != "" {
+		if rows.Len() > 0 {
 			steps = append(steps, "  - rows: "+t.Name+"\n    data:\n"+rows.String())
 		}
 	}
