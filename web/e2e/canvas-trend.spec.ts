@@ -1,6 +1,7 @@
 import type { Page } from "@playwright/test";
 import { addShape, advance, button, checkIn, choose, emitted, input, send, settings, shape } from "./canvas";
 import { expect, review, test } from "./fixtures";
+import { write } from "./forms";
 
 test.use({
   project: `
@@ -55,13 +56,13 @@ test("a trend is detected from an empty canvas: on system time in a run, then li
   await review(page, "canvas-join");
   await addShape(page, "after Join", "Filter");
   await input(page, "Label").fill("Trending up");
-  await input(page, "Condition").fill("Trend > 0.15");
+  await write(input(page, "Condition"), "Trend > 0.15");
   await button(page, "Add variables before it").click();
   await input(page, "Name of variable 1").fill("Rise");
-  await input(page, "Value of variable 1").fill("Mean7 - Mean31");
+  await write(input(page, "Value of variable 1"), "Mean7 - Mean31");
   await button(page, "Add variable").click();
   await input(page, "Name of variable 2").fill("Trend");
-  await input(page, "Value of variable 2").fill("Rise / Mean31");
+  await write(input(page, "Value of variable 2"), "Rise / Mean31");
 
   await button(page, "Run").click();
   await send(page, { CustomerID: "C-1042", Value: "20" });
@@ -73,7 +74,7 @@ test("a trend is detected from an empty canvas: on system time in a run, then li
 
   // The run follows the draft.
   await shape(page, "Filter: Trending up").click();
-  await input(page, "Condition").fill("Trend > 0.5");
+  await write(input(page, "Condition"), "Trend > 0.5");
   await expect(shape(page, "Filter: Trending up")).toContainText("Stopped");
   await expect(page.getByRole("heading", { name: "Emitted events (0)" })).toBeVisible();
   await button(page, "Undo").click();

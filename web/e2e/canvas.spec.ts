@@ -1,6 +1,7 @@
 import type { Page } from "@playwright/test";
 import { addShape, advance, button, canvas, checkIn, choose, emitted, input, send, settings, shape } from "./canvas";
 import { expect, review, test } from "./fixtures";
+import { write } from "./forms";
 import type { Server } from "./server";
 
 const strategy = `kind: strategy
@@ -75,7 +76,7 @@ async function pay(eddy: Server, days: number) {
 
 async function setLimit(page: Page, limit: number) {
   await shape(page, "Filter: Over the limit").click();
-  await input(page, "Condition").fill(`Spent > ${limit}`);
+  await write(input(page, "Condition"), `Spent > ${limit}`);
 }
 
 test("the canvas and the YAML edit one text, with its comments, and mistakes show on their shape", async ({
@@ -85,14 +86,14 @@ test("the canvas and the YAML edit one text, with its comments, and mistakes sho
 }) => {
   await signIn("author", path);
   await shape(page, "Window: Last hour").click();
-  await input(page, "Input of aggregate 1").fill("Amont");
+  await write(input(page, "Input of aggregate 1"), "Amont");
   await expect(shape(page, "Window: Last hour")).toContainText("Amont");
   await expect(shape(page, "Window: Last hour")).toHaveAttribute("data-wrong");
   await expect(settings(page).getByText("did you mean Amount?")).toBeVisible();
   await review(page, "canvas-failing");
   await button(page, "Undo").click();
   await expect(shape(page, "Window: Last hour")).not.toHaveAttribute("data-wrong");
-  await input(page, "Condition of aggregate 1").fill("Amount < 9007199254740993");
+  await write(input(page, "Condition of aggregate 1"), "Amount < 9007199254740993");
 
   await tab(page, "YAML");
   await expect(yaml(page)).toContainText("Spent: sum(Amount) where Amount < 9007199254740993");
@@ -109,7 +110,7 @@ test("the canvas and the YAML edit one text, with its comments, and mistakes sho
   );
 
   await tab(page, "YAML");
-  await yaml(page).fill("steps: [");
+  await write(yaml(page), "steps: [");
   await tab(page, "Canvas");
   await expect(page.getByText("The YAML cannot be drawn")).toBeVisible();
 });
@@ -131,9 +132,9 @@ test("shapes are added inside paths, moved with their comments and deleted, by k
   await button(page, "Move it at the start of Large").click();
   await expect(input(page, "Label")).toHaveValue("Not tiny");
   await addShape(page, "at the start of Path2", "Pattern");
-  await input(page, "Condition of stage 1").fill("Amount < 1");
+  await write(input(page, "Condition of stage 1"), "Amount < 1");
   await input(page, "Name of stage 1").fill("Probe");
-  await input(page, "Condition of stage 2").fill("Amount > 100 * Probe.Amount");
+  await write(input(page, "Condition of stage 2"), "Amount > 100 * Probe.Amount");
   await expect(page.getByText(/\d mistake/)).toHaveCount(0);
   await review(page, "canvas-pattern");
 
@@ -141,8 +142,8 @@ test("shapes are added inside paths, moved with their comments and deleted, by k
   await expect(shape(page, "Lookup: Owner")).toBeHidden();
   await addShape(page, "after Over the limit", "Lookup");
   await choose(page, "Table", "Seen");
-  await input(page, "Key: Amount").fill("Spent");
-  await input(page, "Key: Card").fill("Card");
+  await write(input(page, "Key: Amount"), "Spent");
+  await write(input(page, "Key: Card"), "Card");
   await checkIn(page, "Two ways in");
   const text = await saved(eddy);
   expect(text).toMatch(

@@ -1,5 +1,6 @@
 import { LosslessNumber } from "../src/api/json";
 import { expect, review, test } from "./fixtures";
+import { write } from "./forms";
 import { bank, click, confirm, pay, pick, rowsOf } from "./operations";
 
 test.use({ project: bank });
@@ -58,7 +59,7 @@ test("a row of a file is corrected as text", async ({ page, eddy, signIn }) => {
   await eddy.api("POST", "/v1/streams/cards:Payment", "ID,Customer,Amount\np1,C-1,lots\n");
   await signIn("operator", "/events");
   await rowsOf(page, "Events").getByRole("link").click();
-  await page.getByRole("textbox", { name: "The corrected event" }).fill("p1,C-1,12");
+  await write(page.getByRole("textbox", { name: "The corrected event" }), "p1,C-1,12");
   await click(page, "Resend corrected");
   await expect(page.getByText("which is accepted")).toBeVisible();
 });

@@ -11,9 +11,18 @@ export const input = (scope: Scope, label: string) =>
 
 export const button = (scope: Scope, name: string) => scope.getByRole("button", { name, exact: true });
 
+/**
+ * Replaces the text of an input or an editor. Playwright's `fill` selects only in the DOM, which an editor hears of
+ * later: if it redraws first, it puts its own cursor back and the old text stays. The keys reach it at once.
+ */
+export async function write(field: Locator, text: string) {
+  await field.press("ControlOrMeta+a");
+  await field.fill(text);
+}
+
 export async function fill(scope: Scope, values: Record<string, string>) {
   for (const [label, value] of Object.entries(values)) {
-    await input(scope, label).fill(value);
+    await write(input(scope, label), value);
     await input(scope, label).blur();
   }
 }

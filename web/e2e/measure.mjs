@@ -65,7 +65,7 @@ async function opened({ path, content }) {
 /** In the page: the time between frames. @param {number} seconds */
 async function frames(seconds) {
   const gaps = [];
-  for (let last = await new Promise(requestAnimationFrame), end = last + seconds * 1000; last < end; ) {
+  for (let last = await new Promise(requestAnimationFrame), end = last + seconds * 1000; last < end;) {
     const now = await new Promise(requestAnimationFrame);
     gaps.push(now - last);
     last = now;

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect, review, test } from "./fixtures";
-import { add, addFields, button, checkIn, choose, fill, input, openKind, openTab } from "./forms";
+import { add, addFields, button, checkIn, choose, fill, input, openKind, openTab, write } from "./forms";
 
 test.describe("a change of name", () => {
   test.use({
@@ -46,7 +46,7 @@ do: [{publish: ReviewOpened}]
     await fill(page, { "Condition of check 1": "NameTyp != null", "Message of check 1": "NameType: it is missing" });
     await expect(page.locator(".cm-lintRange-error")).toHaveText("NameTyp");
     await review(page, "event-new-mistake");
-    await input(page, "Condition of check 1").clear();
+    await write(input(page, "Condition of check 1"), "");
     await input(page, "Condition of check 1").pressSequentially("NameT");
     await page.getByRole("option", { name: /^NameType/ }).click();
     await page.keyboard.type(" != null");
