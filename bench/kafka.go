@@ -179,7 +179,7 @@ func (t *trial) buildStreams() error {
 	cmd := exec.Command("mvn", "--batch-mode", "--quiet", "compiler:compile", "dependency:copy-dependencies")
 	cmd.Dir = filepath.Join(t.scratch, "streams")
 	if messages, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("cannot build the Kafka Streams job, which needs Java 17 and Maven: %w\n%.4000s", err, messages)
+		return fmt.Errorf("cannot build the Kafka Streams job, which needs Java 25 and Maven 3.10: %w\n%.4000s", err, messages)
 	}
 	return nil
 }
