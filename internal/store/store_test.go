@@ -250,9 +250,21 @@ func TestBackupCutShort(t *testing.T) {
 		_, err := Open(small(unpack(t, archive.Bytes()[:size])))
 		says(t, err, "cut short")
 	}
-	archive.Bytes()[whole/2] ^= 1
-	_, err := Open(small(unpack(t, archive.Bytes())))
-	says(t, err, "damaged")
+	// Inside each file, since the padding between them holds nothing either.
+	rest := bytes.NewReader(archive.Bytes())
+	for entries := tar.NewReader(rest); ; {
+		entry, err := entries.Next()
+		must(t, err)
+		if entry.Name == backupEndFile {
+			break
+		}
+		if entry.Size > 0 {
+			changed := bytes.Clone(archive.Bytes())
+			changed[len(changed)-rest.Len()+int(entry.Size/2)] ^= 1
+			_, err := Open(small(unpack(t, changed)))
+			says(t, err, "damaged")
+		}
+	}
 }
 
 func TestReadersBesideTheWriter(t *testing.T) {
