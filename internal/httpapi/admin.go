@@ -49,12 +49,20 @@ func (a *API) routeAdmin() {
 	handleRaw(a, route{
 		id: "revokeToken", pattern: "DELETE /v1/tokens/{name}", who: admins, summary: "Revoke a token, with its sessions and tails",
 		status: http.StatusNoContent,
-	}, func(x *exchange, in *Named) error { return a.node.RevokeToken(x.token.Name, in.Name) })
+	}, func(x *exchange, in *Named) error {
+		if err := a.node.RevokeToken(x.token.Name, in.Name); err != nil {
+			return err
+		}
+		return a.settle(x.context())
+	})
 	handle(a, route{id: "listAudit", pattern: "GET /v1/audit", who: operators, summary: "Read the audit log"}, a.audit)
 	handleRaw(a, route{
 		id: "getBackup", pattern: "GET /v1/backup", who: admins, summary: "Download a backup of every event acknowledged so far",
 		answers: map[int]content{http.StatusOK: {tarType: {Type: huma.TypeString, Format: "binary"}}},
 	}, func(x *exchange, _ *none) error {
+		if a.mesh.Divided() {
+			return huma.Error409Conflict("a cluster of several partitions has no backup of its own, since Kafka holds its data: docs/cluster.md tells how to copy that")
+		}
 		x.Header().Set("Content-Type", tarType)
 		x.Header().Set("Content-Disposition", `attachment; filename="eddy-backup.tar"`)
 		return a.node.Backup(x.token.Name, x)
@@ -73,6 +81,8 @@ func (a *API) createToken(x *exchange, in *struct{ Body TokenRequest }) (NewToke
 	if err := a.node.CreateToken(x.token.Name, asked, secret); err != nil {
 		return NewToken{}, err
 	}
+	// The secret is shown only now, so it is not withheld for a partition that is away. That takes the token when it is back.
+	_ = a.settle(x.context())
 	created, _ := a.node.Authenticate(secret)
 	return NewToken{tokenOf(created), secret}, nil
 }

@@ -24,7 +24,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"example.com/eddy/internal/intake"
+	"example.com/eddy/internal/mesh"
 	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/partition"
 	"example.com/eddy/internal/registry"
 )
 
@@ -43,6 +45,14 @@ type Options struct {
 	Stage string
 	// Console, if not nil, answers GET and HEAD, without a token, for every path that is not the API's.
 	Console http.Handler
+
+	// Mesh reaches the other partitions, and gets this one's calls. Without one, there are no others.
+	// Any partition's API takes events. All other calls are for that of [partition.Leader], which alone needs a Registry.
+	Mesh *mesh.Mesh
+	// Submit stores events, each in its partition. By default it is the node's.
+	Submit func(context.Context, node.Request) (*node.Result, error)
+	// Settle, if not nil, returns once every partition has taken all that any had committed before.
+	Settle func(context.Context) error
 }
 
 // limits are what tests make smaller.
@@ -73,6 +83,10 @@ type API struct {
 
 	registry *registry.Registry
 
+	mesh   *mesh.Mesh
+	submit func(context.Context, node.Request) (*node.Result, error)
+	settle func(context.Context) error
+
 	mux      *http.ServeMux
 	huma     huma.API
 	metrics  *metrics
@@ -98,7 +112,14 @@ func newAPI(n *node.Node, options Options, l limits) *API {
 	if options.Topics == nil {
 		options.Topics = func() map[string]TopicStats { return map[string]TopicStats{} }
 	}
+	if options.Submit == nil {
+		options.Submit = n.Submit
+	}
+	if options.Settle == nil {
+		options.Settle = func(context.Context) error { return nil }
+	}
 	a := &API{
+		mesh: cmp.Or(options.Mesh, mesh.New(partition.Place{}, nil)), submit: options.Submit, settle: options.Settle,
 		node: n, decoder: intake.For(n), log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), limits: l,
 		mux: http.NewServeMux(), metrics: newMetrics(n, options.Topics), topics: options.Topics, secrecy: node.PerEdition(n, secrecyOf),
 		inFlight: semaphore.NewWeighted(l.inFlightBytes), tails: semaphore.NewWeighted(l.tails),

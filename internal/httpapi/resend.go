@@ -58,7 +58,7 @@ func (a *API) resend(x *exchange, in *resendInput) error {
 	if err != nil {
 		return err
 	}
-	result, err := a.node.Submit(x.context(), node.Request{Submissions: []node.Submission{s}, Wait: in.Wait, Actor: x.token.Name})
+	result, err := a.submit(x.context(), node.Request{Submissions: []node.Submission{s}, Wait: in.Wait, Actor: x.token.Name})
 	if err == nil {
 		x.answerSender(result, &in.Answering)
 	}
@@ -107,7 +107,7 @@ func (a *API) resendPage(x *exchange, hits []hit, resent *Resent, counts *engine
 	if resent.DryRun || request.Submissions == nil {
 		return nil
 	}
-	result, err := a.node.Submit(x.context(), request)
+	result, err := a.submit(x.context(), request)
 	if err != nil {
 		return err
 	}

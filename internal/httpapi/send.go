@@ -133,7 +133,7 @@ func (a *API) send(x *exchange, in *Sending, decode func(body []byte, from intak
 		if err != nil {
 			return err
 		}
-		result, err := a.node.Submit(x.context(), node.Request{Submissions: submissions, History: in.History, Wait: in.Wait})
+		result, err := a.submit(x.context(), node.Request{Submissions: submissions, History: in.History, Wait: in.Wait})
 		if err == nil {
 			x.answerSender(result, &in.Answering)
 		}

@@ -183,7 +183,10 @@ func (a *API) writeRows(x *exchange, name string, key []string, d *Dialect, how 
 		return Written{}, err
 	}
 	existed, err := a.node.WriteRows(x.token.Name, t, rows, how)
-	return Written{len(rows), existed}, err
+	if err != nil {
+		return Written{}, err
+	}
+	return Written{len(rows), existed}, a.settle(x.context())
 }
 
 // A sealer encrypts cursors, which hold a row's key and so may be sensitive. They last until a restart.
