@@ -18,6 +18,8 @@ import (
 	"example.com/eddy/internal/cluster"
 	"example.com/eddy/internal/httpapi"
 	"example.com/eddy/internal/kafka"
+	"example.com/eddy/internal/mesh"
+	"example.com/eddy/internal/partition"
 	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/store"
 )
@@ -32,6 +34,8 @@ type Cluster struct {
 	Brokers string
 	// Name begins the names of the cluster's topics.
 	Name string
+	// Partitions is how many a new cluster has, for good. With zero, that is 16, and one that exists may have any number.
+	Partitions int
 	// Advertise is the URL at which the other nodes reach this one's [Member.ServeHTTP].
 	Advertise string
 	// Secret is the same on all nodes, which know each other by it. A new cluster takes it as its admin token.
@@ -54,7 +58,7 @@ func (c Cluster) config(options Options) (config cluster.Config, err error) {
 		return config, fmt.Errorf("%s must have one connection, and that to kafka", c.Brokers)
 	}
 	config = cluster.Config{
-		Name: c.Name, URL: strings.TrimSuffix(c.Advertise, "/"), Secret: c.Secret, Authorities: c.Authorities,
+		Name: c.Name, Partitions: c.Partitions, URL: strings.TrimSuffix(c.Advertise, "/"), Secret: c.Secret, Authorities: c.Authorities,
 		Dir: cmp.Or(options.Data, DefaultData), Version: Version(), Log: cmp.Or(options.Log, slog.Default()),
 	}
 	if config.Dial, mistakes = kafka.NewDialer(p.Connections[0].At(options.Stage).Kafka, os.LookupEnv); len(mistakes) > 0 {
@@ -90,7 +94,7 @@ func Join(ctx context.Context, path string, options Options, c Cluster) (*Member
 	}
 	m, joined := &Member{}, make(chan struct{})
 	defer close(joined)
-	config.Open = func(dir string, replica store.Replica) (cluster.Owner, error) {
+	config.Open = func(_ context.Context, place partition.Place, dir string, replica store.Replica, network mesh.Network) (cluster.Owner, error) {
 		<-joined
 		e, options := newEngine(options), options
 		e.replica, e.survey, options.Data = replica, m.survey, dir
@@ -102,7 +106,7 @@ func Join(ctx context.Context, path string, options Options, c Cluster) (*Member
 				return nil, errors.Join(err, e.Close())
 			}
 		}
-		return owner{e}, nil
+		return owner{e, mesh.New(place, network)}, nil
 	}
 	if m.member, err = cluster.Join(ctx, config); err != nil {
 		return nil, err
@@ -128,7 +132,17 @@ func (m *Member) survey(ctx context.Context) httpapi.Survey {
 }
 
 // owner is an engine as its cluster sees it.
-type owner struct{ *Engine }
+type owner struct {
+	*Engine
+	mesh *mesh.Mesh
+}
+
+func (o owner) Mesh() *mesh.Mesh { return o.mesh }
+
+func (o owner) Close() error {
+	o.mesh.Close()
+	return o.Engine.Close()
+}
 
 func (o owner) Snapshot(w io.Writer) error { return o.node.Snapshot(w) }
 

@@ -26,6 +26,8 @@ import (
 	"time"
 
 	"example.com/eddy/internal/kafka"
+	"example.com/eddy/internal/mesh"
+	"example.com/eddy/internal/partition"
 	"example.com/eddy/internal/store"
 )
 
@@ -48,8 +50,11 @@ type Config struct {
 	Dir         string
 	Version     string
 	Log         *slog.Logger
-	// Open starts the node on a folder that has all that the cluster has committed.
-	Open func(dir string, replica store.Replica) (Owner, error)
+	// Partitions is how many a new cluster has. If it is not zero, one that exists must have as many.
+	Partitions int
+	// Open starts a partition's node on a folder that has all that the partition has committed. Several may open at once.
+	// It gives up when ctx is done, which is also so once it has returned.
+	Open func(ctx context.Context, place partition.Place, dir string, replica store.Replica, network mesh.Network) (Owner, error)
 
 	limits limits
 }
@@ -77,6 +82,8 @@ var defaultLimits = limits{
 // Owner is a running node with its API.
 type Owner interface {
 	http.Handler
+	// Mesh takes the other partitions' calls. Close closes it.
+	Mesh() *mesh.Mesh
 	// Drain ends its live tails.
 	Drain()
 	// Done is closed when it cannot go on.

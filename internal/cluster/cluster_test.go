@@ -22,6 +22,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"example.com/eddy/event"
+	"example.com/eddy/internal/mesh"
+	"example.com/eddy/internal/partition"
 	"example.com/eddy/internal/store"
 )
 
@@ -93,6 +95,7 @@ func contents(s *store.Store) string {
 	return strings.Join(lines, " ") + "; " + string(last)
 }
 
+func (n *notebook) Mesh() *mesh.Mesh           { return nil }
 func (n *notebook) Drain()                     {}
 func (n *notebook) Done() <-chan struct{}      { return n.done }
 func (n *notebook) Snapshot(w io.Writer) error { return n.store.Backup(w) }
@@ -148,7 +151,7 @@ func (r *rig) tryJoin(dir string) (*testMember, error) {
 	r.Cleanup(server.Close)
 	c := r.config
 	c.URL, c.Dir = server.URL, dir
-	c.Open = func(dir string, replica store.Replica) (Owner, error) {
+	c.Open = func(_ context.Context, _ partition.Place, dir string, replica store.Replica, _ mesh.Network) (Owner, error) {
 		s, err := store.Open(store.Options{Dir: dir, Replica: replica})
 		return &notebook{store: s, replica: replica, done: make(chan struct{})}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/eddy/internal/partition"
 	"example.com/eddy/internal/store"
 )
 
@@ -81,7 +82,9 @@ func (m *Member) takeOver(t *term) (Owner, error) {
 		return nil, err
 	}
 	t.committed = func(stamp store.Stamp) { m.update(func(s *standing) { s.stamp = stamp }) }
-	owner, err := m.Open(m.folder.path(copyDir), t)
+	opening, opened := context.WithCancel(t.ctx)
+	defer opened()
+	owner, err := m.Open(opening, partition.Place{}, m.folder.path(copyDir), t, nil)
 	if err != nil {
 		return nil, t.blame(err)
 	}
