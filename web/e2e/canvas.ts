@@ -5,14 +5,16 @@ import { expect } from "./fixtures";
 export const canvas = (page: Page) => page.getByRole("region", { name: "Canvas" });
 export const settings = (page: Page) => page.getByRole("region", { name: /settings$/ });
 export const runWindow = (page: Page) => page.getByRole("region", { name: "Run window" });
-export const shape = (page: Page, name: string) => canvas(page).getByRole("button", { name, exact: true });
+/** By its kind and title. The rest of its name is what else it shows. */
+export const shape = (page: Page, name: string) =>
+  canvas(page).getByRole("button", { name: new RegExp(`^${name}( |$)`) });
 export const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true });
 export const input = (page: Page, name: string) => settings(page).getByRole("textbox", { name, exact: true });
 export const emitted = (page: Page) => page.getByRole("region", { name: "Emitted events" }).getByRole("listitem");
 
 export async function addShape(page: Page, place: string, kind: string) {
   await button(page, `Add a shape ${place}`).click();
-  await page.getByRole("menuitem", { name: kind, exact: true }).click();
+  await page.getByRole("menuitem").getByText(kind, { exact: true }).click();
   await expect(page.getByRole("region", { name: `${kind} settings` })).toBeVisible();
 }
 

@@ -5,7 +5,7 @@ import { bank, click, confirm, deposit, pay, pick, rowsOf } from "./operations";
 test.use({ project: bank });
 
 const card = (page: Page, name: string) =>
-  page.getByRole("application").getByRole("button", { name: new RegExp(`^${name}(,|$)`) });
+  page.getByRole("application").getByRole("button", { name: new RegExp(`^${name},`) });
 const cards = (page: Page) => page.locator(".react-flow__node");
 const attention = (page: Page) => page.getByRole("region", { name: "Needs attention" });
 

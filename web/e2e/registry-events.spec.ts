@@ -172,8 +172,8 @@ test("markup stays text and numbers keep their digits, in definitions, events an
   await button(page, "Add inner field").click();
   await fill(page, { "Name of field 4.1": "Codes" });
   await choose(page, "Type of field 4.1", "list");
-  await button(page, "Rules of field 4").click();
-  await button(page, "Rules of field 2").click();
+  await page.getByRole("button", { name: "Rules of field 4:" }).click();
+  await page.getByRole("button", { name: "Rules of field 2:" }).click();
   await fill(page, { "Greatest value": "9007199254740993" });
   await checkIn(page, text);
   await openTab(page, "History");

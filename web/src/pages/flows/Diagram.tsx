@@ -1,4 +1,5 @@
 import "@xyflow/react/style.css";
+import { VisuallyHidden } from "@mantine/core";
 import { useElementSize } from "@mantine/hooks";
 import {
   Background,
@@ -34,9 +35,9 @@ const Card = memo(({ data: { part, rate, chosen } }: NodeProps<CardNode>) => {
         className={classes.card}
         style={toneStyle(tone)}
         title={`${label} ${part.name}`}
-        aria-label={[`${label} ${part.name}`, ...flags.map(({ text }) => text)].join(", ")}
         aria-pressed={chosen}
       >
+        <VisuallyHidden>{`${label} ${part.name}, `}</VisuallyHidden>
         <span className={classes.title}>
           <KindIcon kind={part.kind} size={13} />
           <span>{titleOf(part)}</span>
@@ -56,6 +57,7 @@ const Card = memo(({ data: { part, rate, chosen } }: NodeProps<CardNode>) => {
             </span>
           ))}
         </span>
+        <VisuallyHidden>{flags.slice(maxFlags).map(({ text }) => `, ${text}`)}</VisuallyHidden>
       </button>
       <Handle type="source" position={Position.Right} isConnectable={false} className={classes.handle} />
     </>

@@ -165,6 +165,7 @@ function FieldRow({ index, count, ...at }: At & { index: number; count: number }
   const { isShort, type, optional } = typeAt(draft, path);
   const [opened, setOpened] = useState(false);
   const isWrong = !isShort && draft.mistakesAt(path).some((mistake) => mistake.path.length > path.length);
+  const summary = summaryOf(draft, path) || "None";
   return (
     <div>
       <div className={classes.field}>
@@ -190,12 +191,12 @@ function FieldRow({ index, count, ...at }: At & { index: number; count: number }
         <UnstyledButton
           className={classes.summary}
           c={isWrong ? "var(--bad)" : undefined}
-          aria-label={`Rules of ${name}`}
+          aria-label={`Rules of ${name}: ${summary}`}
           aria-expanded={opened}
           onClick={() => setOpened(!opened)}
         >
           <ChevronRight size={13} aria-hidden />
-          <span>{summaryOf(draft, path) || "None"}</span>
+          <span>{summary}</span>
         </UnstyledButton>
         <ItemButtons {...{ draft, path, index, count, name }} />
       </div>

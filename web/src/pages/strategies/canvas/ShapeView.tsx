@@ -1,5 +1,6 @@
+import { VisuallyHidden } from "@mantine/core";
 import { CircleAlert, Split } from "lucide-react";
-import { type KeyboardEvent, useId } from "react";
+import type { KeyboardEvent } from "react";
 import { isNumber, isRecord, stringifyJson } from "@/api";
 import { Tag } from "@/ui";
 import { toneStyle } from "@/ui/tone";
@@ -48,7 +49,6 @@ export function ShapeView({ shape }: { shape: Shape }) {
   const visit = shownOf(visits);
   const wrong = mistakes?.get(shape.id);
   const [title, { name, tone }] = [titleOf(shape), looks[shape.kind]];
-  const body = useId();
 
   function onKeyDown({ key }: KeyboardEvent) {
     if ((key === "Delete" || key === "Backspace") && shape.path[0] === "steps") editing?.remove(shape);
@@ -58,8 +58,6 @@ export function ShapeView({ shape }: { shape: Shape }) {
       type="button"
       className={`nopan ${classes.shape}`}
       style={toneStyle(tone)}
-      aria-label={title === name ? name : `${name}: ${title}`}
-      aria-describedby={`${body}-outcome ${body}`}
       aria-pressed={selected === shape.id}
       data-shape={shape.id}
       data-wrong={wrong && true}
@@ -71,12 +69,13 @@ export function ShapeView({ shape }: { shape: Shape }) {
       onClick={() => onSelect?.(shape.id)}
       onKeyDown={onKeyDown}
     >
+      {title !== name && <VisuallyHidden>{name}: </VisuallyHidden>}
       <span className={classes.head}>
         <ShapeIcon kind={shape.kind} />
         <span className={classes.title} title={title}>
           {title}
         </span>
-        <span id={`${body}-outcome`} className={classes.kind}>
+        <span className={classes.kind}>
           {visit ? (
             <Outcome of={visit.outcome} times={visits?.filter(({ outcome }) => outcome === visit.outcome).length} />
           ) : (
@@ -85,7 +84,7 @@ export function ShapeView({ shape }: { shape: Shape }) {
           )}
         </span>
       </span>
-      <span id={body}>
+      <span>
         {shownLinesOf(shape, visit).map(({ text, code, field }, index) => {
           const value = field === undefined ? undefined : valueAt(visit, field);
           return (

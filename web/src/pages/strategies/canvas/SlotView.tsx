@@ -42,12 +42,7 @@ export function SlotView({ slot, where }: { slot: Slot; where: Where }) {
           </Menu.Target>
           <Menu.Dropdown>
             {stepKinds.map((kind) => (
-              <Menu.Item
-                key={kind}
-                aria-label={looks[kind].name}
-                leftSection={<ShapeIcon kind={kind} />}
-                onClick={() => editing.add(slot, kind)}
-              >
+              <Menu.Item key={kind} leftSection={<ShapeIcon kind={kind} />} onClick={() => editing.add(slot, kind)}>
                 <Text fw={500}>{looks[kind].name}</Text>
                 <Text size="xs" c="dimmed">
                   {looks[kind].does}
