@@ -124,7 +124,7 @@ test("shapes are added inside paths, moved with their comments and deleted, by k
   await shape(page, "Source: Payment").focus();
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
-  await page.getByRole("menuitem", { name: "Split", exact: true }).press("Enter");
+  await page.getByRole("menuitem", { name: /^Split (?!and join)/ }).press("Enter");
   await expect(input(page, "Name of path 1")).toBeFocused();
   await input(page, "Name of path 1").fill("Large");
   await shape(page, "Filter: Not tiny").click();
