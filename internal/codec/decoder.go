@@ -5,8 +5,6 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/go-faster/jx"
-
 	"example.com/eddy/event"
 )
 
@@ -17,7 +15,9 @@ type Decoder struct {
 	notation notation // Of amounts in strings and cells.
 	// noteMark is told of the amounts that pointUntried and pointAssumed single out.
 	noteMark func(comma bool)
-	jx       jx.Decoder
+	// slab is room for unescaped strings. It starts small, and grows with how much has been slabbed.
+	slab    []byte
+	slabbed int
 	report
 }
 
@@ -26,9 +26,11 @@ type shape struct {
 	slots []slot
 	spare slot // It takes the values that no field wants.
 	names names
-	// keys are the members of the last JSON object, which the next most likely repeats.
-	keys []*key
-	// members is how many it had.
+	// keys are those that JSON objects have had, by their leads.
+	keys map[string]*key
+	// start comes before an object's first key, and stranger stands in for those that are not remembered.
+	start, stranger key
+	// members is how many the last object had.
 	members int
 }
 
@@ -72,7 +74,7 @@ func NewDecoder(schema event.Schema, zone *time.Location) *Decoder {
 }
 
 func newShape(schema event.Schema) *shape {
-	s := &shape{slots: make([]slot, len(schema)), names: newNames(schema)}
+	s := &shape{slots: make([]slot, len(schema)), names: newNames(schema), keys: map[string]*key{}}
 	for i := range schema {
 		s.slots[i] = newSlot(&schema[i])
 	}

@@ -180,6 +180,22 @@ func valueEnd(text string, i int) (end int, sound bool) {
 	return i, false
 }
 
+// stringEnd returns the place of the quote that closes the string whose content
+// starts at i, or else of the line break or end of text that cuts it short.
+func stringEnd(text string, i int) int {
+	for i < len(text) {
+		i = plainEnd(text, i)
+		switch c := byteAt(text, i); {
+		case c == '"' || isLineBreak(c):
+			return i
+		case c == '\\' && !isLineBreak(byteAt(text, i+1)):
+			i++
+		}
+		i++
+	}
+	return len(text)
+}
+
 // A seeker looks through a broken record for the start of the next one. Quotes
 // cannot be trusted there, so it goes by layout and brackets: the next record is
 // a brace that starts a line no deeper than the broken one did, or that stands

@@ -20,12 +20,12 @@ func wordAt(text string, i int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), i))[:])
 }
 
-// wordFrom is wordAt for any i, from 0, in a text of eight bytes or more. Zeros follow its end.
-func wordFrom(text string, i int) uint64 {
-	if last := len(text) - 8; i > last {
+// lastWord returns text[i:], which is under eight bytes, and then zeros.
+func lastWord(text string, i int) uint64 {
+	if last := len(text) - 8; last >= 0 {
 		return wordAt(text, last) >> (uint(i-last) * 8)
 	}
-	return wordAt(text, i)
+	return shortWord(text[i:])
 }
 
 // shortWord returns a text of under eight bytes, and then zeros.
@@ -44,15 +44,12 @@ type lead struct {
 	lastAt            int
 }
 
-// set copies text. An empty lead is found nowhere.
+// set copies text, which is not empty.
 func (l *lead) set(text string) {
 	l.text, l.lastAt, l.mask = append(l.text[:0], text...), max(len(text)-8, 0), math.MaxUint64
-	switch {
-	case text == "":
-		l.first, l.mask = 1, 0
-	case len(text) < 8:
+	if len(text) < 8 {
 		l.first, l.last, l.mask = shortWord(text), shortWord(text), 1<<(8*len(text))-1
-	default:
+	} else {
 		l.first, l.last = wordAt(text, 0), wordAt(text, l.lastAt)
 	}
 }
