@@ -23,11 +23,14 @@ const firstSecond, lastSecond = -8520336000, 8835955199
 var ErrTimeRange = errors.New("it is outside the years 1700 to 2249")
 
 // TimeOf converts t, or returns [ErrTimeRange].
-func TimeOf(t time.Time) (Time, error) {
-	if s := t.Unix(); s < firstSecond || s > lastSecond {
+func TimeOf(t time.Time) (Time, error) { return UnixTime(t.Unix(), t.Nanosecond()) }
+
+// UnixTime returns the time that is nanos, from 0 to 999,999,999, into a second since 1970; or [ErrTimeRange].
+func UnixTime(second int64, nanos int) (Time, error) {
+	if second < firstSecond || second > lastSecond {
 		return 0, ErrTimeRange
 	}
-	return Time(t.UnixNano()), nil
+	return Time(second*1e9 + int64(nanos)), nil
 }
 
 // InRange reports whether t is a time that an event can have.

@@ -145,7 +145,7 @@ func (w *Restater) appendCell(b []byte, s *slot, cell string) []byte {
 		}
 	}
 	if s.kind != event.KindString && meansNull(cell) {
-		if _, err := parseScalar(s.field, cell, w.plain.zone, n, nil); err != nil {
+		if _, err := parseScalar(s.field, cell, w.plain.zone, n); err != nil {
 			return append(b, "null"...)
 		}
 	}
@@ -157,13 +157,13 @@ func appendText(b []byte, s *slot, text string, n notation) []byte {
 	if !s.kind.IsNumber() {
 		return appendString(b, text)
 	}
-	if v, err := parseScalar(s.field, text, nil, n, nil); err == nil && v.IsNull() {
+	if v, err := parseScalar(s.field, text, nil, n); err == nil && v.IsNull() {
 		return append(b, "null"...)
 	} else if err == nil {
 		return v.Append(b)
 	}
 	for other := range commaOnly + 1 {
-		if _, err := parseScalar(s.field, text, nil, other, nil); err == nil {
+		if _, err := parseScalar(s.field, text, nil, other); err == nil {
 			// It must stay unreadable under any dialect, also when the rest of its row has been corrected.
 			return append(appendString(append(b, unreadableAmount...), text), '}')
 		}

@@ -1,6 +1,7 @@
 package codec
 
 import (
+	"cmp"
 	"errors"
 	"time"
 	"unicode/utf8"
@@ -44,9 +45,9 @@ type slot struct {
 	constrained bool
 	verbatim    bool // Any text is its value.
 	field       *event.Field
-	object      *shape   // Of an object.
-	item        *slot    // Of a list.
-	day         *lastDay // Of a time.
+	object      *shape    // Of an object.
+	item        *slot     // Of a list.
+	date        *lastDate // Of a time without a format.
 }
 
 // A token is a value's text, before it has a type.
@@ -70,7 +71,7 @@ const (
 // NewDecoder returns a decoder for schema, which must not change afterwards.
 // Times without an offset are in zone; nil is UTC.
 func NewDecoder(schema event.Schema, zone *time.Location) *Decoder {
-	return &Decoder{root: newShape(schema), zone: zone}
+	return &Decoder{root: newShape(schema), zone: cmp.Or(zone, time.UTC)}
 }
 
 func newShape(schema event.Schema) *shape {
@@ -87,7 +88,9 @@ func newSlot(f *event.Field) slot {
 	case event.KindString:
 		s.verbatim = !s.constrained
 	case event.KindTime:
-		s.day = new(lastDay)
+		if f.Format == "" {
+			s.date = new(lastDate)
+		}
 	case event.KindObject:
 		s.object = newShape(f.Type.Fields)
 	case event.KindList:
@@ -154,11 +157,13 @@ func (d *Decoder) value(s *slot, item int) event.Value {
 	case s.form >= formList || s.form == formCell && s.kind >= event.KindList:
 		v, err = d.composite(s, step{field: s.field, item: item})
 	default:
-		if t, ok := s.day.read(s.text); ok {
-			v = event.TimeValue(t)
-		} else {
-			v, err = parseScalar(s.field, s.text, d.zone, d.notation, s.day)
+		if s.date != nil {
+			if t, err := parseSpelledTime(s.text, d.zone, s.date); err == nil {
+				v = event.TimeValue(t)
+				break
+			}
 		}
+		v, err = parseScalar(s.field, s.text, d.zone, d.notation) // It trims the text, and takes a blank for null.
 	}
 	if err == nil && !v.IsNull() && !s.constrained {
 		return v
@@ -172,7 +177,7 @@ func (d *Decoder) settle(s *slot, at step, v event.Value, err error) event.Value
 		if d.noteMark(comma); !comma {
 			d.notation = pointAssumed
 		}
-		v, err = parseScalar(s.field, s.text, d.zone, pointLikely, nil)
+		v, err = parseScalar(s.field, s.text, d.zone, pointLikely)
 	}
 	if err != nil {
 		if v = (event.Value{}); s.form != formCell || !meansNull(s.text) {

@@ -205,11 +205,10 @@ const (
 // TimeFormats returns each `format` that reads text, unless its date starts with a year of four digits.
 // Where the month has a name, there is at most one.
 func TimeFormats(text string) map[DateOrder]string {
-	r := timeReader{s: text}
-	if r.yearFirstDate() {
+	if _, _, _, end := yearFirstDate(text); end >= 0 {
 		return nil
 	}
-	r.i = 0
+	r := timeReader{s: text}
 	_ = r.otherDate() // It stops at the date's end, whether or not that has one reading.
 	dayFirst := formatOf(text, r.i, "%d", "%m")
 	formats := map[DateOrder]string{DayFirst: dayFirst, MonthFirst: formatOf(text, r.i, "%m", "%d")}

@@ -1,7 +1,9 @@
 package codec
 
 import (
+	"cmp"
 	"errors"
+	"math"
 	"strings"
 	"time"
 
@@ -17,9 +19,12 @@ var (
 	errSubNanosecs = errors.New("it is finer than a nanosecond: keep 9 digits after the point")
 )
 
-func parseTime(text, format string, zone *time.Location, last *lastDay) (event.Time, error) {
+// ParseInstant reads a time that needs no zone: one with an offset, or a date, which starts in UTC.
+func ParseInstant(text string) (event.Time, error) { return parseSpelledTime(text, unzoned, nil) }
+
+func parseTime(text, format string, zone *time.Location) (event.Time, error) {
 	if format == "" {
-		return parseSpelledTime(text, zone, last)
+		return parseSpelledTime(text, zone, nil)
 	}
 	t, err := parseFormatted(text, format, zone)
 	// Programs write ISO 8601 whatever the files of the same event hold, and so does Eddy.
@@ -34,45 +39,79 @@ func parseTime(text, format string, zone *time.Location, last *lastDay) (event.T
 // readsDayBeforeMonth reports whether format gives an ISO date another meaning.
 func readsDayBeforeMonth(format string) bool { return strings.Contains(format, "%Y-%d") }
 
+// lastDate is the last date that a field had, as neighbouring records mostly share theirs.
+type lastDate struct {
+	text lead // With the character after it.
+	days int64
+}
+
+// noSuchDay is the number of a day that is well spelled, such as 30 February.
+const noSuchDay = math.MinInt64
+
+// parseSpelledTime reads every spelling that has one reading. last may be nil.
+func parseSpelledTime(text string, zone *time.Location, last *lastDate) (t event.Time, err error) {
+	var days int64
+	var dateEnd int
+	if last != nil && last.text.mask != 0 && last.text.endsAt(text, 0) {
+		days, dateEnd = last.days, len(last.text.text)-1
+	} else if days, dateEnd, err = dateAt(text, last); err != nil {
+		return 0, err
+	}
+	second, nano, i, err := clockAt(text, dateEnd)
+	if err != nil {
+		return 0, err
+	}
+	offset, zoneName := 0, ""
+	if rest := text[i:]; rest == "Z" {
+		zone = time.UTC
+	} else if rest != "" {
+		r := timeReader{s: rest}
+		if rest[0] == 'Z' || !r.zone() || r.i < len(rest) {
+			return 0, errNotTime
+		} else if offset, zoneName = r.offset, r.zoneName; zoneName == "" {
+			zone = time.UTC
+		}
+	}
+	switch wall := days*secondsPerDay + int64(second); {
+	case days == noSuchDay || second < 0:
+		return 0, errNoSuchTime
+	case zone == time.UTC && zoneName == "":
+		return event.UnixTime(wall-int64(offset), nano)
+	case zone == unzoned && dateEnd < len(text):
+		return 0, errNotTime
+	default:
+		return inZone(wall, nano, cmp.Or(zone, time.UTC), zoneName)
+	}
+}
+
+// dateAt reads the date that starts text, as days since 1970. It leaves one that starts with its year in last, if that is not nil.
+func dateAt(text string, last *lastDate) (days int64, end int, err error) {
+	year, month, day, end := yearFirstDate(text)
+	if end < 0 {
+		r := timeReader{s: text}
+		if err := r.otherDate(); err != nil {
+			return 0, 0, err
+		}
+		year, month, day, end, last = r.year, r.month, r.day, r.i, nil
+	}
+	if month < 1 || month > 12 || day < 1 || day > 28 && day > daysIn(year, month) {
+		return noSuchDay, end, nil
+	}
+	if days = epochDays(year, month, day); last != nil && end < len(text) && !isDigit(text[end]) {
+		last.text.set(text[:end+1])
+		last.days = days
+	}
+	return days, end, nil
+}
+
 // A timeReader takes the parts of a time from the front of its text.
 type timeReader struct {
 	s string
 	i int
 
-	year, month, day           int
-	hour, minute, second, nano int
-	offset                     int // Seconds east of UTC.
-	hasOffset                  bool
-	zoneName                   string
-	// s[clockAt:clockEnd] is the time of day, if it is spelled as 23:11:12 with any fraction.
-	clockAt, clockEnd int
-}
-
-// parseSpelledTime reads every spelling that has one reading. It leaves the time in last, if that is not nil.
-func parseSpelledTime(text string, zone *time.Location, last *lastDay) (event.Time, error) {
-	r := timeReader{s: text}
-	if !r.yearFirstDate() {
-		r.i = 0
-		if err := r.otherDate(); err != nil {
-			return 0, err
-		}
-	}
-	if err := r.clockAndZone(); err != nil {
-		return 0, err
-	}
-	if r.month < 1 || r.month > 12 || r.day < 1 || r.day > 28 && r.day > daysIn(r.year, r.month) ||
-		r.hour > 23 || r.minute > 59 || r.second > 59 {
-		return 0, errNoSuchTime
-	}
-	wall := epochDays(r.year, r.month, r.day)*secondsPerDay + int64(r.hour*3600+r.minute*60+r.second)
-	if r.hasOffset {
-		wall, zone = wall-int64(r.offset), time.UTC
-	}
-	t, err := inZone(wall, r.nano, zone, r.zoneName)
-	if last != nil && err == nil && r.clockEnd > 0 && (zone == nil || zone == time.UTC) { // Other zones' clocks can change in a day.
-		last.set(text[:r.clockAt], text[r.clockEnd:], t-sinceMidnight(r.hour, r.minute, r.second, r.nano))
-	}
-	return t, err
+	year, month, day int
+	offset           int // Seconds east of UTC.
+	zoneName         string
 }
 
 func (r *timeReader) peek() byte {
@@ -100,12 +139,11 @@ func (r *timeReader) number(most int) (n, digits int) {
 	return n, digits
 }
 
-// pairAt reads exactly two digits at s[i], or gives -1. The parts that every
-// ISO time has are read with it, by place, which keeps the place in a register.
+// pairAt reads exactly two digits at s[i], or gives -1.
 func pairAt(s string, i int) (n, end int) {
 	if uint(i) < uint(len(s)) && uint(i+1) < uint(len(s)) {
-		if tens, ones := s[i]-'0', s[i+1]-'0'; tens <= 9 && ones <= 9 {
-			return int(tens)*10 + int(ones), i + 2
+		if tens, ones := uint(s[i])-'0', uint(s[i+1])-'0'; tens <= 9 && ones <= 9 {
+			return int(tens*10 + ones), i + 2
 		}
 	}
 	return -1, i
@@ -131,28 +169,31 @@ func (r *timeReader) word() string {
 }
 
 // skip passes over any of the characters in set.
-func (r *timeReader) skip(set string) { r.i = len(r.s) - len(strings.TrimLeft(r.s[r.i:], set)) }
+func (r *timeReader) skip(set string) { r.i = skipAny(r.s, r.i, set) }
+
+func skipAny(s string, i int, set string) int { return len(s) - len(strings.TrimLeft(s[i:], set)) }
 
 const timeSpaces = " \u00a0\u202f"
 
-// yearFirstDate takes 2026-03-04, 2026/3/4, 2026.03.04 or 20260304.
-func (r *timeReader) yearFirstDate() bool {
-	s := r.s
+// yearFirstDate reads 2026-03-04, 2026/3/4, 2026.03.04 or 20260304. Its end is -1 for any other text.
+func yearFirstDate(s string) (year, month, day, end int) {
 	century, _ := pairAt(s, 0)
-	year, _ := pairAt(s, 2)
-	if r.year = century*100 + year; century|year < 0 {
-		return false
+	if year, _ = pairAt(s, 2); century|year < 0 {
+		return 0, 0, 0, -1
 	}
-	if sep := byteAt(s, 4); sep == '-' || sep == '/' || sep == '.' {
+	year += century * 100
+	if sep := byteAt(s, 4); sep-'-' <= '/'-'-' { // The point lies between these.
 		month, i := smallAt(s, 5)
-		day, end := smallAt(s, i+1)
-		r.month, r.day, r.i = month, day, end
-		return byteAt(s, i) == sep && month|day >= 0 && !isDigit(byteAt(s, end))
+		if day, end = smallAt(s, i+1); byteAt(s, i) != sep || month|day < 0 || isDigit(byteAt(s, end)) {
+			end = -1
+		}
+		return year, month, day, end
 	}
-	r.month, _ = pairAt(s, 4)
-	r.day, r.i = pairAt(s, 6)
-	digits := countDigits(r.s)
-	return (digits == len("20260304") && r.peek() != '.' || digits == len("20260304101112")) && r.month <= 12
+	month, _ = pairAt(s, 4)
+	day, end = pairAt(s, 6)
+	digits := countDigits(s)
+	fits := digits == len("20260304") && byteAt(s, end) != '.' || digits == len("20260304101112")
+	return year, month, day, either(fits && month <= 12, end, -1)
 }
 
 // otherDate takes a date that ends in its year or names its month, after any weekday.
@@ -223,95 +264,102 @@ func nameIndex(word string, names []string) int {
 	return 0
 }
 
-// clockAndZone takes all that follows a date.
-func (r *timeReader) clockAndZone() error {
-	if r.i == len(r.s) {
-		return nil
-	}
-	marked := r.take('T') || r.take('t')
-	if r.take(' ') && !isDigit(r.peek()) || r.take(',') {
-		r.skip(timeSpaces)
-	}
-	if marked || isDigit(r.peek()) {
-		if err := r.clock(marked); err != nil {
-			return err
-		}
-	} else if r.peek() == '-' { // 2026-03-04-10:00 could be a clock or an offset.
-		return errNotTime
-	}
-	if r.hasOffset = r.take('Z'); !r.hasOffset && r.i < len(r.s) && !r.zone() || r.i < len(r.s) {
-		return errNotTime
-	}
-	return nil
-}
-
 var nanosPerDigit = [...]int{1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
-// fractionAt reads any fraction of a second at s[i]. It gives -1 for one that is finer than a nanosecond.
+// fractionAt reads the digits of a fraction of a second from s[i] on. It gives -1 for one that is finer than a nanosecond.
 func fractionAt(s string, i int) (nano, end int) {
-	if i+1 >= len(s) || s[i] != '.' && s[i] != ',' || !isDigit(s[i+1]) {
-		return 0, i
-	}
-	places := 0
-	for i++; uint(i) < uint(len(s)) && isDigit(s[i]); i++ {
-		if places < len(nanosPerDigit) {
-			nano, places = nano*10+int(s[i]-'0'), places+1
-		} else if s[i] != '0' {
-			return -1, i
+	for end = i; uint(end) < uint(len(s)) && isDigit(s[end]); end++ {
+		if place := uint(end - i); place < uint(len(nanosPerDigit)) {
+			nano += int(s[end]-'0') * nanosPerDigit[place]
+		} else if s[end] != '0' {
+			nano = -1
 		}
 	}
-	return nano * nanosPerDigit[places-1], i
+	return nano, end
 }
 
-// clock takes 10:11, 10:11:12.345, 101112 or 3 PM. The hour stands alone only if marked by a T.
-func (r *timeReader) clock(marked bool) error {
-	s, complete := r.s, marked
-	hour, i := smallAt(s, r.i)
-	colon := 0 // Its width.
-	if byteAt(s, i) == ':' {
-		colon = 1
+// clockAt reads what lies between a date and its zone: nothing, 10:11, 10:11:12.345, 101112 or 3 PM.
+// The hour stands alone only if marked by a T. second counts from midnight, and is -1 if no clock shows the time.
+func clockAt(s string, i int) (second, nano, end int, err error) {
+	marked := byteAt(s, i)|0x20 == 't'
+	if marked {
+		i++
 	}
-	if r.hour = hour; colon > 0 || isDigit(byteAt(s, i)) {
-		complete = true
-		if r.minute, i = pairAt(s, i+colon); colon > 0 && byteAt(s, i) == ':' || colon == 0 && isDigit(byteAt(s, i)) {
-			r.second, i = pairAt(s, i+colon)
-			if r.nano, i = fractionAt(s, i); r.nano < 0 {
-				return errSubNanosecs
-			} else if byteAt(s, r.i+2) == ':' {
-				r.clockAt, r.clockEnd = r.i, i
-			}
+	if !isDigit(byteAt(s, i)) {
+		if i = skipToClock(s, i); !marked && !isDigit(byteAt(s, i)) {
+			return 0, 0, i, either(byteAt(s, i) == '-', errNotTime, nil) // 2026-03-04-10:00 could be a clock or an offset.
 		}
 	}
-	r.i = i
-	if r.hour|r.minute|r.second < 0 {
-		return errNotTime
+	// Every spelling is brought to the form 10:11:12, which is one word.
+	w, partBytes := wordFrom(s, i), len(":11")
+	if !isDigit(byte(w >> 8)) {
+		w, i = w<<8|'0', i-1
+	} else if isDigit(byte(w >> 16)) {
+		w, partBytes = w&0xffff|':'<<16|w>>16&0xffff<<24|either[uint64](isDigit(byte(w>>32)), ':', 0)<<40|w>>32<<48, len("11")
 	}
-	if r.i < len(r.s) && r.peek() != 'Z' {
-		r.skip(timeSpaces)
-		for _, half := range [...]string{"am", "pm", "a.m.", "p.m."} {
-			if rest := r.s[r.i:]; len(rest) >= len(half) && strings.EqualFold(rest[:len(half)], half) {
-				if r.hour > 12 || r.hour == 0 && half[0] == 'p' {
-					return errNoSuchTime
-				}
-				if r.hour %= 12; half[0] == 'p' {
-					r.hour += 12
-				}
-				r.i, r.clockEnd = r.i+len(half), 0
-				return nil
-			}
+	w ^= wordAt("00:00:00", 0) // Each digit becomes its value, and each colon 0.
+	switch i += len("10"); {
+	case byte(w>>16) != 0:
+		w &= 1<<16 - 1
+	case byte(w>>40) != 0:
+		w, i, marked = w&(1<<40-1), i+partBytes, true
+	default:
+		i, marked = i+2*partBytes, true
+		if c := byteAt(s, i); (c == '.' || c == ',') && isDigit(byteAt(s, i+1)) {
+			nano, i = fractionAt(s, i+1)
 		}
 	}
-	if !complete {
-		return errNotTime
+	const pastNine, highs = 0x7676767676767676, 0x8080808080808080
+	if (w|(w+pastNine))&highs != 0 {
+		return 0, 0, 0, errNotTime
+	} else if nano < 0 {
+		return 0, 0, 0, errSubNanosecs
 	}
-	return nil
+	w = w*10 + w>>8
+	hour, minute, second := int(byte(w)), int(byte(w>>24)), int(byte(w>>48))
+	if uint(i) < uint(len(s)) && s[i] != 'Z' {
+		if hour, i, marked = halfOfDay(s, skipAny(s, i, timeSpaces), hour, marked); hour < 0 {
+			return 0, 0, 0, errNoSuchTime
+		}
+	}
+	if !marked {
+		return 0, 0, 0, errNotTime
+	} else if hour > 23 || minute > 59 || second > 59 {
+		return -1, nano, i, nil
+	}
+	return hour*3600 + minute*60 + second, nano, i, nil
+}
+
+// skipToClock passes over the space or comma that follows a date.
+func skipToClock(s string, i int) int {
+	if byteAt(s, i) == ' ' {
+		if i++; !isDigit(byteAt(s, i)) {
+			return skipAny(s, i, timeSpaces)
+		}
+	} else if byteAt(s, i) == ',' {
+		return skipAny(s, i+1, timeSpaces)
+	}
+	return i
+}
+
+// halfOfDay reads any AM or PM at s[i], which marks a clock as one. It returns the hour from 0 to 23, or -1 if it does not fit.
+func halfOfDay(s string, i, hour int, marked bool) (_, end int, _ bool) {
+	for _, half := range [...]string{"am", "pm", "a.m.", "p.m."} {
+		if rest := s[i:]; len(rest) >= len(half) && rest[0]|0x20 == half[0] && strings.EqualFold(rest[:len(half)], half) {
+			if hour > 12 || hour == 0 && half[0] == 'p' {
+				return -1, i, true
+			}
+			return hour%12 + either(half[0] == 'p', 12, 0), i + len(half), true
+		}
+	}
+	return hour, i, marked
 }
 
 // zone takes UTC, +01:00, GMT+1, "+0100 CET", "+01:00[Europe/Paris]" or an abbreviation.
 func (r *timeReader) zone() bool {
 	r.skip(timeSpaces)
 	name := r.word()
-	if r.hasOffset = name == "" || oneOf(name, "z", "utc", "gmt", "ut"); !r.hasOffset {
+	if name != "" && !oneOf(name, "z", "utc", "gmt", "ut") {
 		r.zoneName = name
 		return true
 	}

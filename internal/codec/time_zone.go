@@ -30,7 +30,7 @@ func inZone(wall int64, nano int, zone *time.Location, abbreviation string) (eve
 		if abbreviation != "" {
 			return 0, errZoneName
 		}
-		return event.TimeOf(time.Unix(wall, int64(nano)))
+		return event.UnixTime(wall, nano)
 	}
 	// Where clocks went back, the offset of the day before gives the earlier instant.
 	for _, near := range [...]int64{wall - secondsPerDay, wall + secondsPerDay} {

@@ -13,7 +13,7 @@ import (
 // default and no constraint. Blank text is null, except in a string. A nil zone
 // is UTC. The error gives the value, unless it is sensitive, the cause and the fix.
 func ParseValue(f *event.Field, text string, zone *time.Location) (event.Value, error) {
-	v, err := parseScalar(f, text, zone, pointLikely, nil)
+	v, err := parseScalar(f, text, zone, pointLikely)
 	if err != nil {
 		return event.Value{}, unreadable(f, show(text, f.Sensitive), err)
 	}
@@ -37,7 +37,7 @@ var (
 )
 
 // parseScalar's errors never repeat the text, which may be sensitive.
-func parseScalar(f *event.Field, text string, zone *time.Location, n notation, last *lastDay) (event.Value, error) {
+func parseScalar(f *event.Field, text string, zone *time.Location, n notation) (event.Value, error) {
 	if f.Type.Kind == event.KindString {
 		return event.StringValue(text), nil
 	}
@@ -50,7 +50,7 @@ func parseScalar(f *event.Field, text string, zone *time.Location, n notation, l
 	case event.KindInt, event.KindDecimal, event.KindFloat:
 		return parseNumber(f.Type.Kind, text, n)
 	case event.KindTime:
-		t, err := parseTime(text, f.Format, zone, last)
+		t, err := parseTime(text, f.Format, zone)
 		return event.TimeValue(t), err
 	case event.KindBool:
 		truth := oneOf(text, "true", "1", "yes", "y", "t", "1.0")

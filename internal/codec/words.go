@@ -20,6 +20,14 @@ func wordAt(text string, i int) uint64 {
 	return binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(unsafe.Pointer(unsafe.StringData(text)), i))[:])
 }
 
+// wordFrom is wordAt for any i up to the text's end. Zeros follow that.
+func wordFrom(text string, i int) uint64 {
+	if i+8 <= len(text) {
+		return wordAt(text, i)
+	}
+	return lastWord(text, i)
+}
+
 // lastWord returns text[i:], which is under eight bytes, and then zeros.
 func lastWord(text string, i int) uint64 {
 	if last := len(text) - 8; last >= 0 {

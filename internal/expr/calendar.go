@@ -10,6 +10,7 @@ import (
 	_ "time/tzdata" // Zones must work where the system has none.
 
 	"example.com/eddy/event"
+	"example.com/eddy/internal/codec"
 )
 
 var (
@@ -19,15 +20,10 @@ var (
 )
 
 func parseTime(x event.Value) (event.Value, error) {
-	text, layout := strings.TrimSpace(x.Str()), time.RFC3339
-	if len(text) == len(time.DateOnly) {
-		layout = time.DateOnly
+	t, err := codec.ParseInstant(strings.TrimSpace(x.Str()))
+	if err != nil && !errors.Is(err, event.ErrTimeRange) {
+		err = errNotTime // The cause speaks of a field's format.
 	}
-	parsed, err := time.Parse(layout, strings.Replace(text, " ", "T", 1))
-	if err != nil {
-		return event.Value{}, errNotTime
-	}
-	t, err := event.TimeOf(parsed)
 	return event.TimeValue(t), err
 }
 
