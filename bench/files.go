@@ -2,75 +2,62 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
-
-	"github.com/dustin/go-humanize"
 )
 
-// duckDB returns the command that runs those statements in memory, without the user's own settings.
-func duckDB(statements ...string) []string {
-	return []string{"duckdb", "-init", os.DevNull, "-batch", "-bail", "-json", "-c", strings.Join(statements, "\n")}
+// output returns the path of a run's results, and removes the last run's: freeing those is no part of this one.
+func (b *bench) output() (string, error) {
+	folder := filepath.Join(b.work, "output")
+	return filepath.Join(folder, "rows"), errors.Join(os.RemoveAll(folder), os.Mkdir(folder, 0o755))
 }
 
-// files runs each job from file to file, beside DuckDB.
-func (b *bench) files() error {
-	chosen, err := b.chosen()
+// fileToFile has the input and the output's place made, calls run, and checks all files whose paths start as the output's.
+func (b *bench) fileToFile(t trial, f form, run func(input, output string) (cost, error)) (cost, error) {
+	input, err := b.file(t.in)
 	if err != nil {
-		return err
+		return cost{}, err
 	}
-	version, err := exec.Command("duckdb", "--version").Output()
+	output, err := b.output()
 	if err != nil {
-		return fmt.Errorf("cannot run DuckDB: %w\nPut its command-line program on PATH: it is duckdb-cli on conda-forge, and duckdb in Homebrew", err)
+		return cost{}, err
 	}
-	in := standardInput(b.rows)
-	folder, err := in.folder(b.work)
-	if err != nil {
-		return err
+	spent, err := run(input, output)
+	if err != nil || !t.check {
+		return spent, err
 	}
-	var lines []string
-	for _, j := range chosen {
-		line, err := b.fileJob(j, folder)
+	return spent, b.check(t.job, t.in, output+"*", f)
+}
+
+func (b *bench) eddyRun(t trial) (cost, error) {
+	return b.fileToFile(t, enveloped, func(input, output string) (cost, error) {
+		project, err := b.project(t.job, t.in, "")
 		if err != nil {
-			return fmt.Errorf("%s: %w", j.name, err)
+			return cost{}, err
 		}
-		lines = append(lines, line)
-	}
-	table := b.newTable(
-		fmt.Sprintf("%s payments of %s customers; DuckDB %s", humanize.Comma(int64(in.rows)), humanize.Comma(int64(in.customers)), strings.TrimSpace(string(version))),
-		"Job\tRows out\tEddy\tCPU\tPeak\tDuckDB\tCPU\tPeak\tSpeed\tMemory\tEdge rows")
-	fmt.Fprintln(table, strings.Join(lines, "\n"))
-	fmt.Fprint(table, `
-Speed is DuckDB's time over Eddy's, and Memory is Eddy's peak over DuckDB's.
-Eddy's rows equal those of an exact query in every digit. So do the timed query's, to nine digits,
-but for its edge rows: floats at a threshold, and rows that RANGE takes in and Eddy's windows do not.
-`)
-	return table.Flush()
+		file, err := os.Create(output)
+		if err != nil {
+			return cost{}, err
+		}
+		defer file.Close()
+		cmd := exec.Command(b.eddy, "run", project, input)
+		cmd.Stdout = file
+		return timed(t.profiled(cmd))
+	})
 }
 
-// fileJob returns the job's line of the table.
-func (b *bench) fileJob(j job, folder string) (line string, err error) {
-	progress("running %s", j.name)
-	eddy, err := b.eddyRun(j, folder)
-	if err != nil {
-		return "", err
-	}
-	duck := contender{folder: folder, command: duckDB(jobFile("settings.sql"), jobFile(j.query+".sql")), output: "duckdb.jsonl"}
-	costs, err := b.race(eddy, duck)
-	if err != nil {
-		return "", err
-	}
-	ours, theirs := costs[0], costs[1]
-	progress("checking %s, which took %.2f s beside DuckDB's %.2f s", j.name, ours.wall.Seconds(), theirs.wall.Seconds())
-	agreed, err := check(j, eddy, duck)
-	if err != nil {
-		return "", fmt.Errorf("%w\nThe outputs are in %s", err, folder)
-	}
-	line = strings.Join([]string{
-		j.name, humanize.Comma(agreed.Rows), ours.cells(), theirs.cells(),
-		ratio(theirs.wall, ours.wall), ratio(ours.peakBytes, theirs.peakBytes), humanize.Comma(agreed.Edges),
-	}, "\t")
-	return line, errors.Join(eddy.removeOutput(), duck.removeOutput())
+func (b *bench) duckDBRun(t trial) (cost, error) {
+	return b.fileToFile(t, floats, func(input, output string) (cost, error) {
+		if err := b.writeCustomers(t.job, t.in); err != nil {
+			return cost{}, err
+		}
+		reader := "read_json(" + quoted(input) + ", format = 'newline_delimited'"
+		if t.in.shape == asCSV {
+			reader = "read_csv(" + quoted(input) + ", header = true, auto_detect = false"
+		}
+		script := strings.NewReplacer("$reader", reader, "$query", t.sql, "$output", quoted(output)).Replace(jobFile("timed.sql"))
+		return timed(b.duckDB(jobFile("macros.sql"), script))
+	})
 }

@@ -15,13 +15,11 @@ import (
 
 const (
 	// inputVersion names cached inputs. Raise it with any change to what is generated.
-	inputVersion = 1
-	inputFile    = "payments.jsonl"
+	inputVersion = 2
 	seed         = 2026
 
 	standardDays    = 90
 	rowsPerCustomer = 50 // Over standardDays.
-	minRows         = 5 * rowsPerCustomer
 	merchants       = 5000
 )
 
@@ -30,61 +28,141 @@ var (
 	countries = []string{"DE", "FR", "GB", "NL", "ES", "IT", "PL", "US"}
 )
 
-// input is a file of payments. Times rise with the ids, and amounts are log-normal.
+// shape is the one way in which an input differs from the plain one.
+type shape string
+
+// These change the payments.
+const (
+	even       shape = "even"
+	skewed     shape = "skewed"     // A customer's share falls with its rank, as in Zipf's law.
+	hot        shape = "hot"        // One customer makes nine payments in ten.
+	manyKeys   shape = "keys"       // Every payment has a customer of its own.
+	stragglers shape = "stragglers" // One payment in twenty is up to an hour older than its place.
+	oneWeek    shape = "week"       // All are in one week, and so in both of trend's windows.
+)
+
+// These change only how they are written.
+const (
+	shuffled shape = "shuffled"
+	asCSV    shape = "csv"
+	messy    shape = "messy"  // The fields come in any order, with spaces and escapes.
+	nested   shape = "nested" // Objects and lists bring each to 2 KB.
+)
+
+func (s shape) written() bool { return s == shuffled || s == asCSV || s == messy || s == nested }
+
+var shapes = []shape{even, skewed, hot, manyKeys, stragglers, oneWeek, shuffled, asCSV, messy, nested}
+
+// input is a file of payments, with log-normal amounts. But for stragglers, no two have the same time.
 type input struct {
-	rows, customers, days int
-	shuffled              bool
+	shape           shape
+	rows, customers int
+	randomIDs       bool // So that a duplicate check does its work.
 }
 
-func standardInput(rows int) input {
-	return input{rows: rows, customers: rows / rowsPerCustomer, days: standardDays}
+func standardInput(rows int) input { return input{shape: even}.sized(rows) }
+
+func (in input) sized(rows int) input {
+	in.rows, in.customers = rows, max(rows/rowsPerCustomer, 1)
+	return in
 }
 
-// folder returns a folder that holds the input as inputFile, and generates that if it is missing.
-func (in input) folder(work string) (string, error) {
-	name := fmt.Sprintf("v%d-%d-rows-%d-customers-%d-days", inputVersion, in.rows, in.customers, in.days)
-	if in.shuffled {
-		name += "-shuffled"
+// plainly returns the input that has the same payments, as plain JSON Lines.
+func (in input) plainly() input {
+	if in.shape.written() {
+		in.shape = even
 	}
-	folder := filepath.Join(work, name)
-	path := filepath.Join(folder, inputFile)
+	return in
+}
+
+func (in input) String() string {
+	name := fmt.Sprintf("v%d-%s-%d", inputVersion, in.shape, in.rows)
+	if in.randomIDs {
+		name += "-random-ids"
+	}
+	return name
+}
+
+// cached returns the path of a file or folder in the cache, and has it made first if it is missing.
+func (b *bench) cached(name string, create func(path string) error) (string, error) {
+	path := filepath.Join(b.cache, name)
 	if _, err := os.Stat(path); err == nil {
-		return folder, nil
+		return path, nil
 	}
-	progress("generating %s", path)
-	if err := os.MkdirAll(folder, 0o755); err != nil {
+	partial := filepath.Join(b.work, name)
+	if err := create(partial); err != nil {
 		return "", err
 	}
-	file, err := os.Create(path + ".partial")
-	if err != nil {
-		return "", err
-	}
-	// Synced, so that writing it out does not slow the first runs.
-	if err := errors.Join(in.write(file), file.Sync(), file.Close()); err != nil {
-		return "", err
-	}
-	return folder, os.Rename(file.Name(), path)
+	return path, os.Rename(partial, path)
+}
+
+// file returns the path of the input.
+func (b *bench) file(in input) (string, error) {
+	return b.cached(in.String()+".payments", func(path string) error {
+		file, err := os.Create(path)
+		if err != nil {
+			return err
+		}
+		// Synced, so that writing it out does not slow the first runs.
+		return errors.Join(in.write(file), file.Sync(), file.Close())
+	})
+}
+
+type payment struct {
+	id                        uint64
+	at                        time.Time
+	customer, cents, merchant int
+	country                   string
 }
 
 // write derives each payment from its number alone, so a shuffled file needs no memory.
 func (in input) write(to io.Writer) error {
-	w := bufio.NewWriter(to)
+	w := bufio.NewWriterSize(to, 1<<20)
+	if in.shape == asCSV {
+		fmt.Fprint(w, csvHeader)
+	}
 	source := new(rand.PCG)
 	random := rand.New(source)
-	stepMillis := float64(in.days) * float64(24*time.Hour/time.Millisecond) / float64(in.rows)
 	for n := range uint64(in.rows) {
-		if in.shuffled {
+		if in.shape == shuffled {
 			n = permute(n, uint64(in.rows))
 		}
 		source.Seed(mix(seed, n), mix(seed+1, n))
-		at := firstDay.Add(time.Duration((float64(n)+random.Float64())*stepMillis) * time.Millisecond)
-		cents := 1 + int(100*math.Exp(3.5+random.NormFloat64()))
-		fmt.Fprintf(w, `{"ID":"e%d","CustomerID":"C%06d","Value":%d.%02d,"Time":"%s","Country":"%s","Merchant":"M%04d"}`+"\n",
-			n, random.IntN(in.customers), cents/100, cents%100, at.Format("2006-01-02T15:04:05.000Z"),
-			countries[random.IntN(len(countries))], random.IntN(merchants))
+		if _, err := w.Write(in.appendLine(w.AvailableBuffer(), in.payment(n, random), random)); err != nil {
+			return err
+		}
 	}
 	return w.Flush()
 }
+
+func (in input) payment(n uint64, random *rand.Rand) payment {
+	days := int64(standardDays)
+	if in.shape == oneWeek {
+		days = 7
+	}
+	step := days * (24 * time.Hour).Milliseconds() / int64(in.rows)
+	p := payment{
+		id: n, at: firstDay.Add(time.Duration(int64(n)*step+random.Int64N(step)) * time.Millisecond),
+		customer: random.IntN(in.customers), cents: 1 + int(100*math.Exp(3.5+random.NormFloat64())),
+		country: countries[random.IntN(len(countries))], merchant: random.IntN(merchants),
+	}
+	if in.randomIDs {
+		p.id = paymentID(int64(n))
+	}
+	switch {
+	case in.shape == skewed:
+		p.customer = int(math.Pow(float64(in.customers+1), random.Float64())) - 1
+	case in.shape == hot && random.IntN(10) > 0:
+		p.customer = 0
+	case in.shape == manyKeys:
+		p.customer = int(permute(n, uint64(in.rows)))
+	case in.shape == stragglers && random.IntN(20) == 0:
+		p.at = p.at.Add(-time.Duration(random.Int64N(time.Hour.Milliseconds())) * time.Millisecond)
+	}
+	return p
+}
+
+func paymentID(n int64) uint64 { return mix(seed+2, uint64(n)) }
 
 func mix(a, b uint64) uint64 { return rand.NewPCG(a, b).Uint64() }
 

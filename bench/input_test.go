@@ -14,14 +14,14 @@ func TestShuffledInputHasTheSameRows(t *testing.T) {
 		}
 		return slices.Collect(strings.Lines(text.String()))
 	}
-	for _, rows := range []int{minRows, 1023, 1024, 1025} {
+	for _, rows := range []int{250, 1023, 1024, 1025} {
 		in := standardInput(rows)
 		sorted := lines(in)
-		in.shuffled = true
-		shuffled := lines(in)
+		in.shape = shuffled
+		mixed := lines(in)
 		unmoved := 0
 		for i := range rows {
-			if sorted[i] == shuffled[i] {
+			if sorted[i] == mixed[i] {
 				unmoved++
 			}
 		}
@@ -29,7 +29,7 @@ func TestShuffledInputHasTheSameRows(t *testing.T) {
 			t.Errorf("%d of %d rows kept their place", unmoved, rows)
 		}
 		slices.Sort(sorted)
-		if slices.Sort(shuffled); !slices.Equal(sorted, shuffled) {
+		if slices.Sort(mixed); !slices.Equal(sorted, mixed) {
 			t.Errorf("shuffling %d rows changed them", rows)
 		}
 	}

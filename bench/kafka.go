@@ -3,191 +3,125 @@ package main
 import (
 	"cmp"
 	"context"
-	"embed"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
+	"example.com/eddy/event"
+	"example.com/eddy/internal/checked"
 )
-
-//go:embed streams/pom.xml streams/src
-var streamsFiles embed.FS
 
 const (
 	// warmShare is the part of the input that goes through before the clock starts: one in so many.
-	warmShare   = 10
-	resultsFile = "results.jsonl"
+	warmShare = 10
 	// A run that takes longer than patience, and patiencePerRow for each payment, has lost results.
-	patience, patiencePerRow = time.Minute, 50 * time.Microsecond
+	patience, patiencePerRow = time.Minute, 100 * time.Microsecond
 )
 
-// trial is what the runs of the Kafka benchmark share.
-type trial struct {
-	*bench
-	broker  *broker
-	folder  string // Holds the input.
-	scratch string
-	// want is how many results there are: in all, and of the warm-up.
-	want struct{ Rows, Warm int64 }
+// eddyKafka runs a job from topic to topic, exactly once.
+func (b *bench) eddyKafka(t trial) (cost, error) {
+	if t.ordered || t.sql == "" || t.in.shape == stragglers || t.in.shape.written() {
+		return cost{}, errors.New("through Kafka, a job must be a strategy that answers each payment at once, on plain lines in time order")
+	}
+	documents, count, err := b.publishing(t)
+	if err != nil {
+		return cost{}, err
+	}
+	format, f := "json", bare
+	if count > 1 {
+		format, f = "envelope", enveloped
+	}
+	return b.topicToTopic(t, f, func(name, folder string) (*exec.Cmd, error) {
+		topics := strings.NewReplacer("$broker", b.broker.address, "$input", inputTopic(name), "$output", outputTopic(name), "$format", format)
+		project, err := b.project(t.job, t.in, "consume: Payments\n"+documents+"---\n"+topics.Replace(jobFile("kafka.yaml")))
+		return t.profiled(b.serveCommand(project, folder)), err
+	})
 }
 
-// kafka runs trend from Kafka to Kafka, exactly once, beside Kafka Streams.
-func (b *bench) kafka() (err error) {
-	in := standardInput(b.rows)
-	t := &trial{bench: b, scratch: filepath.Join(b.work, "kafka")}
-	if t.folder, err = in.folder(b.work); err != nil {
-		return err
-	}
-	if err := os.RemoveAll(t.scratch); err != nil {
-		return err
-	}
-	defer os.RemoveAll(t.scratch)
-	if err := t.buildStreams(); err != nil {
-		return err
-	}
-	progress("working out the exact results")
-	err = query(t.folder, &t.want, fmt.Sprintf("SET VARIABLE warm = %d;", b.rows/warmShare),
-		jobFile("payments.exact.sql"), jobFile("trend.exact.sql"), jobFile("kafka.exact.sql"))
+// publishing returns the documents that publish what the job emits, and how many they are.
+func (b *bench) publishing(t trial) (documents string, count int, err error) {
+	project, err := b.project(t.job, t.in, "")
 	if err != nil {
-		return err
+		return "", 0, err
 	}
-	if t.want.Warm == 0 {
-		return errors.New("the warm-up gives no results, so its end cannot be seen: raise -rows")
+	_, engine, err := checked.Load(project, "")
+	if err != nil {
+		return "", 0, err
 	}
-	if t.broker, err = startBroker(filepath.Join(t.scratch, "broker")); err != nil {
-		return err
-	}
-	defer t.broker.kill()
-
-	sides := []struct {
-		name    string
-		command func(name string) (*exec.Cmd, error)
-		samples []cost
-	}{{name: "Eddy", command: t.eddyCommand}, {name: "Kafka Streams", command: t.streamsCommand}}
-	for run := range b.runs {
-		for i := range sides {
-			side := &sides[i]
-			sample, err := t.run(fmt.Sprintf("run-%d-%d", run, i), side.command)
-			if err != nil {
-				return fmt.Errorf("%s: %w", side.name, err)
-			}
-			progress("%s took %.2f s", side.name, sample.wall.Seconds())
-			side.samples = append(side.samples, sample)
+	emitted := slices.DeleteFunc(slices.Clone(engine.Events()), func(d *event.Definition) bool { return !engine.Internal(d) })
+	for _, d := range emitted {
+		documents += "---\nkind: event\nname: " + d.Name + "\npublish: Results\nfields:\n"
+		for _, field := range d.Fields {
+			documents += fmt.Sprintf("  %s: %s?\n", field.Name, field.Type.Kind)
 		}
 	}
-
-	timed := b.rows - b.rows/warmShare
-	table := b.newTable(
-		fmt.Sprintf("trend from Kafka to Kafka, exactly once: %s payments in %d partitions, %s results",
-			humanize.Comma(int64(b.rows)), partitions, humanize.Comma(t.want.Rows)),
-		"Engine\tEvents/s\tTime\tCPU\tPeak")
-	costs := make([]cost, len(sides))
-	for i, side := range sides {
-		costs[i] = medianCost(side.samples)
-		fmt.Fprintf(table, "%s\t%.0f\t%s\n", side.name, float64(timed)/costs[i].wall.Seconds(), costs[i].cells())
-	}
-	fmt.Fprintf(table, `
-Eddy's speed is %s that of Kafka Streams. The broker is on the same cores. Neither checks for duplicate ids.
-Start-up is left out: each has first committed the results of the first %s payments, which warms the JVM.
-The other %s wait in one open transaction. Time runs from its commit to that of the last result.
-CPU and Peak are the whole process's, start-up included, without the broker's. The JVM's heap is fixed at 2 GiB.
-In every run, a read-committed consumer saw the rows of an exact query, each once and in every digit.
-`, ratio(costs[1].wall, costs[0].wall), humanize.Comma(int64(b.rows-timed)), humanize.Comma(int64(timed)))
-	return table.Flush()
+	return documents, len(emitted), nil
 }
 
-// run times one contender on topics of its own, and checks its results.
-func (t *trial) run(name string, command func(name string) (*exec.Cmd, error)) (spent cost, err error) {
-	limit := patience + time.Duration(t.rows)*patiencePerRow
-	ctx, cancel := context.WithTimeoutCause(context.Background(), limit, fmt.Errorf("its results have not all come in %s", limit))
-	defer cancel()
-	ctx, fail := context.WithCancelCause(ctx)
-	defer fail(nil)
-	defer os.RemoveAll(filepath.Join(t.scratch, name))
-
-	topics, err := t.broker.newTopics(ctx, name, filepath.Join(t.folder, inputFile), filepath.Join(t.folder, resultsFile))
-	if err != nil {
-		return cost{}, err
-	}
-	defer topics.close()
-	cmd, err := command(name)
-	if err != nil {
-		return cost{}, err
-	}
-	contender, err := launch(cmd, func(err error) { fail(err) })
-	if err != nil {
-		return cost{}, err
-	}
-	wall, err := t.measure(ctx, topics)
-	err = cmp.Or(context.Cause(ctx), err)
-	spent = contender.kill()
-	if spent.wall = wall; err != nil {
-		return cost{}, fmt.Errorf("%w\n%.4000s", err, &contender.messages)
-	}
-
-	if err := topics.finish(context.WithoutCancel(ctx)); err != nil {
-		return cost{}, err
-	}
-	var wrong struct{ Missing, Extra int64 }
-	if err := query(t.folder, &wrong, jobFile("kafka.check.sql")); err != nil {
-		return cost{}, err
-	}
-	results := filepath.Join(t.folder, resultsFile)
-	if wrong.Missing+wrong.Extra > 0 {
-		return cost{}, fmt.Errorf("%s lacks %d of the exact query's %d rows, and has %d others", results, wrong.Missing, t.want.Rows, wrong.Extra)
-	}
-	return spent, os.Remove(results)
+// streams runs trend in Kafka Streams, exactly once.
+func (b *bench) streams(t trial) (cost, error) {
+	return b.topicToTopic(t, bare, func(name, folder string) (*exec.Cmd, error) {
+		return b.java("streams", 2, b.broker.address, name, inputTopic(name), outputTopic(name), folder)
+	})
 }
 
-func (t *trial) measure(ctx context.Context, topics *topics) (time.Duration, error) {
-	through := func(payments int, results int64) (time.Duration, error) {
-		if err := topics.stage(ctx, payments); err != nil {
-			return 0, err
+// topicToTopic times a command on topics of its own. It counts the time of the warm-up as if it had gone as fast as the rest.
+func (b *bench) topicToTopic(t trial, f form, command func(name, folder string) (*exec.Cmd, error)) (_ cost, err error) {
+	if b.broker == nil {
+		if b.broker, err = startBroker(filepath.Join(b.work, "broker")); err != nil {
+			return cost{}, err
 		}
-		began := time.Now()
-		if err := topics.release(ctx); err != nil {
-			return 0, err
+	}
+	answer, err := b.answer(t.job, t.in)
+	if err != nil {
+		return cost{}, err
+	}
+	warm := t.in.rows / warmShare
+	var want [1]struct{ Rows, Warm int64 } // How many results there are: in all, and of the warm-up.
+	err = b.query(&want, "ATTACH "+quoted(answer)+" AS kept (READ_ONLY);",
+		fmt.Sprintf("SELECT count(*) AS Rows, count(*) FILTER (ID[2:]::BIGINT < %d) AS Warm FROM kept.answer", warm))
+	if err != nil || want[0].Warm == 0 {
+		return cost{}, cmp.Or(err, errors.New("the warm-up gives no results, so its end cannot be seen: raise -rows"))
+	}
+	return b.fileToFile(t, f, func(input, output string) (cost, error) {
+		name := "run-" + rand.Text()
+		folder := filepath.Join(b.work, name)
+		defer os.RemoveAll(folder)
+		cmd, err := command(name, folder)
+		if err != nil {
+			return cost{}, err
 		}
-		ended, err := topics.await(ctx, results)
-		return ended.Sub(began), err
-	}
-	warm := t.rows / warmShare
-	if _, err := through(warm, t.want.Warm); err != nil {
-		return 0, err
-	}
-	return through(t.rows-warm, t.want.Rows)
-}
-
-func (t *trial) eddyCommand(name string) (*exec.Cmd, error) {
-	project := filepath.Join(t.scratch, name+".yaml")
-	text := jobFile("payment.yaml") + "consume: Payments\n---\n" + jobFile("trend-windows.yaml") + "---\n" +
-		strings.NewReplacer("$broker", t.broker.address, "$input", inputTopic(name), "$output", outputTopic(name)).Replace(jobFile("kafka.yaml"))
-	cmd := exec.Command(t.eddy, "serve", project, "--data", filepath.Join(t.scratch, name), "--listen", "127.0.0.1:0")
-	return cmd, os.WriteFile(project, []byte(text), 0o644)
-}
-
-func (t *trial) buildStreams() error {
-	progress("building the Kafka Streams job")
-	if err := os.CopyFS(t.scratch, streamsFiles); err != nil {
-		return err
-	}
-	cmd := exec.Command("mvn", "--batch-mode", "--quiet", "compiler:compile", "dependency:copy-dependencies")
-	cmd.Dir = filepath.Join(t.scratch, "streams")
-	if messages, err := cmd.CombinedOutput(); err != nil {
-		return fmt.Errorf("cannot build the Kafka Streams job, which needs Java 25 and Maven 3.10: %w\n%.4000s", err, messages)
-	}
-	return nil
-}
-
-func (t *trial) streamsCommand(name string) (*exec.Cmd, error) {
-	built := filepath.Join(t.scratch, "streams", "target")
-	classes := filepath.Join(built, "classes") + string(filepath.ListSeparator) + filepath.Join(built, "dependency", "*")
-	return exec.Command("java", "-Xms2g", "-Xmx2g", "-Xmn1g", "-XX:+UseParallelGC", "-XX:+AlwaysPreTouch", "-XX:+UseTransparentHugePages",
-		"-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-cp", classes,
-		"Job", t.broker.address, name, inputTopic(name), outputTopic(name), filepath.Join(t.scratch, name)), nil
+		limit := patience + time.Duration(t.in.rows)*patiencePerRow
+		ctx, cancel := context.WithTimeoutCause(context.Background(), limit, fmt.Errorf("its results have not all come in %s", limit))
+		defer cancel()
+		ctx, fail := context.WithCancelCause(ctx)
+		defer fail(nil)
+		topics, err := b.broker.newTopics(ctx, name, input, output)
+		if err != nil {
+			return cost{}, err
+		}
+		defer topics.close()
+		contender, err := launch(cmd, func(err error) { fail(err) })
+		if err != nil {
+			return cost{}, err
+		}
+		took, err := topics.through(ctx, warm, want[0].Warm)
+		if err == nil {
+			took, err = topics.through(ctx, t.in.rows-warm, want[0].Rows)
+		}
+		if err = cmp.Or(context.Cause(ctx), err); t.profile != "" && cmd.Process.Signal(os.Interrupt) == nil {
+			<-contender.exited // Only an orderly end writes it.
+		}
+		spent := contender.kill()
+		if spent.wall = took * warmShare / (warmShare - 1); err != nil {
+			return cost{}, fmt.Errorf("%w\n%.4000s", err, &contender.messages)
+		}
+		return spent, topics.finish(context.WithoutCancel(ctx))
+	})
 }

@@ -36,8 +36,6 @@ func newLoad(s *server, rows int) *load {
 	return &load{server: s, input: standardInput(rows), first: event.Time(firstDay.AddDate(-10, 0, 0).UnixNano())}
 }
 
-func paymentID(n int64) uint64 { return mix(seed+2, uint64(n)) }
-
 // appendNext appends that many payments, cheaply, since it shares the cores with the server.
 func (l *load) appendNext(b []byte, count int64) []byte {
 	step := standardDays * event.Day / time.Duration(l.input.rows)

@@ -2,26 +2,32 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
 
-// contender is a command that turns one file into another.
-type contender struct {
-	folder  string
-	command []string
-	output  string // In folder.
-	prints  bool   // The output is its standard output.
+// runAllowance is what a contender may take for each of -runs. One that has had it all is not run again.
+const runAllowance = 2 * time.Second
+
+// trial is one job on one input.
+type trial struct {
+	job
+	in input
+	// check asks for the output to be held against the exact query, which is no part of the time.
+	check bool
+	// profile, unless it is "", is where Eddy writes its processor profile.
+	profile string
 }
 
-// cost is what a process took.
+// contender does a trial once.
+type contender func(*bench, trial) (cost, error)
+
+// cost is what a run took.
 type cost struct {
 	wall, cpu time.Duration
 	peakBytes int64
@@ -31,67 +37,72 @@ func costOf(ended *os.ProcessState, wall time.Duration) cost {
 	return cost{wall, ended.UserTime() + ended.SystemTime(), peakBytes(ended)}
 }
 
-// cells returns three cells of a table.
-func (c cost) cells() string {
-	return fmt.Sprintf("%.3f s\t%.2f s\t%d MiB", c.wall.Seconds(), c.cpu.Seconds(), c.peakBytes>>20)
+// profiled has the command write the trial's profile.
+func (t trial) profiled(cmd *exec.Cmd) *exec.Cmd {
+	cmd.Env = append(cmd.Environ(), profileVariable+"="+t.profile)
+	return cmd
 }
 
-func ratio[N ~int64](a, b N) string { return fmt.Sprintf("%.2fx", float64(a)/float64(b)) }
-
-func (c contender) removeOutput() error {
-	if err := os.Remove(filepath.Join(c.folder, c.output)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
-}
-
-func (c contender) run() (cost, error) {
-	if err := c.removeOutput(); err != nil { // Freeing the last run's output is no part of this run.
-		return cost{}, err
-	}
+// timed runs the command, and times the whole process.
+func timed(cmd *exec.Cmd) (cost, error) {
 	var messages strings.Builder
-	cmd := exec.Command(c.command[0], c.command[1:]...)
-	cmd.Dir, cmd.Stderr = c.folder, &messages
-	if c.prints {
-		file, err := os.Create(filepath.Join(c.folder, c.output))
-		if err != nil {
-			return cost{}, err
-		}
-		defer file.Close()
-		cmd.Stdout = file
-	}
+	cmd.Stderr = &messages
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
-		return cost{}, fmt.Errorf("%s: %w\n%.2000s", c.command[0], err, messages.String())
+		return cost{}, fmt.Errorf("%s: %w\n%.4000s", cmd.Args[0], err, messages.String())
 	}
 	return costOf(cmd.ProcessState, time.Since(start)), nil
 }
 
-// race runs the contenders in turn, b.runs times, and returns the median cost of each.
-func (b *bench) race(contenders ...contender) ([]cost, error) {
-	samples := make([][]cost, len(contenders))
-	for range b.runs {
-		for i, c := range contenders {
-			sample, err := c.run()
-			if err != nil {
-				return nil, err
-			}
-			samples[i] = append(samples[i], sample)
-		}
+// selfTimed runs a command that leaves out its own start-up, and prints the nanoseconds of the rest.
+func selfTimed(cmd *exec.Cmd) (cost, error) {
+	var printed strings.Builder
+	cmd.Stdout = &printed
+	spent, err := timed(cmd)
+	if err != nil {
+		return cost{}, err
 	}
-	costs := make([]cost, len(contenders))
-	for i, s := range samples {
-		costs[i] = medianCost(s)
-	}
-	return costs, nil
+	nanoseconds, err := strconv.ParseInt(strings.TrimSpace(printed.String()), 10, 64)
+	spent.wall = time.Duration(nanoseconds)
+	return spent, err
 }
 
-func medianCost(samples []cost) cost {
-	return cost{
-		wall:      median(samples, func(c cost) time.Duration { return c.wall }),
-		cpu:       median(samples, func(c cost) time.Duration { return c.cpu }),
-		peakBytes: median(samples, func(c cost) int64 { return c.peakBytes }),
+// entry is a contender's place in a race.
+type entry struct {
+	name string
+	run  contender
+	trial
+	cost // The median, once the race is run.
+}
+
+// perEvent is the entry's time for an event, in seconds.
+func (e *entry) perEvent() float64 { return e.wall.Seconds() / float64(e.in.rows) }
+
+// race runs the entries in turn, so that a noisy machine slows them alike. It checks the first output of each.
+func (b *bench) race(entries []*entry) error {
+	samples, spent := make([][]cost, len(entries)), make([]time.Duration, len(entries))
+	for run := range b.runs {
+		for i, e := range entries {
+			if spent[i] >= time.Duration(b.runs)*runAllowance {
+				continue
+			}
+			t := e.trial
+			t.check = t.check && run == 0
+			sample, err := e.run(b, t)
+			if err != nil {
+				return fmt.Errorf("%s, on %d payments: %w", e.name, e.in.rows, err)
+			}
+			samples[i], spent[i] = append(samples[i], sample), spent[i]+sample.wall
+		}
 	}
+	for i, s := range samples {
+		entries[i].cost = cost{
+			wall:      median(s, func(c cost) time.Duration { return c.wall }),
+			cpu:       median(s, func(c cost) time.Duration { return c.cpu }),
+			peakBytes: median(s, func(c cost) int64 { return c.peakBytes }),
+		}
+	}
+	return nil
 }
 
 func median[N ~int64](samples []cost, of func(cost) N) N {

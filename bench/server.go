@@ -4,33 +4,38 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"time"
 )
 
-// server is a running eddy serve, with trend and the duplicate check.
+// server is a running eddy serve.
 type server struct {
 	cmd        *exec.Cmd
 	url, token string
 	client     *http.Client
 }
 
+// startServer starts one with trend and the duplicate check.
 func (b *bench) startServer(data, token string, flags ...string) (*server, error) {
-	project := filepath.Join(b.work, "server.yaml")
-	text := strings.Replace(jobFile("payment.yaml"), "\ntime:", "\nid: ID\ntime:", 1) + "---\n" + jobFile("trend-windows.yaml")
-	if err := os.WriteFile(project, []byte(text), 0o644); err != nil {
+	project, err := b.project(jobs[trend], input{randomIDs: true}, "")
+	if err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(b.eddy, append([]string{"serve", project, "--data", data, "--listen", "127.0.0.1:0"}, flags...)...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "EDDY_TOKEN="+token), os.Stderr
+	return b.listen(b.serveCommand(project, data, flags...), token)
+}
+
+func (b *bench) serveCommand(project, data string, flags ...string) *exec.Cmd {
+	return exec.Command(b.eddy, append([]string{"serve", project, "--data", data, "--listen", "127.0.0.1:0"}, flags...)...)
+}
+
+// listen starts the command, and returns once it listens.
+func (b *bench) listen(cmd *exec.Cmd, token string) (*server, error) {
+	cmd.Env, cmd.Stderr = append(cmd.Environ(), "EDDY_TOKEN="+token), b.log
 	out, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -40,11 +45,14 @@ func (b *bench) startServer(data, token string, flags ...string) (*server, error
 	}
 	for lines := bufio.NewScanner(out); lines.Scan(); {
 		if _, url, found := strings.Cut(lines.Text(), "listening on "); found {
-			transport := &http.Transport{MaxIdleConnsPerHost: callers, DisableCompression: true}
-			return &server{cmd, url, token, &http.Client{Transport: transport, Timeout: time.Minute}}, nil
+			return &server{cmd, url, token, newClient()}, nil
 		}
 	}
 	return nil, fmt.Errorf("the server has not started: %w", cmd.Wait())
+}
+
+func newClient() *http.Client {
+	return &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: callers, DisableCompression: true}, Timeout: time.Minute}
 }
 
 // kill ends the server without warning, and returns what it has cost.
@@ -86,10 +94,7 @@ func (s *server) send(query string, body []byte, events int) error {
 
 // holds checks that the server has stored and processed exactly that many payments, and returns the number of alerts.
 func (s *server) holds(events int64) (alerts int64, err error) {
-	var stats struct {
-		Events     map[string]struct{ Accepted int64 }
-		Strategies map[string]struct{ In, Emitted int64 }
-	}
+	var stats stats
 	if err := s.call(http.MethodGet, "/v1/stats", nil, &stats); err != nil {
 		return 0, err
 	}
@@ -99,67 +104,4 @@ func (s *server) holds(events int64) (alerts int64, err error) {
 		}
 	}
 	return alerts, nil
-}
-
-func measureAll(measures ...func() (string, error)) (lines []string, err error) {
-	for _, measure := range measures {
-		line, err := measure()
-		if err != nil {
-			return nil, err
-		}
-		progress("%s", line)
-		lines = append(lines, line)
-	}
-	return lines, nil
-}
-
-// serve measures one server from empty to ten times -rows events, and then, after a kill, its start and the changing of a rule.
-func (b *bench) serve() error {
-	data, token := filepath.Join(b.work, "data"), rand.Text()
-	if err := os.RemoveAll(data); err != nil {
-		return err
-	}
-	defer os.RemoveAll(data)
-	s, err := b.startServer(data, token)
-	if err != nil {
-		return err
-	}
-	load := newLoad(s, b.rows)
-	lines, err := measureAll(
-		func() (string, error) { return load.batches(b.rows) },
-		func() (string, error) { return load.batches(9 * b.rows) },
-		load.singles, load.searchByID, load.searchByReference,
-		func() (string, error) { return load.batches(b.rows / 10) }, // So that the kill leaves a journal to replay.
-	)
-	if err != nil {
-		s.kill()
-		return err
-	}
-	alerts, err := s.holds(load.sent.Load())
-	spent, began := s.kill(), time.Now()
-	if err != nil {
-		return err
-	}
-	if s, err = b.startServer(data, token); err != nil {
-		return err
-	}
-	defer s.kill()
-	again, err := s.holds(load.sent.Load())
-	if err != nil || again != alerts {
-		return cmp.Or(err, fmt.Errorf("after the kill it has %d of %d alerts", again, alerts))
-	}
-	lines = append(lines,
-		fmt.Sprintf("Start after a kill\t%.2f s", time.Since(began).Seconds()),
-		fmt.Sprintf("The server's processor time\t%d ns an event", spent.cpu.Nanoseconds()/load.sent.Load()),
-		fmt.Sprintf("Its peak memory, state included\t%d MiB", spent.peakBytes>>20))
-	load.server = s
-	events := load.sent.Load()
-	more, err := measureAll(load.changes(alerts)...)
-	if err != nil {
-		return err
-	}
-	b.runs = 1
-	table := b.newTable(fmt.Sprintf("eddy serve with trend: %d events, %d alerts, the load on the same cores", events, alerts), "Measure\tResult")
-	fmt.Fprintln(table, strings.Join(append(lines, more...), "\n"))
-	return table.Flush()
 }

@@ -204,3 +204,16 @@ func (t *topics) finish(ctx context.Context) error {
 	}
 	return err
 }
+
+// through returns the time from the commit of the next payments to that of the last of so many results in all.
+func (t *topics) through(ctx context.Context, payments int, results int64) (time.Duration, error) {
+	if err := t.stage(ctx, payments); err != nil {
+		return 0, err
+	}
+	began := time.Now()
+	if err := t.release(ctx); err != nil {
+		return 0, err
+	}
+	ended, err := t.await(ctx, results)
+	return ended.Sub(began), err
+}

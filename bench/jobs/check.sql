@@ -1,24 +1,16 @@
--- Holds both outputs against `answer`, row by row. check.go fills in the words that start with a dollar sign.
-CREATE TABLE exact AS SELECT $exact FROM answer WHERE Emitted;
+-- Holds an output against kept.answer. check.go fills in the words that start with a dollar sign.
+CREATE MACRO near(a, b) AS a IS NULL AND b IS NULL OR abs(a::DOUBLE - b) <= 1e-9 * greatest(abs(b), 1);
 
 -- DuckDB reads JSON numbers as floats. Quoting them first keeps every digit.
-CREATE TABLE eddy AS
-SELECT $casts FROM (
-  SELECT from_json(regexp_replace(line, '":(-?[0-9.]+)', '":"\1"', 'g'), '{"data": {$texts}}').data AS data
-  FROM read_csv('$eddy', columns = {line: 'VARCHAR'}, delim = '\t', quote = '', header = false, auto_detect = false));
+CREATE TABLE output AS
+SELECT unnest(from_json(regexp_replace(line, '":(-?[0-9][-+.0-9eE]*)', '":"\1"', 'g'), $structure)$member)
+FROM read_csv($output, columns = {line: 'VARCHAR'}, delim = '\t', quote = '', header = false, auto_detect = false);
 
-CREATE TABLE timed AS FROM read_json('$duckdb', format = 'newline_delimited', columns = {$floats});
-
--- Rows of the same identity are numbered, so that each is paired once.
+-- Rows that differ only in their numbers are paired in the order of those, each once.
 CREATE MACRO paired(name) AS TABLE
-SELECT *, concat_ws(' ', $identity) AS Identity, row_number() OVER (PARTITION BY $identity) AS Copy FROM query_table(name);
-CREATE TABLE differences AS
-SELECT coalesce(t.Identity, x.Identity) IN (SELECT concat_ws(' ', $identity) FROM answer WHERE Edge) AS Edge
-FROM paired(timed) t FULL JOIN paired(exact) x ON t.Identity = x.Identity AND t.Copy = x.Copy
-WHERE ($near) IS NOT TRUE;
+SELECT *, hash($labels) AS Identity, row_number() OVER (PARTITION BY hash($labels) ORDER BY $numbers) AS Copy, $edge AS Edge
+FROM query_table(name);
 
-SELECT (SELECT count(*) FROM exact) AS Rows,
-  (SELECT count(*) FROM (FROM exact EXCEPT ALL FROM eddy)) AS Missing,
-  (SELECT count(*) FROM (FROM eddy EXCEPT ALL FROM exact)) AS Extra,
-  (SELECT count(*) FROM differences WHERE Edge) AS Edges,
-  (SELECT count(*) FROM differences WHERE Edge IS NOT TRUE) AS Unexplained;
+SELECT (SELECT count(*) FROM kept.answer) AS Rows, count(*) AS Wrong, any_value(concat('exact  ', x, chr(10), 'output ', o)) AS Example
+FROM paired('kept.answer') x FULL JOIN paired('output') o ON x.Identity = o.Identity AND x.Copy = o.Copy
+WHERE ($same) IS NOT TRUE AND (o.Copy IS NULL AND x.Edge OR x.Copy IS NULL AND o.Edge) IS NOT TRUE;

@@ -1,5 +1,3 @@
-COPY (
-  SELECT CustomerID, Day AS WindowStart, Day + 1 AS WindowEnd, count(*) AS Count, sum(Value) AS Total, max(Value) AS Largest
-  FROM (SELECT *, Time::DATE AS Day FROM payments)
-  GROUP BY CustomerID, Day
-) TO 'duckdb.jsonl' (FORMAT json);
+SELECT CustomerID, Day::TIMESTAMP AS WindowStart, (Day + 1)::TIMESTAMP AS WindowEnd, count(*) AS Count, sum(Value) AS Total, max(Value) AS Largest
+FROM (SELECT *, Time::DATE AS Day FROM payments)
+GROUP BY CustomerID, Day

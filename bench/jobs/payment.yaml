@@ -1,4 +1,4 @@
-# The event of every job. It has no id, as the queries check for no duplicates; the server's benchmark adds one.
+# The event of every job. It has an id only on a server, as the peers check for no duplicates.
 kind: event
 name: Payment
 time: Time

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The peer of go run ./bench -kafka, which builds it in its work folder. -->
+<!-- A peer of go run ./bench, which builds it in its work folder. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>com.example.eddy</groupId>

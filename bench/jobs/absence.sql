@@ -1,0 +1,4 @@
+SELECT ID, Value
+FROM payments WHERE Value < 20 OR Value > 100
+QUALIFY Value > 100 AND Time < '2026-03-25'
+  AND min(Value) OVER (PARTITION BY CustomerID ORDER BY Time RANGE BETWEEN CURRENT ROW AND under('3 days') FOLLOWING) >= 20

@@ -1,0 +1,1 @@
+SELECT ID, Segment, Ceiling - Value AS Headroom FROM payments JOIN 'customers.csv' USING (CustomerID) WHERE Headroom > 0

@@ -1,0 +1,1 @@
+SELECT CustomerID, arg_max(Value, Time) AS Value FROM payments GROUP BY CustomerID

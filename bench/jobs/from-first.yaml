@@ -1,0 +1,10 @@
+kind: strategy
+name: Alert
+from: Payment
+key: CustomerID
+steps:
+  - window: tumbling
+    size: 7d
+    align: first
+    aggregate: {Count: count(), Total: sum(Value)}
+  - filter: Total > 300.005 # No total is on it, so floats agree.

@@ -1,0 +1,10 @@
+kind: strategy
+name: Alert
+from: Payment
+key: CustomerID
+steps:
+  - window: hopping
+    size: 1d
+    every: 6h
+    aggregate: {Count: count(), Total: sum(Value)}
+  - filter: Total > 300.005 # No total is on it, so floats agree.

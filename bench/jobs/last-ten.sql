@@ -1,0 +1,1 @@
+SELECT ID, sum(Value) OVER (PARTITION BY CustomerID ORDER BY Time ROWS 9 PRECEDING) AS Total FROM payments QUALIFY Value > 200

@@ -1,0 +1,1 @@
+SELECT ID, Segment FROM payments JOIN 'customers.csv' USING (CustomerID) WHERE Value > Ceiling

@@ -1,7 +1,0 @@
-COPY (
-  SELECT *, avg(Value) OVER week AS Mean7, avg(Value) OVER month AS Mean31, (Mean7 - Mean31) / Mean31 AS Trend
-  FROM payments
-  WINDOW week AS (PARTITION BY CustomerID ORDER BY Time RANGE INTERVAL 7 DAYS PRECEDING),
-    month AS (PARTITION BY CustomerID ORDER BY Time RANGE INTERVAL 31 DAYS PRECEDING)
-  QUALIFY Trend > 0.15
-) TO 'duckdb.jsonl' (FORMAT json);
