@@ -26,10 +26,7 @@ func (b *bench) operate(t trial) (lines []line, err error) {
 	// At this density, each customer has more payments than a search asks for.
 	load := newLoad(s, t.in.rows/4)
 	fill := func(events int) func() (string, error) {
-		return func() (string, error) {
-			_, err := load.batches(events)
-			return "", err
-		}
+		return func() (string, error) { return load.batches(events) }
 	}
 	measure := func(measures ...func() (string, error)) error {
 		for _, measure := range measures {
@@ -37,9 +34,8 @@ func (b *bench) operate(t trial) (lines []line, err error) {
 			if err != nil {
 				return err
 			}
-			if title, result, ok := strings.Cut(text, "\t"); ok {
-				lines = append(lines, line{detail: ": " + title, events: int(load.sent.Load()), eddy: result})
-			}
+			title, result, _ := strings.Cut(text, "\t")
+			lines = append(lines, line{detail: ": " + title, events: int(load.sent.Load()), eddy: result})
 		}
 		return nil
 	}
