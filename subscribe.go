@@ -52,7 +52,7 @@ func (r Row) MarshalJSON() ([]byte, error) { return json.RawMessage(r).MarshalJS
 func eventOf(e *event.Event) Event {
 	sender := e.Sender()
 	return Event{
-		ID: e.ID, Name: e.Definition.Name, Time: e.Time.UTC(), Data: codec.NewEncoder(e.Definition.Fields).AppendJSON(nil, e.Data),
+		ID: e.KnownAs(), Name: e.Definition.Name, Time: e.Time.UTC(), Data: codec.NewEncoder(e.Definition.Fields).AppendJSON(nil, e.Data),
 		Source: sender.Source, Channel: sender.Channel, ExternalID: e.ExternalID(), ReferenceKey: e.ReferenceKey(),
 		ReferenceValue: e.ReferenceValue(), Context: maps.Clone(sender.Context), Cause: e.Cause, History: e.History,
 	}

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -75,6 +76,8 @@ type Event struct {
 	Header *Header
 	// ID counts the events that an engine has received or emitted, from 1.
 	ID uint64
+	// Home is 0 unless it is a visitor: a copy, in a cluster, of the event with that ID in another partition.
+	Home uint64
 	// Origin is a number by which whoever gave the event to the engine can say where it came from, or 0.
 	Origin uint64
 	// Time is when it happened, and Arrival is when the engine got it.
@@ -125,6 +128,9 @@ func (e *Event) Clone() *Event {
 	}
 	return &c
 }
+
+// KnownAs returns the ID that users see: for a visitor, its original's.
+func (e *Event) KnownAs() uint64 { return cmp.Or(e.Home, e.ID) }
 
 var noHeader Header
 

@@ -18,7 +18,6 @@ import (
 	"example.com/eddy/internal/codec"
 	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/strategy"
-	"example.com/eddy/internal/wire"
 )
 
 // MaxDepth is how many agents can publish, one after another.
@@ -124,15 +123,15 @@ func (a *Agent) Wants(e *event.Event) (bool, error) {
 	return v.Bool(), nil
 }
 
-// BundleKey returns the key, in wire form, of the bundle that an event joins or ends. Null is a key like any other.
-func (a *Agent) BundleKey(e *event.Event, ends bool) (key []byte) {
+// BundleKey returns the key of the bundle that an event joins or ends. Null is a key like any other.
+func (a *Agent) BundleKey(e *event.Event, ends bool) []event.Value {
 	script, by := a.script, a.Bundle.by
 	if ends {
 		script, by = a.Bundle.untilScript, a.Bundle.untilBy
 	}
 	script.Load(e)
 	values, _ := by.Eval() // Fields cannot fail.
-	return wire.AppendRow(nil, values)
+	return values
 }
 
 // Run carries a delivery on from p, and updates p. It returns the call that must

@@ -12,7 +12,7 @@ import (
 // them, so that the caller can add its own. Those that are empty are left out,
 // and so is the data if e has none. The encoder is for e's fields.
 func (enc *Encoder) AppendEnvelope(b []byte, e *event.Event) []byte {
-	b = append(strconv.AppendUint(append(b, `"eventId":"`...), e.ID, 10), '"')
+	b = append(strconv.AppendUint(append(b, `"eventId":"`...), e.KnownAs(), 10), '"')
 	h, d := e.Sender(), e.Definition
 	for _, member := range [...][2]string{
 		{"event", d.Name}, {"eventType", d.Type}, {"eventSubtype", d.Subtype}, {"eventPurpose", e.Purpose()},

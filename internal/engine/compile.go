@@ -55,6 +55,7 @@ func (e *Engine) part(p *project.Project, own []*project.Table, names []string, 
 	some.Tables, some.Agents = own, nil
 	some.Strategies = slices.DeleteFunc(slices.Clone(p.Strategies), func(s *project.Strategy) bool { return !slices.Contains(names, s.Name.Value) })
 	part, _ := compile(&some, sink, shared, slices.Clone(e.catalog.Secrets), e.catalog.Tracer)
+	part.Place(e.place, e.published)
 	return part
 }
 

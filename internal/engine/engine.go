@@ -13,6 +13,7 @@ import (
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/agent"
+	"example.com/eddy/internal/partition"
 	"example.com/eddy/internal/strategy"
 )
 
@@ -49,6 +50,8 @@ type Engine struct {
 	settling   []settling
 	chained    bool // Some ordered strategy waits for another.
 	journal    Journal
+	place      partition.Place
+	published  func(name string) bool // Whether an agent may publish such events.
 	sink       Sink
 
 	now    event.Time
@@ -112,6 +115,18 @@ func (e *Engine) Internal(d *event.Definition) bool {
 // Listeners returns the strategies that read d.
 func (e *Engine) Listeners(d *event.Definition) []*strategy.Input {
 	return e.intakes[d.Index].listeners
+}
+
+// Place makes a new engine one partition's. Its strategies then take only the keys that belong there.
+func (e *Engine) Place(place partition.Place, published func(name string) bool) {
+	if e.place, e.published = place, published; !place.Divided() {
+		return
+	}
+	for _, s := range e.strategies {
+		s.Place(place, func(d *event.Definition) strategy.Makers {
+			return strategy.Makers{Senders: e.intakes[d.Index].rules != nil, Agents: published(d.Name), Strategies: e.Emitters(d)}
+		})
+	}
 }
 
 // Resume gives a new engine its journal, and where that ends.

@@ -102,8 +102,11 @@ func (e *Engine) Admit(ev *event.Event, problems []string, replaces uint64) Verd
 }
 
 // Hand gives an accepted event to the strategies that listen, and runs everything that follows from it at once.
-func (e *Engine) Hand(ev *event.Event) {
-	e.intakes[ev.Definition.Index].hand(ev, false)
+func (e *Engine) Hand(ev *event.Event) { e.HandOn(ev, false) }
+
+// HandOn is [Engine.Hand] for a visitor, which a strategy whose input is live may have emitted.
+func (e *Engine) HandOn(ev *event.Event, fromLive bool) {
+	e.intakes[ev.Definition.Index].hand(ev, fromLive)
 	if !e.calm(e.now) {
 		e.Settle()
 	}

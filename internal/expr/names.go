@@ -14,7 +14,7 @@ import (
 // envelopeText reads the strings of the envelope.
 var envelopeText = map[string]func(*event.Event) string{
 	"name":           func(e *event.Event) string { return e.Definition.Name },
-	"id":             func(e *event.Event) string { return strconv.FormatUint(e.ID, 10) },
+	"id":             func(e *event.Event) string { return strconv.FormatUint(e.KnownAs(), 10) },
 	"type":           func(e *event.Event) string { return e.Definition.Type },
 	"subtype":        func(e *event.Event) string { return e.Definition.Subtype },
 	"purpose":        (*event.Event).Purpose,

@@ -185,14 +185,24 @@ func (n *Node) cascade() {
 			a.published = 0
 		}
 		for _, q := range a.triggers[e.Definition.Index] {
-			n.offer(q, e)
+			if n.takes(q.agent, e) {
+				n.offer(q, e)
+			}
 		}
 		for _, q := range a.enders[e.Definition.Index] {
-			n.endBundle(q, q.agent.BundleKey(e, true))
+			n.endBundle(q, wire.AppendRow(nil, q.agent.BundleKey(e, true)))
 		}
 		a.copies.Return(e)
 	}
 	a.pending, a.published = slices.Delete(a.pending, 0, len(a.pending)), 0
+}
+
+// takes reports whether an agent is this partition's to run for an event: its own, or one whose bundle belongs here.
+func (n *Node) takes(a *agent.Agent, e *event.Event) bool {
+	if place := n.Place(); a.Bundle != nil && place.Divided() {
+		return place.Of(strategy.KeyText(a.BundleKey(e, false))) == place.Own
+	}
+	return e.Home == 0
 }
 
 func (n *Node) offer(q *queue, e *event.Event) {
@@ -216,7 +226,9 @@ type world struct{ *Node }
 
 func (w world) Now() event.Time { return w.engine.Now() }
 
-func (w world) Write(t *strategy.Table, k []byte, row []event.Value) { w.writeRow(t, k, row) }
+func (w world) Write(t *strategy.Table, k []byte, row []event.Value) {
+	w.writeRow(t, k, row, w.mark(tick, nil))
+}
 
 func (w world) Publish(e *event.Event, problems []string) error {
 	if w.agents.published++; w.agents.published > maxCascade {

@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"encoding/json"
+	"example.com/eddy/internal/partition"
 
 	"example.com/eddy/event"
 )
@@ -24,6 +25,13 @@ type AuditEntry struct {
 func (n *Node) audit(actor, action, target, detail string) {
 	entry := AuditEntry{n.engine.NextID(), n.engine.Now(), actor, action, target, detail}
 	n.setJSON(newKey(auditKey).number(entry.ID), entry)
+}
+
+// auditOnce is audit for what every partition does.
+func (n *Node) auditOnce(actor, action, target, detail string) {
+	if n.Place().Own == partition.Leader && actor != "" {
+		n.audit(actor, action, target, detail)
+	}
 }
 
 // Audit records an action that has changed nothing in the node.

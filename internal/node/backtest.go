@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"context"
+	"example.com/eddy/internal/partition"
 	"fmt"
 	"slices"
 
@@ -66,6 +67,14 @@ func (n *Node) NewBacktest(request BacktestRequest) (*Backtest, error) {
 	if err != nil {
 		return nil, Refuse(ErrInvalid, "%v", err)
 	}
+	for _, pair := range pairs {
+		if pair.New == nil {
+			continue
+		}
+		if up := plan.changedAbroad(pair.New); up != "" {
+			return nil, Refuse(ErrInvalid, "%s needs the alerts of %s under another key, and a cluster cannot try both: name only %[2]s, or backtest on files", pair.New.Name, up)
+		}
+	}
 	if b.pairs = pairs; same && len(plan.Edits) > 0 {
 		b.note("the edits bear on no strategy's alerts, so this is a backtest of the live version")
 	}
@@ -97,7 +106,7 @@ func (b *Backtest) Run(ctx context.Context, progress func(p Progress, events uin
 		memory := &gauge{limit: b.node.options.MaxState, rehearsals: g.rehearsals, division: d}
 		g.hear = func(e *shaped) { b.hear(e, d) }
 		g.played = func(position uint64) error {
-			progress(Progress{position, now.position}, b.events)
+			progress(progressOf(position, now.position), b.events)
 			return cmp.Or(b.tallies.Err(), d.turn(false), memory.check())
 		}
 		if err := g.run(ctx, 0, now.position); err != nil {
@@ -106,7 +115,7 @@ func (b *Backtest) Run(ctx context.Context, progress func(p Progress, events uin
 		if err := cmp.Or(d.finish(), b.tallies.Err()); err != nil {
 			return err
 		}
-		progress(Progress{now.position, now.position}, b.events)
+		progress(progressOf(now.position, now.position), b.events)
 		report = b.report(g.rehearsals, now)
 		return nil
 	})
@@ -141,6 +150,9 @@ func (b *Backtest) cast(ctx context.Context, g *reading, now *moment) error {
 		if err != nil {
 			return err
 		}
+		if r.lacksVisitors(now.edition) {
+			r.fetchAbroad(ctx, now.cut)
+		}
 		g.rehearsals, g.lends = append(g.rehearsals, r), g.lends && !slices.ContainsFunc(r.engine.Strategies(), (*strategy.Strategy).Ordered)
 	}
 	return nil
@@ -152,7 +164,7 @@ func (b *Backtest) version(side compare.Side) compare.Version {
 
 // divide gives the pairs that allow it to a division, if the journal is long enough for that to pay.
 func (b *Backtest) divide(rehearsals []*rehearsal, now *moment) *division {
-	d := b.node.newDivision(now.position)
+	d := b.node.newDivision(partition.Serial(now.position))
 	for _, t := range b.tallies {
 		var wholes [2]*strategy.Strategy
 		var dealers [2]*rehearsal

@@ -35,8 +35,12 @@ func (b *Backtest) tryEdits(r *rehearsal, now *moment) error {
 	history := r.prepare
 	var own []event.Value
 	r.prepare = func(e *event.Event) bool {
-		if b.events++; history(e) && e.History {
-			b.withheld++
+		counts := uint64(1)
+		if e.Home != 0 { // Its own partition counts it.
+			counts = 0
+		}
+		if b.events += counts; history(e) && e.History {
+			b.withheld += counts
 		}
 		if !readmit[e.Definition.Index] {
 			return true
@@ -45,7 +49,7 @@ func (b *Backtest) tryEdits(r *rehearsal, now *moment) error {
 		e.Data, r.stored = own, nil
 		accepted := r.engine.Readmit(e)
 		if !accepted {
-			b.refused[e.Definition.Name]++
+			b.refused[e.Definition.Name] += counts
 		}
 		return accepted
 	}

@@ -38,7 +38,7 @@ func (n *Node) countBundles(q *queue) {
 }
 
 func (n *Node) addToBundle(q *queue, e *event.Event) {
-	k, rule := q.agent.BundleKey(e, false), q.agent.Bundle
+	k, rule := wire.AppendRow(nil, q.agent.BundleKey(e, false)), q.agent.Bundle
 	b, open := n.readBundle(q, k)
 	if q.bundled++; !open {
 		q.bundles++

@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"errors"
+	"example.com/eddy/internal/partition"
 	"slices"
 
 	"example.com/eddy/internal/engine"
@@ -22,10 +23,18 @@ type Change struct {
 	Progress func(Progress)
 	// Ready, if not nil, is called just before the change takes effect, and may be called more than once. Its error ends the change.
 	Ready func() error
+	// Agreed, if not nil, is asked again and again once the change is warmed, until it lets that take effect. It should wait a moment.
+	Agreed func(context.Context) (bool, error)
+	// Identity, if not "", becomes the node's, at a start.
+	Identity string
 }
 
 // Progress is how many of the journal's positions have been read, and how many there are.
 type Progress struct{ Done, Total uint64 }
+
+func progressOf(position, head uint64) Progress {
+	return Progress{partition.Serial(position), partition.Serial(head)}
+}
 
 // errDisturbed says that an operator has stopped, continued or restarted a strategy that a warming depends on.
 var errDisturbed = errors.New("the warming was disturbed")
@@ -54,6 +63,7 @@ func (n *Node) apply(ctx context.Context, c *Change, plan *Plan, do func(func() 
 	if len(fresh) > 0 {
 		n.upkeep.Lock()
 		defer n.upkeep.Unlock()
+		defer func() { n.inbox.want(n.Edition().routes) }()
 	}
 	for again := true; again; again = errors.Is(err, errDisturbed) {
 		var w *warming
@@ -62,7 +72,7 @@ func (n *Node) apply(ctx context.Context, c *Change, plan *Plan, do func(func() 
 				return nil, err
 			}
 		}
-		if err = ctx.Err(); err == nil && c.Ready != nil {
+		if err = w.await(ctx, c.Agreed); err == nil && c.Ready != nil {
 			err = c.Ready()
 		}
 		if err != nil {
@@ -94,6 +104,9 @@ func (n *Node) takeEffect(c *Change, plan *Plan, w *warming) (*Revision, error) 
 		}
 	}
 	r := &Revision{Authorship: c.Authorship, Position: n.mark(tick, nil), Effects: plan.Effects, Paused: map[string]uint64{}}
+	if w != nil {
+		r.Cut = w.cut
+	}
 	backlogged := n.Edition().links.Backlogged
 	n.succeed(plan.next, w, r)
 	if err := n.install(c, plan.next, r, plan.Edits); err != nil {
@@ -177,6 +190,7 @@ func (n *Node) install(c *Change, next *engine.Engine, r *Revision, edits []proj
 	if len(edits) > 0 {
 		n.record(r, edits, e)
 	}
+	n.loadRoutes(e, before)
 	n.edition.Store(e)
 	return nil
 }

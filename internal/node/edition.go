@@ -27,6 +27,9 @@ type Edition struct {
 	agents    []agentName
 	positions []uint64 // Of every revision, from the first.
 	links     Links
+	// routes are those by which it gets its visitors. whole names those that have brought all there ever were.
+	routes []strategy.Route
+	whole  []string
 }
 
 // agentName is an agent that has a queue.

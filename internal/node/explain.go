@@ -107,7 +107,7 @@ func (n *Node) Explain(ctx context.Context, id uint64, only string, limit int) (
 		return q.explain()
 	}
 	e := &Explained{Trail: t, Unread: t.unread()}
-	if by := t.Sender().Source; t.Maker == Strategy && (only == "" || only == by) {
+	if by := t.Sender().Source; t.Maker == Strategy && t.Home == 0 && (only == "" || only == by) {
 		if e.Alert, err = ask(by, true); err != nil {
 			return nil, err
 		}
@@ -117,7 +117,7 @@ func (n *Node) Explain(ctx context.Context, id uint64, only string, limit int) (
 		if readers, err = shared.readersOf(t); err != nil {
 			return nil, err
 		}
-		if readers == nil {
+		if readers == nil && t.Elsewhere == nil {
 			e.Unread = "no strategy reads " + t.Definition.Name
 		}
 	}
@@ -130,7 +130,7 @@ func (n *Node) Explain(ctx context.Context, id uint64, only string, limit int) (
 			e.Explanations = append(e.Explanations, one)
 		}
 	}
-	if only != "" && e.Alert == nil && e.Explanations == nil && t.Status == event.Accepted {
+	if only != "" && e.Alert == nil && e.Explanations == nil && t.Home == 0 && !slices.Contains(t.Elsewhere, only) && t.Status == event.Accepted {
 		return nil, Refuse(ErrNotFound, "no strategy %.100q has emitted or read event %d: leave the strategy out to see those that have", only, id)
 	}
 	return e, nil
@@ -161,7 +161,7 @@ func (a *archive) readersOf(t *Trail) (names []string, err error) {
 		return nil, err
 	}
 	for _, def := range p.Strategies {
-		if listensTo(def, t.Definition.Name) {
+		if listensTo(def, t.Definition.Name) && t.Home == 0 && !slices.Contains(t.Elsewhere, def.Name.Value) {
 			names = append(names, def.Name.Value)
 		}
 	}

@@ -70,7 +70,7 @@ func (q *inquiry) replayKey() (*replay, error) {
 // prepare returns the position after which the key's events count, or errUnsure if they cannot be replayed alone.
 func (k *keyReplay) prepare() (from uint64, err error) {
 	forget := k.Habits().Forget
-	if len(k.Ancestors()) > 0 || k.LooksUpAtDeadlines() || k.Ordered() && forget > 0 && forget <= k.Depth() {
+	if len(k.Ancestors()) > 0 || k.Crosses() || k.LooksUpAtDeadlines() || k.Ordered() && forget > 0 && forget <= k.Depth() {
 		return 0, errUnsure
 	}
 	from = k.start

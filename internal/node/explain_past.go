@@ -17,6 +17,7 @@ type alteration struct {
 	revision uint64 // 0 for a restart.
 	// position is where it lies in the journal. The strategy had had the records up to taken.
 	position, taken uint64
+	cut             *Cut
 }
 
 // resumes returns the position after which the strategy takes records again.
@@ -47,7 +48,7 @@ func (q *inquiry) loadChanges() error {
 			q.revision = max(q.revision, number)
 		}
 		if i := slices.IndexFunc(r.Effects, func(e Effect) bool { return e.Strategy == q.name }); i >= 0 {
-			q.changes = append(q.changes, alteration{r.Effects[i], number, r.Position, taken})
+			q.changes = append(q.changes, alteration{r.Effects[i], number, r.Position, taken, r.Cut})
 		}
 	}
 	if q.live != nil {
@@ -109,7 +110,7 @@ func (q *inquiry) bound(s *strategy.Strategy, t event.Time) error {
 		return nil
 	}
 	q.cutoff = t.Add(-s.Depth())
-	if s.Habits().ByArrival || len(s.Ancestors()) > 0 { // No search finds emitted history. An event is hardly ahead of its arrival.
+	if s.Habits().ByArrival || len(s.Ancestors()) > 0 || s.Crosses() { // No search finds emitted history, or visitors. An event is hardly ahead of its arrival.
 		return q.boundByArrival(q.cutoff.Add(-strategy.LiveWithin - 1))
 	}
 	q.start = q.subject.ID - 1

@@ -330,7 +330,9 @@ func (r *replay) alter(v *traced, a alteration, from uint64) (*traced, error) {
 		next.takeFromJournal()
 		return next, nil
 	}
-	if len(next.Ancestors()) == 0 && next.Depth() <= r.subject.Time.Sub(r.cutoff) {
+	if a.cut != nil {
+		next.fetchAbroad(r.ctx, a.cut)
+	} else if len(next.Ancestors()) == 0 && next.Depth() <= r.subject.Time.Sub(r.cutoff) {
 		next.skipTo(from)
 	}
 	r.deaf = true

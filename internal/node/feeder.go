@@ -35,6 +35,19 @@ type fed struct {
 	live        bool
 	name        string // With time: the body of a frontier, an advance, a downtime or a backlog.
 	time        event.Time
+	heard       *strategy.Heard
+}
+
+// readSignal reads a record that tells strategies of time. It keeps nothing of the record.
+func readSignal(r *store.Record) (signal fed, err error) {
+	signal = fed{position: r.Position, kind: r.Kind, arrival: r.Arrival, consequence: r.Kind == frontier}
+	body := wire.NewReader(r.Body)
+	if r.Kind == heard {
+		signal.heard = readHeard(&body)
+	} else {
+		signal.name, signal.time = string(body.Bytes()), body.Time()
+	}
+	return signal, damaged(r, &body)
 }
 
 func (n *Node) newFeeder(p *project.Project, e *engine.Engine) *feeder {
@@ -54,8 +67,8 @@ func (f *feeder) listens(name string) bool { return f.inputs[name] != nil }
 func (f *feeder) add(r *store.Record) {
 	next := fed{position: r.Position, kind: r.Kind, arrival: r.Arrival}
 	switch r.Kind {
-	case store.Event, unseen:
-		next.consequence = makerOf(r) == Strategy
+	case store.Event, unseen, visitor:
+		next.consequence = r.Kind != visitor && makerOf(r) == Strategy
 		if inputs := f.inputs[r.Name]; inputs != nil && r.Status == event.Accepted && !slices.Contains(r.Tags, shadowTag) {
 			var s Stored
 			if f.err = cmp.Or(f.err, f.node.readEvent(r, &s)); f.err != nil {
@@ -63,10 +76,10 @@ func (f *feeder) add(r *store.Record) {
 			}
 			next.inputs, next.live, f.events = inputs, s.live, append(f.events, f.upgrades.complete(&s))
 		}
-	case frontier, advance, downtime, backlog:
-		body := wire.NewReader(r.Body)
-		next.name, next.time, next.consequence = body.Str(), body.Time(), r.Kind == frontier
-		f.err = cmp.Or(f.err, damaged(r, &body))
+	case frontier, advance, downtime, backlog, heard:
+		var err error
+		next, err = readSignal(r)
+		f.err = cmp.Or(f.err, err)
 	default:
 		next.consequence = r.Kind != tick
 	}
@@ -105,6 +118,8 @@ func (r *fed) giveTo(s *strategy.Strategy, events []event.Event) {
 		s.ReleaseTo(r.time)
 	case r.kind == backlog:
 		s.Backlog(r.name, r.time, r.arrival)
+	case r.kind == heard:
+		s.Hear(r.heard)
 	case r.kind == downtime:
 		s.Skip(time.Duration(r.time - r.arrival))
 	}

@@ -34,6 +34,11 @@ func (n *Node) Followed(follower string, position uint64) { n.followed.Store(fol
 
 func (n *Node) followedTo() uint64 {
 	least := uint64(math.MaxUint64)
+	for other := range n.Place().Count() {
+		if other != n.Place().Own {
+			least = min(least, n.outbox.taken[other].Load())
+		}
+	}
 	for _, follower := range n.Edition().links.Followers {
 		value, _ := n.followed.Load(follower)
 		position, _ := value.(uint64)

@@ -58,6 +58,8 @@ type Request struct {
 	// Backlogs give, by event, a time before which none is still to come, this request's included;
 	// or [event.End] if the source has been read to its end. They hold until they are given again.
 	Backlogs map[string]event.Time
+	// Floor, if not nil, says that this is a part of a request that a cluster has split, and is the earliest time in all of it.
+	Floor *event.Time
 }
 
 // Result answers a request.
@@ -141,17 +143,29 @@ func (n *Node) submit(ctx context.Context, request Request, edition *Edition) (*
 
 func (n *Node) receiveAll(request *Request, receipts []Receipt) {
 	var batch [warmEvents]event.Event
+	read := map[Place]int64{}
+	if request.Floor != nil {
+		n.tides.floor = *request.Floor
+	}
 	for i := range request.Submissions {
 		if i%warmEvents == 0 && len(request.Submissions) > 1 {
 			n.prefetch(request.Submissions[i:min(i+warmEvents, len(request.Submissions))], batch[:0])
 		}
 		s := &request.Submissions[i]
-		s.Event.History = s.Event.History || request.History
-		if receipts[i] = n.receive(s, Sender); s.Replaces != 0 {
-			n.resolve(s.Replaces, receipts[i], request.Actor)
+		if s.Place.Topic != "" && n.Place().Divided() && n.readBefore(s.Place, read) {
+			continue
+		}
+		if s.Event.History = s.Event.History || request.History; s.Replaces != 0 {
+			receipts[i] = n.receiveCorrection(s, request.Actor)
+		} else {
+			receipts[i] = n.receive(s, Sender)
 		}
 		n.cascade()
 	}
+	for at, offset := range read {
+		n.tx.Set(at.key(), key(nil).number(uint64(offset)))
+	}
+	n.tides.floor = event.End
 }
 
 func (n *Node) prefetch(submissions []Submission, batch []event.Event) {
@@ -190,56 +204,10 @@ func (n *Node) receive(s *Submission, maker Maker) Receipt {
 		if !e.History {
 			n.agents.trigger(e)
 		}
+		n.tides.note(e, n.tides.floor)
 		n.engine.Hand(e)
 	}
 	return Receipt{e.ID, v.Status, v.Messages, v.Original}
-}
-
-// checkReplaced refuses to correct an event twice, which would count it twice.
-func (n *Node) checkReplaced(submissions []Submission) error {
-	var seen map[uint64]bool
-	for i := range submissions {
-		id := submissions[i].Replaces
-		if id == 0 {
-			continue
-		}
-		old, err := n.Event(id)
-		if err != nil {
-			return err
-		}
-		if old.Status != event.Rejected && old.Status != event.Errored {
-			return Refuse(ErrConflict, "event %d has the status %s: only one that is rejected or in error can be sent again", id, old.Status)
-		}
-		if by := n.tx.Get(newKey(resolutionKey).number(id)); by != nil || seen[id] {
-			return Refuse(ErrConflict, "event %d has been sent again already: see its trail", id)
-		}
-		if seen == nil {
-			seen = map[uint64]bool{}
-		}
-		seen[id] = true
-		submissions[i].Event.History = old.History
-	}
-	return nil
-}
-
-func (n *Node) resolve(id uint64, by Receipt, actor string) {
-	old, err := n.Event(id)
-	if err != nil {
-		return // Retention has just taken it.
-	}
-	n.tx.Set(newKey(resolutionKey).number(id), key(nil).number(by.ID))
-	n.ledger.tally(n.tx, old.Arrival, old.Definition.Name, old.Sender().Source).Resolved++
-	n.ledger.resolved[old.Definition.Name]++
-	n.audit(actor, "event.resend", fmt.Sprint(id), fmt.Sprintf("as event %d, with the status %s", by.ID, by.Status))
-}
-
-// ReplacedBy returns the event as which a rejected or errored one was sent again, or 0.
-func (n *Node) ReplacedBy(id uint64) (uint64, error) {
-	by, err := n.store.Get(newKey(resolutionKey).number(id))
-	if by == nil {
-		return 0, err
-	}
-	return numberAt(by), nil
 }
 
 func (r Receipt) rejection(name string) error {

@@ -28,6 +28,12 @@ const (
 	downtime
 	// backlog is an event's name, and the time from which such events wait to be read.
 	backlog
+	// visitor is a copy of another partition's event, stored like any other.
+	visitor
+	// heard is a [strategy.Heard].
+	heard
+	// shared is a write that all partitions repeat.
+	shared
 )
 
 // Maker says where an event came from.
@@ -74,25 +80,39 @@ func (n *Node) appendEvent(kind store.Kind, s *Stored, tags ...string) {
 	if s.Status == event.Accepted {
 		n.useShape(shapes, e.Definition)
 	}
-	b := wire.AppendBool(append(n.body[:0], byte(s.Maker)), s.live)
-	b = wire.AppendBytes(wire.AppendBytes(shapes.appendEvent(b, e), s.Raw), s.Form)
-	b = wire.AppendLen(wire.AppendUint(wire.AppendUint(b, s.Original), s.Replaces), len(s.Messages))
-	for _, m := range s.Messages {
-		b = wire.AppendBytes(b, m)
-	}
-	n.body = b
+	n.body = shapes.appendStored(n.body[:0], s)
 	r := store.Record{
-		Position: e.ID, Kind: kind, Arrival: e.Arrival, Name: e.Definition.Name, Cause: e.Cause, Tags: tags, Body: b,
+		Position: e.ID, Kind: kind, Arrival: e.Arrival, Name: e.Definition.Name, Cause: e.Cause, Tags: tags, Body: n.body,
 		Status: s.Status, Time: e.Time, Source: e.Sender().Source, ExternalID: e.ExternalID(), Reference: e.ReferenceValue(),
 	}
 	if h, slot := e.Header, e.Definition.ReferenceSlot; h != nil && (h.ReferenceKey != "" || !h.Reference.IsNull()) &&
-		s.Status == event.Accepted && slot != event.NoSlot && r.Reference != e.Data[slot].String() {
+		s.Status == event.Accepted && kind != visitor && slot != event.NoSlot && r.Reference != e.Data[slot].String() {
 		r.Tags = append(r.Tags, strayTag)
 	}
 	r.Registered = r.ExternalID != "" && (s.Status == event.Accepted || s.Status == event.Errored)
 	if n.store.Append(&r); kind == store.Event {
 		n.ledger.tally(n.tx, e.Arrival, r.Name, r.Source).Counts[s.Status]++
 		n.ledger.total(e.Definition)[s.Status]++
+	}
+}
+
+// appendStored appends the body of an event's record.
+func (s *shapes) appendStored(b []byte, e *Stored) []byte {
+	b = wire.AppendBool(append(b, byte(e.Maker)), e.live)
+	b = wire.AppendBytes(wire.AppendBytes(s.appendEvent(b, &e.Event), e.Raw), e.Form)
+	b = wire.AppendLen(wire.AppendUint(wire.AppendUint(b, e.Original), e.Replaces), len(e.Messages))
+	for _, m := range e.Messages {
+		b = wire.AppendBytes(b, m)
+	}
+	return b
+}
+
+func (s *shapes) readStored(r *wire.Reader, e *Stored) {
+	e.Maker, e.live = readMaker(r)
+	e.Event, e.shape = s.readEvent(r)
+	e.Raw, e.Form, e.Original, e.Replaces = r.Bytes(), r.Bytes(), r.Uint(), r.Uint()
+	for range r.Len() {
+		e.Messages = append(e.Messages, r.Str())
 	}
 }
 
@@ -106,16 +126,11 @@ func readMaker(r *wire.Reader) (maker Maker, live bool) {
 	return Maker(r.Index(int(Agent) + 1)), r.Bool()
 }
 
-// readEvent decodes a record of the kind Event or unseen.
+// readEvent decodes a record of the kind Event, unseen or visitor.
 func (n *Node) readEvent(record *store.Record, s *Stored) error {
 	r := wire.NewReader(record.Body)
 	*s = Stored{Status: record.Status}
-	s.Maker, s.live = readMaker(&r)
-	s.Event, s.shape = n.Edition().shapes.readEvent(&r)
-	s.Raw, s.Form, s.Original, s.Replaces = r.Bytes(), r.Bytes(), r.Uint(), r.Uint()
-	for range r.Len() {
-		s.Messages = append(s.Messages, r.Str())
-	}
+	n.Edition().shapes.readStored(&r, s)
 	return damaged(record, &r)
 }
 
@@ -157,8 +172,11 @@ func (j journal) Original(name, source, externalID string, since event.Time) uin
 
 func (j journal) Emitted(from *strategy.Strategy, e *event.Event) {
 	j.Withheld(from, e, engine.Verdict{})
-	if !from.Shadow {
-		j.agents.trigger(e)
+	if from.Shadow {
+		return
+	}
+	if j.agents.trigger(e); from.Ordered() { // Its frontier holds the others back, and a deadline's time is no sender's.
+		j.tides.note(e, event.End)
 	}
 }
 

@@ -44,8 +44,13 @@ const (
 	restartKey    = 'R' // strategy → its restarts
 	shapeKey      = 's' // number → the definition that events were stored under
 	rowKey        = 't' // table, key, position inverted → the row as JSON, or nothing if deleted
+	stampKey      = 'T' // table, key → when and where the row was last written, in a cluster
 	dueKey        = 'u' // agent, time, id
 	resolutionKey = 'x' // id → the id of the event that replaced it
+	entrustedKey  = 'X' // id → the partition to which its correction has been given
+	pulledKey     = 'P' // → how far each partition's journal has been taken
+	tideKey       = 'w' // event → tide
+	wholeKey      = 'W' // → the routes whose visitors have been taken from the start
 )
 
 // key is a key being built. Each method returns a new one.

@@ -43,10 +43,10 @@ func (n *Node) loadSpans(e *Edition, head uint64) error {
 	return nil
 }
 
-// addSkipped adds to a trail the agents whose `when` turned its event away.
-func (n *Node) addSkipped(t *Trail) {
+// addSkipped adds to a trail the agents whose `when` turned its event away, but for those that take it elsewhere.
+func (n *Node) addSkipped(t *Trail, elsewhere []string) {
 	for _, s := range n.Edition().spans {
-		if s.Event == t.Definition.Name && s.From < t.ID && t.ID <= s.To &&
+		if s.Event == t.Definition.Name && s.From < t.ID && t.ID <= s.To && !slices.Contains(elsewhere, s.Agent) &&
 			!slices.ContainsFunc(t.Attempts, func(a Attempt) bool { return a.Agent == s.Agent }) {
 			t.Attempts = slices.Insert(t.Attempts, 0, Attempt{Agent: s.Agent, State: Skipped, At: t.Arrival})
 		}

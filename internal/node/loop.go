@@ -154,6 +154,7 @@ func (n *Node) turn(ops []*op) {
 		}
 		journaled := uint64(n.store.PendingBytes())
 		n.commit()
+		n.publishReport()
 		if active && n.failure == nil {
 			defer n.checkpointStep(journaled, slices.ContainsFunc(ops, func(o *op) bool { return o.events > 0 }))
 		}
@@ -178,6 +179,7 @@ func (n *Node) advance(now event.Time) {
 func (n *Node) commit() {
 	n.ledger.flush(n.tx)
 	n.agents.flush(n.tx)
+	n.tides.flush(n.tx)
 	if n.failure == nil && n.store.Dirty() {
 		if err := n.store.Commit(n.engine.NextID(), n.engine.Now()); err != nil {
 			n.fail(err)

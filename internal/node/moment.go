@@ -17,6 +17,7 @@ type moment struct {
 	edition  *Edition
 	of       map[string]career // By strategy.
 	counts   map[string]engine.Counts
+	cut      *Cut
 }
 
 // career is what operators have done to a strategy, and how far it has got.
@@ -44,6 +45,7 @@ func (n *Node) looking(ctx context.Context, look func(context.Context, *moment) 
 	now := &moment{of: map[string]career{}, counts: map[string]engine.Counts{}}
 	err := n.do(func() error {
 		now.position, now.time, now.edition = n.engine.NextID(), n.engine.Now(), n.Edition()
+		now.cut = n.inbox.cut(now.position)
 		for _, s := range n.strategies {
 			c := career{restarts: s.restarts, halted: n.tx.Get(newKey(haltedKey, s.Name)) != nil, timing: s.Timing()}
 			if s.pause != nil {

@@ -1,5 +1,6 @@
 // Package node runs the engine against a journal, a clock and the outside world.
 // It is one partition: everything that changes a result passes through one loop.
+// In a cluster, it takes what it needs of the others' journals into its own: see [Node.Tell].
 //
 // A turn of that loop moves the clock, runs the operations that are waiting, and
 // commits all that came of them in one synced write. Only then does it answer
@@ -19,6 +20,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"example.com/eddy/internal/partition"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -53,6 +55,9 @@ type Options struct {
 	// Rereader, if not nil, gives stored events the fields that have been declared since they were sent.
 	Rereader Rereader
 
+	// Place is the node's in a cluster. Abroad reaches another partition's [Node.Tell].
+	Place  partition.Place
+	Abroad func(ctx context.Context, partition int, ask Ask) (Tidings, error)
 	// Simulation, if not nil, replaces the clock and every goroutine: each call
 	// does all its work, outside calls included, before it returns.
 	Simulation *Simulation
@@ -106,6 +111,8 @@ type Node struct {
 	replaying chan struct{}
 	// comparing is shared by backtests and comparisons, which need the journal and the tables' versions to stay.
 	comparing sync.RWMutex
+	inbox     inbox
+	outbox    outbox
 
 	// These belong to the loop.
 	engine      *engine.Engine
@@ -117,6 +124,7 @@ type Node struct {
 	agents      agents
 	ledger      ledger
 	activity    activity
+	tides       tides
 	checkpoints checkpoints
 	body        []byte   // Scratch: of the record being written.
 	ids         []string // Scratch.
@@ -178,6 +186,9 @@ func OpenWith(options Options, choose func(*Node) (Change, error)) (*Node, error
 	n.helpers.Go(n.keepHouse)
 	return n, nil
 }
+
+// Place returns the node's among a cluster's partitions.
+func (n *Node) Place() partition.Place { return n.options.Place }
 
 // Changed returns a channel that is closed at the next commit. Get it before reading what there is.
 func (n *Node) Changed() <-chan struct{} { return *n.changed.Load() }

@@ -60,7 +60,7 @@ func (n *Node) Plan(p *project.Project) (*Plan, error) {
 }
 
 func (n *Node) plan(live *Edition, was []project.Definition, p *project.Project) (*Plan, error) {
-	next, mistakes := engine.Blank(p, journal{n})
+	next, mistakes := n.compile(p, journal{n})
 	if len(mistakes) > 0 {
 		return nil, mistakes.Sorted()
 	}
@@ -77,6 +77,9 @@ func (n *Node) plan(live *Edition, was []project.Definition, p *project.Project)
 		}
 		if len(effect.WarmedSteps) > 0 {
 			plan.Notes = append(plan.Notes, notesOnRetention(p, s)...)
+			if up := plan.changedAbroad(s); up != "" {
+				plan.Notes = append(plan.Notes, fmt.Sprintf("%s has another key than %s, so in a cluster it is warmed from the alerts that were raised before this change", s.Name, up))
+			}
 		}
 		if effect.Fate == Warmed || s.Version != old.Version {
 			plan.Effects = append(plan.Effects, effect)
@@ -142,6 +145,10 @@ func (n *Node) checkStored(p *project.Project, plan *Plan) error {
 			}
 		}
 		if all := stored[now.Name]; all != nil {
+			if n.Place().Divided() && referenceOf(all[len(all)-1]) != referenceOf(now) {
+				mistakes.At(def.Name, fmt.Sprintf("stored %s events lie in the cluster's partitions by their reference, so that cannot change", now.Name),
+					"keep it, or declare an event of a new name")
+			}
 			for slot, f := range now.Fields {
 				if lacks(all[len(all)-1].Fields, f) {
 					plan.Notes = append(plan.Notes, noteOnNewField(plan.next, now, slot))
@@ -160,6 +167,29 @@ func (n *Node) checkStored(p *project.Project, plan *Plan) error {
 		return mistakes.Sorted()
 	}
 	return nil
+}
+
+func referenceOf(d *event.Definition) string {
+	if d.ReferenceSlot == event.NoSlot {
+		return ""
+	}
+	return d.Fields[d.ReferenceSlot].Name
+}
+
+// changedAbroad names a strategy that the plan has changed so far, and whose alerts s needs from other partitions too; or is "".
+func (p *Plan) changedAbroad(s *strategy.Strategy) string {
+	for _, one := range s.Chain() {
+		for _, in := range one.Inputs() {
+			for _, emitter := range p.next.Emitters(in.Event) {
+				for _, up := range emitter.Chain() {
+					if in.Foreign && slices.ContainsFunc(p.Effects, func(e Effect) bool { return e.Strategy == up.Name }) {
+						return up.Name
+					}
+				}
+			}
+		}
+	}
+	return ""
 }
 
 func noteOnNewField(e *engine.Engine, d *event.Definition, slot int) string {

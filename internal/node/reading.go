@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/pipeline"
@@ -65,6 +64,7 @@ func (g *reading) run(ctx context.Context, after, until uint64) (err error) {
 	}
 	for _, r := range g.rehearsals {
 		if r.position = max(r.position, until); err == nil {
+			r.abroad.reach(until)
 			r.takeCues(until + 1)
 		}
 		err = cmp.Or(err, r.err)
@@ -117,7 +117,7 @@ type batch struct {
 	entries []entry
 	// events are those from outside, and alerts those that strategies have emitted.
 	events, alerts []shaped
-	signals        []fed // Advances, downtimes and backlogs.
+	signals        []fed // Advances, downtimes, backlogs and what was heard.
 	bytes          uint64
 	err            error
 
@@ -131,6 +131,7 @@ type entry struct {
 	arrival  event.Time
 	// wanted numbers an accepted event that is read, or is -1.
 	wanted int32
+	kind   store.Kind
 	// Each says that it is the next of those in the batch.
 	event, signal bool
 }
@@ -139,6 +140,7 @@ type entry struct {
 type shaped struct {
 	event.Event
 	shape int
+	live  bool
 	// stored is the shape's number and the event, in wire form.
 	stored []byte
 	// raw and form are as in [Stored], if they are wanted.
@@ -155,28 +157,27 @@ func (b *batch) reset() {
 
 // add takes a record that is lent.
 func (b *batch) add(record *store.Record) {
-	next := entry{position: record.Position, arrival: record.Arrival, wanted: -1}
+	next := entry{position: record.Position, arrival: record.Arrival, wanted: -1, kind: record.Kind}
 	b.bytes += uint64(len(record.Body))
 	switch record.Kind {
-	case store.Event, unseen:
+	case store.Event, unseen, visitor:
 		i := slices.IndexFunc(b.wanted, func(w wanted) bool { return w.name == record.Name })
 		if i < 0 || record.Status != event.Accepted {
 			break
 		}
-		if b.wanted[i].read && record.Kind == store.Event {
+		if b.wanted[i].read && record.Kind != unseen {
 			next.wanted = int32(i)
 		}
-		if makerOf(record) != Strategy { // What strategies have emitted is emitted anew.
+		if record.Kind == visitor || makerOf(record) != Strategy { // What strategies have emitted here is emitted anew.
 			if next.event = next.wanted >= 0; next.event {
 				b.events = b.decode(b.events, record, b.wanted[i].reread)
 			}
 		} else if b.wanted[i].heard && (record.Kind == store.Event || slices.Contains(record.Tags, shadowTag)) {
 			b.alerts = b.decode(b.alerts, record, false)
 		}
-	case advance, downtime, backlog:
-		body := wire.NewReader(record.Body)
-		b.signals = append(b.signals, fed{kind: record.Kind, arrival: record.Arrival, name: strings.Clone(body.Str()), time: body.Time()})
-		next.signal, b.err = true, cmp.Or(b.err, damaged(record, &body))
+	case advance, downtime, backlog, heard:
+		signal, err := readSignal(record)
+		b.signals, next.signal, b.err = append(b.signals, signal), true, cmp.Or(b.err, err)
 	}
 	b.entries = append(b.entries, next)
 }
@@ -188,7 +189,7 @@ func (b *batch) decode(to []shaped, record *store.Record, withBytes bool) []shap
 	}
 	body := append(b.text, record.Body...)[len(b.text):]
 	r := wire.NewReader(body)
-	readMaker(&r)
+	_, live := readMaker(&r)
 	start := r.Offset()
 	shapes := b.node.Edition().shapes.byNumber
 	shape := r.Index(len(shapes))
@@ -198,7 +199,7 @@ func (b *batch) decode(to []shaped, record *store.Record, withBytes bool) []shap
 	to = slices.Grow(to, 1)[:len(to)+1]
 	e := &to[len(to)-1]
 	r.EventInto(&e.Event, d, b.values[used:len(b.values):len(b.values)], &b.headers[:len(b.headers)+1][len(b.headers)])
-	if e.shape, e.stored = shape, body[start:r.Offset()]; e.Header != nil {
+	if e.shape, e.live, e.stored = shape, live && record.Kind == visitor, body[start:r.Offset()]; e.Header != nil {
 		b.headers = b.headers[:len(b.headers)+1]
 	}
 	if e.raw, e.form = nil, nil; withBytes {

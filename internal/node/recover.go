@@ -3,10 +3,10 @@ package node
 import (
 	"cmp"
 	"context"
+	"example.com/eddy/internal/partition"
 	"fmt"
 	"slices"
 
-	"example.com/eddy/internal/engine"
 	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/store"
 	"example.com/eddy/internal/strategy"
@@ -21,12 +21,16 @@ func (n *Node) recover(choose func(*Node) (Change, error)) error {
 	}
 	n.tx.Set(newKey(formatKey), []byte{format})
 	n.loadIdentity()
-	if err := cmp.Or(n.loadLedger(), n.loadTokens(), n.loadRevisions()); err != nil {
+	if err := cmp.Or(n.loadLedger(), n.loadTokens(), n.loadRevisions(), n.loadInbox()); err != nil {
 		return err
 	}
 	c, err := choose(n)
 	if err != nil {
 		return err
+	}
+	if c.Identity != "" {
+		n.identity = c.Identity
+		n.tx.Set(newKey(identityKey), []byte(n.identity))
 	}
 	was, err := n.Texts(n.Edition().Revision)
 	if err != nil {
@@ -54,13 +58,14 @@ func (n *Node) recover(choose func(*Node) (Change, error)) error {
 	}
 	n.skipDowntime()
 	n.commit()
+	n.publishReport()
 	n.started = true
 	return n.failure
 }
 
 // reopen returns the revision that the edits make, or nil if there are none.
 func (n *Node) reopen(c *Change, edits []project.Definition) (*Revision, error) {
-	next, mistakes := engine.Blank(c.Project, journal{n})
+	next, mistakes := n.compile(c.Project, journal{n})
 	if len(mistakes) > 0 {
 		return nil, mistakes
 	}
@@ -73,7 +78,7 @@ func (n *Node) reopen(c *Change, edits []project.Definition) (*Revision, error) 
 	if head == 0 {
 		arrival = n.clock()
 	}
-	next.Resume(nil, head, arrival)
+	next.Resume(nil, n.Place().ID(partition.Serial(head)), arrival)
 	n.engine = next
 	r := &Revision{Authorship: c.Authorship, Position: head}
 	if err := cmp.Or(n.install(c, next, r, edits), n.loadStrategies()); err != nil {

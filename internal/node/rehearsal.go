@@ -3,6 +3,7 @@ package node
 import (
 	"cmp"
 	"context"
+	"example.com/eddy/internal/store"
 	"slices"
 
 	"example.com/eddy/event"
@@ -26,6 +27,8 @@ type rehearsal struct {
 	prepare func(*event.Event) bool
 	// stored is that event as [shaped] has it, for its turn. Whatever changes the event must clear it.
 	stored []byte
+	// abroad, if not nil, gives the other partitions' events in place of the journal's visitors, up to its cut.
+	abroad *abroad
 
 	at       uint64                // The record that the engine has reached.
 	backlogs map[string]event.Time // As they stand there.
@@ -106,7 +109,7 @@ func (n *Node) engineAt(revision uint64) (*project.Project, *engine.Engine, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	e, mistakes := engine.Blank(p, unheard{})
+	e, mistakes := n.compile(p, unheard{})
 	if len(mistakes) > 0 {
 		return nil, nil, mistakes
 	}
@@ -180,10 +183,12 @@ func (r *rehearsal) play(b *batch) {
 		if len(r.cues) > 0 {
 			r.takeCues(record.position)
 		}
-		r.engine.Rehearse(record.position, record.arrival)
-		r.at = record.position
 		read := record.wanted >= 0 && r.counts[record.wanted] != nil
-		if read {
+		if r.abroad != nil && !r.abroad.before(record, read, stored) {
+			read = false
+		}
+		r.engine.Rehearse(record.position, record.arrival)
+		if r.at = record.position; read && record.kind == store.Event {
 			r.count(b.wanted[record.wanted].name, r.counts[record.wanted], record.arrival)
 		}
 		switch {
@@ -196,11 +201,13 @@ func (r *rehearsal) play(b *batch) {
 				r.stored = nil
 			}
 			if read && (r.prepare == nil || r.prepare(&events[0])) {
-				r.engine.Hand(&events[0])
+				r.engine.HandOn(&events[0], stored[0].live)
 			}
 			events, stored = events[1:], stored[1:]
 		case record.signal:
-			r.signal(&signals[0])
+			if r.abroad == nil || record.kind != heard {
+				r.signal(&signals[0])
+			}
 			signals = signals[1:]
 		}
 	}

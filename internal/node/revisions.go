@@ -28,6 +28,8 @@ type Revision struct {
 	Effects []Effect
 	// Paused has, for the strategies that were stopped or behind, the position after which this revision has answered their events.
 	Paused map[string]uint64 `json:",omitempty"`
+	// Cut, if not nil, is how far its warming has read the other partitions' journals.
+	Cut *Cut `json:",omitempty"`
 }
 
 // Version names one version of a definition. They are numbered from 1, and a deletion is one too.
@@ -160,7 +162,7 @@ func (n *Node) record(r *Revision, edits []project.Definition, next *Edition) {
 		} else if !had {
 			action = "definition.add"
 		}
-		n.audit(r.Author, action, d.String(), r.Comment)
+		n.auditOnce(r.Author, action, d.String(), r.Comment)
 		r.Edits, versions[d.String()] = append(r.Edits, v), v
 	}
 	next.Revision, next.positions, next.Contents = r.Number, append(slices.Clip(next.positions), r.Position), nil

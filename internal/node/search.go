@@ -41,7 +41,7 @@ func (n *Node) Event(id uint64) (*Stored, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r == nil || r.Kind != store.Event && r.Kind != unseen {
+	if r == nil || r.Kind != store.Event && r.Kind != unseen && r.Kind != visitor {
 		return nil, Refuse(ErrNotFound, "there is no event %d: it was never stored, or is past its retention", id)
 	}
 	s := new(Stored)

@@ -13,7 +13,8 @@ import (
 // change to an event's fields leaves the stored ones readable. An edition's never change.
 type shapes struct {
 	byNumber []*event.Definition
-	current  []int // The number of each of the project's definitions, by its index.
+	texts    []string // Of those.
+	current  []int    // The number of each of the project's definitions, by its index.
 }
 
 // unknown is shape 0: that of an event whose type is not known.
@@ -51,7 +52,7 @@ func (n *Node) loadShapes(e *Edition) error {
 		}
 		s.current = append(s.current, slices.Index(stored, text))
 	}
-	s.byNumber = []*event.Definition{unknown}
+	s.byNumber, s.texts = []*event.Definition{unknown}, stored
 	for number := 1; number < len(stored); number++ {
 		d, err := readDefinition(stored[number])
 		if err != nil {
@@ -117,14 +118,17 @@ func markField(stored, now *event.Field) {
 
 // appendEvent appends an event of the project, or of a stored shape.
 func (s *shapes) appendEvent(b []byte, e *event.Event) []byte {
-	number, d := 0, e.Definition
+	return wire.AppendEvent(wire.AppendLen(b, s.numberOf(e.Definition)), e)
+}
+
+func (s *shapes) numberOf(d *event.Definition) (number int) {
 	if d.Index < len(s.current) {
 		number = s.current[d.Index]
 	}
 	if s.byNumber[number] != d {
 		number = slices.Index(s.byNumber, d)
 	}
-	return wire.AppendEvent(wire.AppendLen(b, number), e)
+	return number
 }
 
 // readEvent returns an event as it was stored, and the number of its shape.

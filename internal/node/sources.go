@@ -12,6 +12,8 @@ type Place struct {
 	Topic     string
 	Partition int32
 	Offset    int64
+	// Log tells the topic from others of its name, and from itself before Kafka lost records.
+	Log string
 }
 
 func (p Place) context() map[string]string {
@@ -38,6 +40,23 @@ func (n *Node) loadIdentity() {
 
 // Cursor returns what the last request that had a cursor of that name gave for it, or nil.
 func (n *Node) Cursor(name string) ([]byte, error) { return n.store.Get(newKey(cursorKey, name)) }
+
+// readBefore reports whether a record of a topic has been stored. A cluster's leader stores how far it has read only after
+// the partitions have stored their parts, so they may get those again. next has what has changed in this request.
+func (n *Node) readBefore(at Place, next map[Place]int64) bool {
+	offset := at.Offset
+	at.Offset = 0
+	expected, known := next[at]
+	if !known {
+		if stored := n.tx.Get(at.key()); stored != nil {
+			expected = int64(numberAt(stored))
+		}
+	}
+	next[at] = max(expected, offset+1)
+	return offset < expected
+}
+
+func (p Place) key() key { return newKey(cursorKey, "read", p.Log).number(uint64(p.Partition)) }
 
 func (n *Node) noteSource(request *Request) {
 	for name, cursor := range request.Cursors {

@@ -38,8 +38,10 @@ type StrategyStats struct {
 	// holds or has yet to take. Missed is those that it never will: a restart
 	// left them out, or they were past retention when it was warmed.
 	Offered, Done, Lag, Missed uint64
-	Steps                      []strategy.StepCount
-	Keys                       int
+	// Behind is the part of the lag that it has yet to take, and LeftOut what restarts are known to have missed.
+	Behind, LeftOut uint64
+	Steps           []strategy.StepCount
+	Keys            int
 	// StateBytes is its size at its last checkpoint.
 	StateBytes int64
 }
@@ -78,19 +80,15 @@ func (n *Node) Stats() (*Stats, error) {
 func (n *Node) strategyStats(s *running) StrategyStats {
 	stats := StrategyStats{
 		Name: s.Name, Emits: s.Emits.Name, Shadow: s.Shadow, State: "running", Counts: s.Counts, Timing: s.Timing(),
-		Offered: n.offered(s), Lag: n.lag(s), Steps: s.StepCounts(), Keys: s.Keys(), StateBytes: s.MemoryBytes(),
+		Offered: n.offered(s), Behind: n.behindBy(s), Steps: s.StepCounts(), Keys: s.Keys(), StateBytes: s.MemoryBytes(),
 	}
 	for _, in := range s.Inputs() {
 		stats.From = append(stats.From, in.Event.Name)
 	}
-	// It also takes what strategies upstream make of history, which is not offered.
-	stats.Lag = min(stats.Lag, stats.Offered)
-	stats.Done = min(stats.In-uint64(stats.Held), stats.Offered-stats.Lag)
-	stats.Missed = stats.Offered - stats.Lag - stats.Done
 	if last := len(s.restarts) - 1; last >= 0 && slices.Equal(s.restarts[last].From, stats.From) {
-		stats.Missed = min(max(stats.Missed, s.restarts[last].Missed), stats.Offered-stats.Lag)
-		stats.Done = stats.Offered - stats.Lag - stats.Missed
+		stats.LeftOut = s.restarts[last].Missed
 	}
+	stats.balance()
 	switch {
 	case s.pause != nil && s.pause.Stopped:
 		stats.State, stats.Message = "stopped", s.pause.Reason
@@ -100,6 +98,14 @@ func (n *Node) strategyStats(s *running) StrategyStats {
 		stats.Message, stats.NeedsAdvance = waitingFor(s, stats.Timing)
 	}
 	return stats
+}
+
+// balance divides what was offered. The strategy also takes what those upstream make of history, which is not offered.
+func (s *StrategyStats) balance() {
+	s.Lag = min(s.Behind+uint64(s.Held), s.Offered)
+	taken := s.Offered - s.Lag
+	s.Missed = min(max(taken-min(s.In-min(uint64(s.Held), s.In), taken), s.LeftOut), taken)
+	s.Done = taken - s.Missed
 }
 
 // waitingFor says why time alone will not release a strategy, or returns "".
@@ -112,7 +118,7 @@ func waitingFor(s *running, t strategy.Timing) (why string, batch bool) {
 	if t.Backlog {
 		return "it waits for a source that has a backlog, or cannot be reached", false
 	}
-	if s.Wake() != event.End {
+	if s.Wake() != event.End || t.Waits && t.Live {
 		return "", false
 	}
 	return fmt.Sprintf("its input is a batch, so silence proves nothing: what is due from %s on waits for the next batch, or for an advance", t.Next), true

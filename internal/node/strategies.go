@@ -68,7 +68,7 @@ func (n *Node) operate(actor, action, name string, do func(*running) (detail str
 		}
 		detail, err := do(s)
 		if err == nil {
-			n.audit(actor, "strategy."+action, name, detail)
+			n.auditOnce(actor, "strategy."+action, name, detail)
 			n.engine.Settle()
 		}
 		return err
@@ -112,9 +112,9 @@ func (n *Node) Continue(actor, name string) error {
 // Restart empties a strategy, and runs it from the next event on.
 func (n *Node) Restart(actor, name string) error {
 	return n.operate(actor, "restart", name, func(s *running) (string, error) {
-		detail := fmt.Sprintf("%d events that it had yet to take are left out", n.lag(s))
+		detail := fmt.Sprintf("%d events that it had yet to take are left out", n.behindBy(s)+uint64(s.Timing().Held))
 		position, stats := n.mark(tick, nil), n.strategyStats(s)
-		r := restart{position, position, stats.Held > 0, stats.Released, stats.Missed + stats.Lag, stats.From}
+		r := restart{position, position, stats.Held > 0, stats.Released, max(stats.Missed, stats.LeftOut) + stats.Behind + uint64(stats.Held), stats.From}
 		if s.pause != nil {
 			r.Taken = s.pause.Position
 		}
@@ -124,6 +124,7 @@ func (n *Node) Restart(actor, name string) error {
 		s.Empty()
 		n.resume(s)
 		n.tellBacklogs(s)
+		n.inbox.told = nil
 		s.Mark(position, n.engine.Now())
 		n.setManifest(s, manifest{Shape: s.Shape, Revision: n.Edition().Revision, Position: position, Counts: s.Counts, Header: s.BeginCheckpoint(true)})
 		return detail, nil
@@ -163,7 +164,7 @@ func (n *Node) Advance(actor, name string, t event.Time) error {
 				n.engine.Settle()
 			}
 		}
-		n.audit(actor, "strategy.advance", name, "to "+t.String())
+		n.auditOnce(actor, "strategy.advance", name, "to "+t.String())
 		return nil
 	})
 }
@@ -214,13 +215,12 @@ func (n *Node) catchUp() {
 	n.cascade()
 }
 
-// lag returns how many accepted events a strategy has yet to process.
-func (n *Node) lag(s *running) uint64 {
-	lag := uint64(s.Timing().Held)
-	if s.pause != nil {
-		lag += max(n.offered(s), s.pause.Taken) - s.pause.Taken
+// behindBy returns how many accepted events a strategy has yet to take.
+func (n *Node) behindBy(s *running) uint64 {
+	if s.pause == nil {
+		return 0
 	}
-	return lag
+	return max(n.offered(s), s.pause.Taken) - s.pause.Taken
 }
 
 // outgrown returns why a strategy with that much state may not run, or "".

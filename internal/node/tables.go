@@ -9,8 +9,9 @@ import (
 )
 
 // writeRow puts a row under a key or, if row is nil, deletes it.
-func (n *Node) writeRow(t *strategy.Table, k []byte, row []event.Value) {
-	n.writeVersion(t, k, row, n.mark(tick, nil))
+func (n *Node) writeRow(t *strategy.Table, k []byte, row []event.Value, position uint64) {
+	n.writeVersion(t, k, row, position)
+	n.shareRow(t, k, row)
 }
 
 func (n *Node) writeVersion(t *strategy.Table, k []byte, row []event.Value, position uint64) {
@@ -83,7 +84,7 @@ func (n *Node) WriteRows(actor string, t *strategy.Table, rows [][]event.Value, 
 			if t.Row(k) != nil {
 				existed++
 			}
-			n.writeVersion(t, k, rows[i], position)
+			n.writeRow(t, k, rows[i], position)
 		}
 		n.audit(actor, string(how), t.Name, fmt.Sprintf("%d rows, of which %d existed", len(rows), existed))
 		return nil

@@ -86,7 +86,7 @@ func (n *Node) CreateToken(actor string, t Token, secret string) error {
 			}
 		}
 		t.Created, t.Revoked = n.engine.Now(), false
-		n.putToken(hash, t)
+		n.shareToken(hash, t)
 		detail := "role " + t.Role.String()
 		if t.Source != "" {
 			detail += fmt.Sprintf(", source %q", t.Source)
@@ -108,7 +108,7 @@ func (n *Node) RevokeToken(actor, name string) error {
 				return Refuse(ErrConflict, "%s is the last admin token: create another first", name)
 			}
 			t.Revoked = true
-			n.putToken(hash, t)
+			n.shareToken(hash, t)
 			n.audit(actor, "token.revoke", name, "")
 			return nil
 		}

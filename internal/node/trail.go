@@ -20,6 +20,8 @@ type Trail struct {
 	ReplacedBy uint64
 	// Strategies has each one that listens to it, or has left a note on it.
 	Strategies []Handling
+	// Elsewhere names those that take it in another partition, and are not among these.
+	Elsewhere []string
 	// Attempts are the steps of its deliveries, in order. One that `when` turned away is Skipped, and has no id.
 	Attempts []Attempt
 	// Caused is what strategies emitted and agents published for it directly.
@@ -81,17 +83,23 @@ func (n *Node) Trail(ctx context.Context, id uint64) (*Trail, error) {
 		return nil, err
 	}
 	var standings standings
-	if err := n.do(func() error { standings = n.standings(); return nil }); err != nil {
+	var strategies, agents []string
+	err = n.do(func() error {
+		strategies, agents = n.elsewhere(s)
+		standings = slices.DeleteFunc(n.standings(), func(one standing) bool { return slices.Contains(strategies, one.strategy.Name) })
+		return nil
+	})
+	if err != nil {
 		return nil, err
 	}
 	t, err := n.follow(s, standings)
 	if err != nil {
 		return nil, err
 	}
-	if s.Status == event.Accepted && !s.History && !s.shadow {
-		n.addSkipped(t)
+	if t.Elsewhere = strategies; s.Status == event.Accepted && !s.History && !s.shadow {
+		n.addSkipped(t, agents)
 	}
-	if t.ReplacedBy, err = n.ReplacedBy(id); err != nil || s.Maker != Strategy {
+	if t.ReplacedBy, err = n.ReplacedBy(id); err != nil || s.Maker != Strategy || s.Home != 0 {
 		return t, err
 	}
 	tag := suppressedTag(s.Sender().Source, s.Sender().Reference, s.Time)
@@ -99,6 +107,25 @@ func (n *Node) Trail(ctx context.Context, id uint64) (*Trail, error) {
 		t.Suppressed = append(t.Suppressed, note)
 		return len(t.Suppressed) < maxSuppressed
 	})
+}
+
+// elsewhere names the strategies and agents that listen to an event, and take it in another partition. It is for the loop.
+func (n *Node) elsewhere(s *Stored) (strategies, agents []string) {
+	if !n.Place().Divided() || s.Status != event.Accepted || s.shadow || n.engine.Event(s.Definition.Name) == nil {
+		return nil, nil
+	}
+	e := n.upgrades.complete(s)
+	for _, in := range n.engine.Listeners(e.Definition) {
+		if !in.Takes(&e) {
+			strategies = append(strategies, in.Strategy.Name)
+		}
+	}
+	for _, q := range n.agents.triggers[e.Definition.Index] {
+		if !n.takes(q.agent, &e) {
+			agents = append(agents, q.name)
+		}
+	}
+	return strategies, agents
 }
 
 // follow gathers what the journal has on an event.
@@ -179,7 +206,10 @@ func (r *Result) addIncomplete(t *Trail, standings standings) {
 			continue
 		}
 		name := s.strategy.Name
-		if !t.settled(name) && !slices.Contains(r.Incomplete, name) {
+		abroad := slices.ContainsFunc(s.strategy.Inputs(), func(in *strategy.Input) bool {
+			return in.Event.Name == t.Definition.Name && (in.Foreign || in.Crosses && t.Maker == Agent)
+		})
+		if (abroad || !t.settled(name)) && !slices.Contains(r.Incomplete, name) {
 			r.Incomplete = append(r.Incomplete, name)
 		}
 		for _, h := range t.Strategies {

@@ -1,7 +1,9 @@
 package node
 
 import (
+	"cmp"
 	"context"
+	"example.com/eddy/internal/store"
 	"fmt"
 	"slices"
 	"time"
@@ -31,6 +33,8 @@ type warming struct {
 	stood map[string]standstill
 	// skipped names the events of which it has passed over some, as too old to matter.
 	skipped map[string]bool
+	// cut is nil unless it has fetched the other partitions' past.
+	cut *Cut
 }
 
 type standstill struct {
@@ -106,6 +110,9 @@ func (n *Node) warm(ctx context.Context, c *Change, plan *Plan, do func(func() e
 			if err = ctx.Err(); err == nil && (!n.started || n.behind() == nil) {
 				w, err = n.beginWarming(c.Project, plan.next, plan.fresh())
 			}
+			if w != nil {
+				err = w.reachAbroad(ctx, routesOf(c.Project, plan.next, n.Place()))
+			}
 			return err
 		})
 	}
@@ -129,7 +136,7 @@ func (n *Node) warm(ctx context.Context, c *Change, plan *Plan, do func(func() e
 		if err := w.checkpoint(); err != nil {
 			return nil, err
 		}
-		if w.progress(Progress{w.position, n.Head()}); n.Head()-w.position < nearHead || lap == maxLaps-1 {
+		if w.progress(progressOf(w.position, n.Head())); n.Head()-w.position < nearHead || lap == maxLaps-1 {
 			break
 		}
 	}
@@ -139,16 +146,47 @@ func (n *Node) warm(ctx context.Context, c *Change, plan *Plan, do func(func() e
 	return w, nil
 }
 
+// reachAbroad has a warming fetch the past of the routes that the journal lacks, and the node take their visitors from now on. It is for the loop.
+func (w *warming) reachAbroad(ctx context.Context, routes []strategy.Route) error {
+	n := w.node
+	if w.position > 0 || !n.started || !w.lacksVisitors(n.Edition()) {
+		return nil
+	}
+	if len(w.cues) > 0 {
+		return Refuse(ErrConflict, "this change needs events of other partitions, which cannot be had for a strategy that is stopped: continue it first")
+	}
+	n.inbox.want(slices.Concat(n.Edition().routes, routes))
+	n.inbox.told, w.cut = nil, n.inbox.cut(n.mark(tick, nil))
+	for _, s := range w.fresh {
+		s.graftFrom = nil // The checkpoint has had the visitors in another order.
+	}
+	w.fetchAbroad(ctx, w.cut)
+	return nil
+}
+
+// await keeps a warming, if there is one, near the journal's head until the change is agreed.
+func (w *warming) await(ctx context.Context, agreed func(context.Context) (bool, error)) (err error) {
+	for is := agreed == nil; !is && err == nil; {
+		if is, err = agreed(ctx); err == nil && w != nil {
+			err = w.runTo(ctx, w.node.Head())
+		}
+		err = cmp.Or(err, ctx.Err())
+	}
+	return cmp.Or(err, ctx.Err())
+}
+
 func (w *warming) runTo(ctx context.Context, position uint64) error {
 	stretch := uint64(warmStretch)
 	if w.node.smallSteps() {
 		stretch = max(position/4, 64)
 	}
 	for measured := w.bytes; w.position < position; {
-		if err := w.run(ctx, min(position, w.position+stretch)); err != nil {
+		next := position // Ids begin far from 0 in all partitions but the first.
+		err := w.node.store.Records(w.position, func(r *store.Record) bool { next = r.Position; return false })
+		if err = cmp.Or(err, w.run(ctx, min(position, next+stretch))); err != nil {
 			return err
 		}
-		w.progress(Progress{w.position, w.node.Head()})
+		w.progress(progressOf(w.position, w.node.Head()))
 		if w.bytes-measured > uint64(w.node.options.MaxState) {
 			measured = w.bytes
 			if err := w.measure(); err != nil {

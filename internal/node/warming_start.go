@@ -11,7 +11,7 @@ import (
 // skipExpired has a warming start at the first event that can still bear on its strategies, so
 // that its time goes by their windows and not by the journal's age. Where that is not certain, it skips nothing.
 func (w *warming) skipExpired(ctx context.Context) error {
-	if w.position > 0 || len(w.cues) > 0 || len(w.engine.Strategies()) > len(w.fresh) {
+	if w.position > 0 || len(w.cues) > 0 || w.cut != nil || len(w.engine.Strategies()) > len(w.fresh) {
 		return nil
 	}
 	start := w.node.Head()

@@ -26,14 +26,14 @@ func (p Place) Divided() bool { return p.Others > 0 }
 // Of returns the partition of a reference or a key, which go by their text so that equal ones meet. Stored data depends on it.
 func (p Place) Of(text string) int { return int(xxhash.Sum64String(text) % uint64(p.Count())) }
 
-// OfID returns the partition that has given an id.
-func (p Place) OfID(id uint64) int { return int(id % uint64(p.Count())) }
+// idSpan is how many ids each partition has. It is a power of ten, so that people can tell an id's partition.
+const idSpan = 1e15
 
-// NextID returns the first id above last that this partition may give.
-func (p Place) NextID(last uint64) uint64 {
-	if p.Others == 0 {
-		return last + 1
-	}
-	count := uint64(p.Count())
-	return last + count - (last+count-uint64(p.Own))%count
-}
+// OfID returns the partition that has given an id. No partition has one that none could have given.
+func (p Place) OfID(id uint64) int { return int(min(id/idSpan, uint64(p.Others))) }
+
+// ID returns this partition's id of a serial number. Ids are the positions of its journal.
+func (p Place) ID(serial uint64) uint64 { return uint64(p.Own)*idSpan + serial }
+
+// Serial returns how many ids its partition had given up to this one.
+func Serial(id uint64) uint64 { return id % idSpan }

@@ -43,6 +43,10 @@ type clock struct {
 	// backlogs has, for the events that feed it and wait in a backlog, how far that has been read. ceiling is the least of those.
 	backlogs map[string]event.Time
 	ceiling  event.Time
+	// In a cluster, one that waits for other partitions goes by what it has last heard of them: see [Heard].
+	waits               bool
+	cap, bound, heardAt event.Time
+
 	heldEver uint64 // Numbers the events that it holds.
 	// The version before has answered the held events whose IDs are up to answered, and whose times are up to answeredUntil.
 	answered      uint64
@@ -55,7 +59,7 @@ type heldEvent struct {
 }
 
 // mark is the watermark.
-func (c *clock) mark() event.Time { return min(c.newest, c.ceiling).Add(-c.lateness) }
+func (c *clock) mark() event.Time { return min(c.newest, c.ceiling, c.cap).Add(-c.lateness) }
 
 func (c *clock) countsQuiet() bool { return c.live && c.ceiling == event.End }
 
@@ -85,7 +89,12 @@ func (s *Strategy) Calm(now event.Time) bool {
 // whose input is live has emitted it.
 func (in *Input) Take(e *event.Event, fromLive bool) {
 	s := in.Strategy
-	s.Counts.In++
+	if e.Home == 0 { // Each event counts once, in its own partition.
+		s.Counts.In++
+	}
+	if s.place.Divided() && !in.Takes(e) {
+		return
+	}
 	if e.History {
 		s.historyUntil = e.Arrival
 	}
@@ -145,12 +154,17 @@ func (s *Strategy) hadEvent() bool { return s.newest != event.Beginning }
 
 // Release runs, in time order, the held events and deadlines that are ready at
 // the time now. All that upstream strategies have emitted must have been taken.
-func (s *Strategy) Release(now event.Time) {
-	limit := s.mark()
-	if s.countsQuiet() {
-		limit = limit.Add(now.Sub(s.movedAt))
+func (s *Strategy) Release(now event.Time) { s.ReleaseTo(s.ready(now)) }
+
+// ready returns the watermark plus quiet.
+func (c *clock) ready(now event.Time) event.Time {
+	if c.waits {
+		now = max(c.heardAt, c.movedAt)
 	}
-	s.ReleaseTo(limit)
+	if c.countsQuiet() {
+		return c.mark().Add(now.Sub(c.movedAt))
+	}
+	return c.mark()
 }
 
 // ReleaseTo releases an ordered strategy up to limit, or as far towards it as those upstream allow.
@@ -161,7 +175,7 @@ func (s *Strategy) ReleaseTo(limit event.Time) {
 	for _, up := range s.upstream {
 		limit = min(limit, s.frontierOf(up))
 	}
-	s.releaseTo(limit)
+	s.releaseTo(min(limit, s.bound))
 }
 
 // Frontier returns the time past which the ordered strategies downstream of s must not release.
@@ -219,7 +233,7 @@ func (s *Strategy) whenReady(t event.Time) event.Time {
 	switch wait := t.Sub(s.mark()); {
 	case wait <= 0:
 		return event.Beginning
-	case s.countsQuiet():
+	case s.countsQuiet() && !s.waits:
 		return s.movedAt.Add(wait)
 	}
 	return event.End
@@ -229,6 +243,7 @@ func (s *Strategy) whenReady(t event.Time) event.Time {
 type Timing struct {
 	Ordered, Live bool
 	Backlog       bool // Its watermark is held back by one.
+	Waits         bool // For other partitions.
 	// Watermark is [event.Beginning] until it has had an event.
 	Watermark, Released event.Time
 	Held                int        // Events that wait for the watermark.
@@ -240,7 +255,7 @@ type Timing struct {
 // Timing returns where s stands now.
 func (s *Strategy) Timing() Timing {
 	return Timing{
-		Ordered: s.ordered, Live: s.live, Backlog: s.ceiling != event.End, Watermark: s.mark(), Released: s.released,
+		Ordered: s.ordered, Live: s.live, Backlog: s.ceiling != event.End, Waits: s.waits, Watermark: s.mark(), Released: s.released,
 		Held: s.held.Len(), Next: min(s.held.FirstTime(), s.due), byArrival: s.byArrival,
 	}
 }

@@ -92,6 +92,7 @@ func (c *compiler) keyOf(def *project.Strategy, scope *expr.Scope) (slots []int)
 		k.sensitive = k.sensitive || e.Sensitive
 		k.read, names, slots = k.read.with(e), append(names, name.Value), append(slots, e.Reads...)
 	}
+	c.s.keyPaths, c.s.keyFields = c.keyNames, fieldsOf(summary)
 	c.key, k.fields, k.values = summary.Vars, strings.Join(names, ","), make([]event.Value, len(names))
 	return slots
 }
@@ -116,7 +117,7 @@ func (c *compiler) setClock(def *project.Strategy) {
 	s := c.s
 	s.clock = clock{
 		byArrival: def.ByArrival, untimed: true,
-		ceiling: event.End, backlogs: map[string]event.Time{}, historyUntil: event.Beginning, answeredUntil: event.Beginning,
+		ceiling: event.End, cap: event.End, bound: event.End, backlogs: map[string]event.Time{}, historyUntil: event.Beginning, answeredUntil: event.Beginning,
 		newest: event.Beginning, released: event.Beginning, watermark: event.Beginning, now: event.Beginning,
 	}
 	sources := 0

@@ -36,6 +36,7 @@ func (c *compiler) emit(def *project.Strategy, scope *expr.Scope) {
 	}
 	c.noteSecrets("event", d.Name, d.Payload(), outputs)
 	c.checkReference(def, d, outputs)
+	c.noteKeyOutputs(def, outputs)
 	e.fields = c.fill(d.Payload(), def.Emit.Event, outputs, incomplete || c.Incomplete[d.Name]).merged()
 	e.header = event.Header{Source: c.s.Name, ReferenceKey: c.s.keys.fields, SensitiveReference: c.s.keys.sensitive}
 	e.event = event.Event{Definition: d, Header: &e.header, Data: make([]event.Value, len(d.Fields))}
@@ -55,14 +56,18 @@ func (c *compiler) checkReference(def *project.Strategy, d *event.Definition, ou
 		return
 	}
 	field, key := d.Fields[d.ReferenceSlot].Name, c.s.keys.fields
-	given := field
-	if i := slices.IndexFunc(outputs, func(o output) bool { return o.name.Value == field }); i >= 0 && def.Emit.Fields != nil {
-		given = outputs[i].source.Value
-	}
-	if given != key && (len(def.Key) > 1 || given != def.Key[0].Value) {
+	if given := sourceOf(def, outputs, field); given != key && (len(def.Key) > 1 || given != def.Key[0].Value) {
 		c.Diagnostics.At(def.Key[0], fmt.Sprintf("the event %s has `reference: %s`, but what a strategy emits has the key, %s, as its reference", d.Name, field, key),
 			fmt.Sprintf("remove reference from %s, or make the key and %s the same", d.Name, field))
 	}
+}
+
+// sourceOf returns the expression that fills a field of the emitted event.
+func sourceOf(def *project.Strategy, outputs []output, field string) string {
+	if i := slices.IndexFunc(outputs, func(o output) bool { return o.name.Value == field }); i >= 0 && def.Emit.Fields != nil {
+		return outputs[i].source.Value
+	}
+	return field
 }
 
 // outputs compiles fields or, if that is nil, returns the whole row.
@@ -152,7 +157,9 @@ func (e *emitStep) push() {
 	ev := &e.event
 	ev.Time, ev.History, ev.Cause, ev.Depth = s.env.Time, s.history, 0, 0
 	if s.cause != nil {
-		ev.Cause, ev.Depth = s.cause.ID, s.cause.Depth
+		if ev.Depth = s.cause.Depth; s.cause.Origin != Unstored {
+			ev.Cause = s.cause.ID
+		}
 	}
 	e.header.Reference = s.keys.reference()
 	if err := s.out.Emit(s, ev); err != nil {

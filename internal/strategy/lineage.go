@@ -105,7 +105,7 @@ func (s *Strategy) Depth() time.Duration { return s.depth }
 // Horizon returns a time before which no event bears on s once its newest has reached another, or [event.Beginning].
 // A sliding window remembers for twice its size what makes a straggler late.
 func (s *Strategy) Horizon(reached event.Time) event.Time {
-	if s.ordered || s.byArrival || len(s.ancestors) > 0 || s.depth == Forever {
+	if s.ordered || s.byArrival || len(s.ancestors) > 0 || s.Crosses() || s.depth == Forever {
 		return event.Beginning
 	}
 	return reached.Add(-s.lateness).Add(-s.depth).Add(-s.depth).Add(-LiveWithin)

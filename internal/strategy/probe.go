@@ -108,7 +108,9 @@ func (p *probe) member(stage int) event.Value {
 	}
 	s, values := p.s, make([]event.Value, memberFields, memberFields+len(p.reads))
 	if values[memberID] = event.IntValue(0); s.cause != nil && !p.summaries {
-		values[memberID] = event.IntValue(int64(s.cause.ID))
+		if values[memberID] = event.IntValue(int64(s.cause.ID)); s.cause.Origin == Unstored {
+			values[memberID] = event.IntValue(int64(s.cause.Home))
+		}
 	}
 	values[memberTime], values[memberStage] = event.TimeValue(s.env.Time), event.IntValue(int64(stage))
 	for _, v := range p.reads {

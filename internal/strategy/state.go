@@ -34,6 +34,9 @@ func (s *Strategy) saveHeader(b []byte) []byte {
 	for _, h := range s.held.Sorted() {
 		b = s.saveEvent(wire.AppendUint(wire.AppendTime(b, h.Time), h.Seq), h.Item.event)
 	}
+	if s.waits {
+		b = wire.AppendTime(wire.AppendTime(wire.AppendTime(b, s.cap), s.bound), s.heardAt)
+	}
 	return b
 }
 
@@ -62,6 +65,9 @@ func (s *Strategy) LoadHeader(header []byte) error {
 	s.loadInputs(r)
 	for range r.Len() {
 		s.held.Push(timeline.Place{Time: r.Time(), Seq: r.Uint()}, s.loadEvent(r))
+	}
+	if r.More() && s.waits {
+		s.cap, s.bound, s.heardAt = r.Time(), r.Time(), r.Time()
 	}
 	return r.Err()
 }
@@ -181,7 +187,11 @@ func (s *Strategy) Empty() {
 	for _, t := range s.times() {
 		*t = event.Beginning
 	}
-	s.Counts.In -= uint64(s.held.Len())
+	for _, h := range s.held.Sorted() {
+		if h.Item.event.Home == 0 {
+			s.Counts.In--
+		}
+	}
 	s.held, s.live, s.changes = timeline.Queue[heldEvent]{}, false, changes{}
 	s.findDue()
 }

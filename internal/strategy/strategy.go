@@ -77,6 +77,7 @@ type Strategy struct {
 
 	clock
 	replay
+	placement
 	changes changes
 	keys    keys
 	forget  time.Duration // 0 for never.
@@ -106,6 +107,10 @@ type Input struct {
 	Event    *event.Definition
 	// Reads marks the fields of Event that the strategy can tell apart from null.
 	Reads []bool
+
+	// Foreign says that, in a cluster, the key of what is sent or emitted may lie in another partition than the event.
+	// Crosses says so of what agents publish too.
+	Foreign, Crosses bool
 
 	index   int        // Among the strategy's.
 	load    projection // From the event's fields to the frame.

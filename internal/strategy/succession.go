@@ -24,6 +24,9 @@ func (s *Strategy) Adopt(old *Strategy) {
 	for i, t := range old.clockTimes() {
 		*s.clockTimes()[i] = *t
 	}
+	if s.waits && old.waits {
+		s.cap, s.bound, s.heardAt = old.cap, old.bound, old.heardAt
+	}
 	for _, n := range old.nodes {
 		s.restoreCount(n.name, n.out)
 	}

@@ -143,8 +143,12 @@ func signedBytes(hi int64, lo uint64) int {
 // AppendEvent appends all of e but its definition.
 func AppendEvent(b []byte, e *event.Event) []byte {
 	b = AppendTime(AppendTime(AppendUint(AppendUint(b, e.ID), e.Origin), e.Time), e.Arrival)
-	b = AppendBool(AppendLen(AppendUint(AppendRow(b, e.Data), e.Cause), int(e.Depth)), e.History)
-	b = AppendBool(b, e.Header != nil)
+	if b = AppendUint(AppendRow(b, e.Data), e.Cause); e.Home == 0 {
+		b = AppendLen(b, int(e.Depth))
+	} else {
+		b = AppendUint(AppendLen(b, int(e.Depth)+homeFollows), e.Home)
+	}
+	b = AppendBool(AppendBool(b, e.History), e.Header != nil)
 	if e.Header == nil {
 		return b
 	}
@@ -160,3 +164,6 @@ func AppendEvent(b []byte, e *event.Event) []byte {
 	}
 	return b
 }
+
+// homeFollows is added to a visitor's depth, so that other events spend no byte on their home.
+const homeFollows = 1 << 8

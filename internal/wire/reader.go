@@ -250,8 +250,12 @@ func (r *Reader) EventInto(e *event.Event, d *event.Definition, data []event.Val
 		r.Fail()
 		clear(data)
 	}
-	e.Cause, e.Depth, e.History = r.Uint(), uint8(r.Uint()), r.Bool()
-	if !r.Bool() {
+	e.Cause, e.Home = r.Uint(), 0
+	depth := r.Uint()
+	if e.Depth = uint8(depth); depth >= homeFollows {
+		e.Home = r.Uint()
+	}
+	if e.History = r.Bool(); !r.Bool() {
 		return
 	}
 	if e.Header = header; header == nil {

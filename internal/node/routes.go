@@ -1,0 +1,97 @@
+package node
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/engine"
+	"example.com/eddy/internal/partition"
+	"example.com/eddy/internal/project"
+	"example.com/eddy/internal/strategy"
+)
+
+// compile returns an engine of this partition, with empty tables.
+func (n *Node) compile(p *project.Project, sink engine.Sink) (*engine.Engine, project.Diagnostics) {
+	e, mistakes := engine.Blank(p, sink)
+	if len(mistakes) == 0 {
+		e.Place(n.Place(), publishes(p))
+	}
+	return e, mistakes
+}
+
+// publishes tells which events a project's agents may make. Those are stored in the agent's partition, whatever their reference.
+func publishes(p *project.Project) func(name string) bool {
+	return func(name string) bool {
+		return slices.ContainsFunc(p.Agents, func(a *project.Agent) bool {
+			return slices.ContainsFunc(a.Do, func(action project.Action) bool {
+				return action.Handler.Set() || action.Publish != nil && action.Publish.Target.Value == name
+			})
+		})
+	}
+}
+
+// routesOf returns those by which a project's strategies and bundles get their visitors.
+func routesOf(p *project.Project, e *engine.Engine, place partition.Place) (routes []strategy.Route) {
+	if !place.Divided() {
+		return nil
+	}
+	for _, s := range e.Strategies() {
+		routes = append(routes, s.Routes()...)
+	}
+	for _, a := range e.Agents() {
+		if a.Bundle == nil {
+			continue
+		}
+		var by []string
+		for _, path := range p.Agent(a.Name).Bundle.By {
+			by = append(by, path.Value)
+		}
+		for _, d := range slices.Concat(a.Triggers, a.Bundle.Until) {
+			if !strategy.IsReference(d, by) || d.Fields[d.ReferenceSlot].Optional || len(e.Emitters(d)) > 0 || publishes(p)(d.Name) {
+				route := strategy.NewRoute(d.Name, by, a.Bundle.By())
+				route.Nulls = true
+				routes = append(routes, route)
+			}
+		}
+	}
+	return routes
+}
+
+func routeName(r strategy.Route) string { return fmt.Sprintf("%q %q", r.Event, r.Key) }
+
+// loadRoutes has the node take the visitors of a new edition. A route is whole if it is as old as its event.
+func (n *Node) loadRoutes(e, before *Edition) {
+	if !n.Place().Divided() {
+		return
+	}
+	var whole []string
+	stored := n.tx.Get(newKey(wholeKey))
+	_ = json.Unmarshal(stored, &whole) // Without them, warmings only fetch what they could have read.
+	e.routes = routesOf(e.Project, e.engine, n.Place())
+	for _, r := range e.routes {
+		isNew := !slices.ContainsFunc(before.shapes.byNumber, func(d *event.Definition) bool { return d.Name == r.Event })
+		if stored == nil || before.engine != nil && isNew || slices.Contains(whole, routeName(r)) {
+			e.whole = append(e.whole, routeName(r))
+		}
+	}
+	n.setJSON(newKey(wholeKey), e.whole)
+	n.inbox.told = nil
+	n.inbox.want(e.routes)
+}
+
+// Home returns the partition that stores an event from outside: by its reference, or else its id; or false if it has neither.
+func Home(place partition.Place, e *event.Event) (home int, has bool) {
+	d := e.Definition
+	if d == nil {
+		e = &event.Event{Definition: unknown, Header: e.Header}
+	} else if d.ReferenceSlot != event.NoSlot && e.Data != nil && !e.Data[d.ReferenceSlot].IsNull() {
+		return place.Of(e.Data[d.ReferenceSlot].String()), true // Whatever the envelope says, since strategies go by the field.
+	}
+	text := e.ReferenceValue()
+	if text == "" {
+		text = e.ExternalID()
+	}
+	return place.Of(text), text != ""
+}
