@@ -137,13 +137,16 @@ func (o *Outcome) Comparison(mask Mask) Comparison {
 	return c
 }
 
-// keyText masks a key if either side would.
+// hidesKeys reports whether either side would mask a key.
+func (o *Outcome) hidesKeys(mask Mask) bool {
+	return slices.ContainsFunc(o.first[:], func(first *event.Event) bool { return first != nil && mask(first).ReferenceValue() == event.Mask })
+}
+
 func (o *Outcome) keyText(key event.Value, mask Mask) string {
 	if key.IsNull() {
 		return ""
 	}
-	hides := func(first *event.Event) bool { return first != nil && mask(first).ReferenceValue() == event.Mask }
-	if slices.ContainsFunc(o.first[:], hides) {
+	if o.hidesKeys(mask) {
 		return event.Mask
 	}
 	return key.String()

@@ -55,7 +55,7 @@ func (a *API) routeAdmin() {
 		}
 		return a.settle(x.context())
 	})
-	handle(a, route{id: "listAudit", pattern: "GET /v1/audit", who: operators, summary: "Read the audit log"}, a.audit)
+	handle(a, route{id: "listAudit", pattern: "GET /v1/audit", who: operators, summary: "Read the audit log"}, a.defineAudit())
 	handleRaw(a, route{
 		id: "getBackup", pattern: "GET /v1/backup", who: admins, summary: "Download a backup of every event acknowledged so far",
 		answers: map[int]content{http.StatusOK: {tarType: {Type: huma.TypeString, Format: "binary"}}},

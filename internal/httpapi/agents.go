@@ -1,8 +1,10 @@
 package httpapi
 
 import (
+	"context"
 	"slices"
 
+	"example.com/eddy/internal/mesh"
 	"example.com/eddy/internal/node"
 )
 
@@ -58,6 +60,14 @@ type deliveryInput struct {
 	ID string `path:"id"`
 }
 
+type deliveriesQuery struct{ Agent, Status string }
+
+// An intervention is an operator's, in a delivery or a bundle.
+type intervention struct {
+	Actor, Agent string
+	ID           uint64
+}
+
 func agentOf(s node.AgentStats) Agent {
 	return Agent{s.Name, AgentCounts(s.AgentCounts), s.InFlight, s.Removed, s.Bundles, s.Bundled}
 }
@@ -65,19 +75,26 @@ func agentOf(s node.AgentStats) Agent {
 func (a *API) routeAgents() {
 	const one = "/v1/agents/{name}"
 	handle(a, route{id: "listAgents", pattern: "GET /v1/agents", who: readers, summary: "List the agents"},
-		func(*exchange, *none) (Agents, error) {
-			stats, err := a.node.Stats()
+		func(x *exchange, _ *none) (Agents, error) {
+			stats, err := a.totals(x.context())
 			if err != nil {
 				return Agents{}, err
 			}
 			return Agents{each(stats.Agents, agentOf)}, nil
 		})
+	deliveries := defineList(a, "api.deliveries", a.deliveries)
 	handle(a, route{id: "listDeliveries", pattern: "GET " + one + "/deliveries", who: readers, summary: "List the deliveries that have not ended"},
-		a.deliveries)
+		func(x *exchange, in *deliveriesInput) (page Deliveries, err error) {
+			page.Deliveries, page.Cursor, err = deliveries.page(x, deliveriesQuery{in.Name, in.Status}, false, in.Page)
+			return page, err
+		})
 	for _, action := range []struct {
 		verb, summary string
 		do            func(actor, agent string, id uint64) (int, error)
 	}{{"retry", "Retry", a.node.Retry}, {"dismiss", "Dismiss", a.node.Dismiss}} {
+		call := mesh.Define(a.mesh, "api."+action.verb, func(_ context.Context, in intervention) (int, error) {
+			return action.do(in.Actor, in.Agent, in.ID)
+		})
 		handle(a, route{
 			id: action.verb + "Delivery", pattern: "POST " + one + "/deliveries/{id}/" + action.verb, who: operators,
 			summary: action.summary + " a delivery that has failed, or is between retries",
@@ -86,44 +103,49 @@ func (a *API) routeAgents() {
 			if err != nil {
 				return Affected{}, err
 			}
-			count, err := action.do(x.token.Name, in.Name, id)
+			count, err := call.At(x.context(), a.keeper(id), intervention{x.token.Name, in.Name, id})
 			return Affected{count}, err
 		})
 		handle(a, route{
 			id: action.verb + "Failed", pattern: "POST " + one + "/" + action.verb, who: operators,
 			summary: action.summary + " every failed delivery of an agent",
-		}, func(x *exchange, in *Named) (Affected, error) {
-			count, err := action.do(x.token.Name, in.Name, node.AllFailed)
-			return Affected{count}, err
+		}, func(x *exchange, in *Named) (sum Affected, err error) {
+			counts, err := call.All(x.context(), intervention{x.token.Name, in.Name, node.AllFailed})
+			for _, count := range counts {
+				sum.Deliveries += count
+			}
+			return sum, err
 		})
 	}
 }
 
-func (a *API) deliveries(x *exchange, in *deliveriesInput) (Deliveries, error) {
-	after, err := parseCursor(in.After)
-	if err != nil {
-		return Deliveries{}, err
-	}
+func (a *API) deliveries(_ context.Context, v view, in listing[deliveriesQuery]) (stretch[Delivery], error) {
 	scan := in.Limit
-	if in.Status == "retrying" {
+	if in.Query.Status == "retrying" {
 		scan = maxDeliveriesScan
 	}
-	list, err := a.node.Deliveries(in.Name, in.Status == "failed", after, scan+1)
-	id := func(d node.Delivery) uint64 { return d.ID }
-	list, next := pageOf(list, scan, id)
-	if in.Status == "retrying" {
-		if list = slices.DeleteFunc(list, func(d node.Delivery) bool { return d.State != node.Retrying }); len(list) > in.Limit {
-			list, next = pageOf(list, in.Limit, id)
-		}
+	found, err := a.node.Deliveries(in.Query.Agent, in.Query.Status == "failed", in.After, scan+1)
+	scanned := uint64(0)
+	if len(found) > scan {
+		found, scanned = found[:scan], found[scan-1].ID
 	}
-	return Deliveries{each(list, func(d node.Delivery) Delivery {
-		delivery := Delivery{
-			ID: idText(d.ID), EventIDs: each(d.EventIDs, idText), State: d.State.String(), Attempts: d.Attempts, Error: x.view().outsideError(d.Error),
-			Event: d.Last.Definition.Name, Reference: x.view().event(d.Last).ReferenceValue(),
-		}
-		if d.State == node.Pending || d.State == node.Retrying {
-			delivery.Due = timeText(d.Due)
-		}
-		return delivery
-	}), next}, err
+	if in.Query.Status == "retrying" {
+		found = slices.DeleteFunc(found, func(d node.Delivery) bool { return d.State != node.Retrying })
+	}
+	s := stretchOf(found, in.Limit, func(d node.Delivery) entry[Delivery] { return entry[Delivery]{d.Last.Arrival, d.ID, v.delivery(d)} })
+	if !s.More {
+		s.End, s.More = scanned, scanned != 0
+	}
+	return s, err
+}
+
+func (v view) delivery(d node.Delivery) Delivery {
+	delivery := Delivery{
+		ID: idText(d.ID), EventIDs: each(d.EventIDs, v.eventID), State: d.State.String(), Attempts: d.Attempts, Error: v.outsideError(d.Error),
+		Event: d.Last.Definition.Name, Reference: v.event(d.Last).ReferenceValue(),
+	}
+	if d.State == node.Pending || d.State == node.Retrying {
+		delivery.Due = timeText(d.Due)
+	}
+	return delivery
 }

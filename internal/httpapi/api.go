@@ -4,6 +4,9 @@
 // document is made from the code and no route is without a guard. Every error is
 // an RFC 9457 problem. Every stored event leaves through a [view], which masks
 // what its reader may not see. Logs hold no payloads, query strings or secrets.
+//
+// An answer is gathered from all partitions, of which one machine has one. Each masks
+// and encodes what it has itself. If one does not answer, neither does the API.
 package httpapi
 
 import (
@@ -86,6 +89,8 @@ type API struct {
 	mesh   *mesh.Mesh
 	submit func(context.Context, node.Request) (*node.Result, error)
 	settle func(context.Context) error
+	sums   sums
+	finder finder
 
 	mux      *http.ServeMux
 	huma     huma.API
@@ -95,7 +100,6 @@ type API struct {
 	encoders sync.Pool
 
 	backtests backtests
-	comparing *semaphore.Weighted
 
 	inFlight, decoding, tails *semaphore.Weighted
 	explaining, trying        *semaphore.Weighted
@@ -121,7 +125,7 @@ func newAPI(n *node.Node, options Options, l limits) *API {
 	a := &API{
 		mesh: cmp.Or(options.Mesh, mesh.New(partition.Place{}, nil)), submit: options.Submit, settle: options.Settle,
 		node: n, decoder: intake.For(n), log: cmp.Or(options.Log, slog.New(slog.DiscardHandler)), limits: l,
-		mux: http.NewServeMux(), metrics: newMetrics(n, options.Topics), topics: options.Topics, secrecy: node.PerEdition(n, secrecyOf),
+		mux: http.NewServeMux(), topics: options.Topics, secrecy: node.PerEdition(n, secrecyOf),
 		inFlight: semaphore.NewWeighted(l.inFlightBytes), tails: semaphore.NewWeighted(l.tails),
 		decoding: semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 	}
@@ -130,6 +134,9 @@ func newAPI(n *node.Node, options Options, l limits) *API {
 	a.encoders.New = func() any { return encoders{} }
 	a.huma = humago.New(a.mux, openAPIConfig(cmp.Or(options.Version, "dev")))
 	a.mux.HandleFunc("/", a.noRoute)
+	a.metrics = a.newMetrics()
+	a.defineSums()
+	a.defineFinder()
 	a.routeSend()
 	a.routeEvents()
 	a.routeTail()

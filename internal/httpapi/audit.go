@@ -2,8 +2,10 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
 	"strings"
 
+	"example.com/eddy/event"
 	"example.com/eddy/internal/node"
 )
 
@@ -35,28 +37,35 @@ type auditInput struct {
 	Page
 }
 
-func (a *API) audit(_ *exchange, in *auditInput) (AuditLog, error) {
-	before, err := parseCursor(in.After)
-	if err != nil {
-		return AuditLog{}, err
+type auditQuery struct {
+	Actor, Action, Text string
+	From, To            event.Time
+}
+
+func (a *API) defineAudit() func(*exchange, *auditInput) (AuditLog, error) {
+	entries := defineList(a, "api.audit", a.auditEntries)
+	return func(x *exchange, in *auditInput) (log AuditLog, err error) {
+		q := auditQuery{Actor: in.Actor, Action: in.Action, Text: strings.ToLower(strings.TrimSpace(in.Text))}
+		if q.From, q.To, err = parseRange(in.From, in.To); err == nil {
+			log.Entries, log.Cursor, err = entries.page(x, q, true, in.Page)
+		}
+		return log, err
 	}
-	from, to, err := parseRange(in.From, in.To)
-	if err != nil {
-		return AuditLog{}, err
-	}
-	log, text, seen := AuditLog{Entries: []AuditEntry{}}, strings.ToLower(strings.TrimSpace(in.Text)), 0
-	err = a.node.AuditLog(before, func(e node.AuditEntry) bool {
-		matches := e.Time >= from && e.Time < to && cmp.Or(in.Actor, e.Actor) == e.Actor &&
-			(in.Action == "" || strings.HasPrefix(e.Action+".", in.Action+".")) &&
-			strings.Contains(strings.ToLower(e.Actor+" "+e.Action+" "+e.Target+" "+e.Detail), text)
-		if seen == maxAuditScan || matches && len(log.Entries) == in.Limit {
-			log.Next = idText(before)
+}
+
+func (a *API) auditEntries(_ context.Context, _ view, in listing[auditQuery]) (s stretch[AuditEntry], err error) {
+	q, seen := &in.Query, 0
+	err = a.node.AuditLog(in.After, func(e node.AuditEntry) bool {
+		matches := e.Time >= q.From && e.Time < q.To && cmp.Or(q.Actor, e.Actor) == e.Actor &&
+			(q.Action == "" || strings.HasPrefix(e.Action+".", q.Action+".")) &&
+			strings.Contains(strings.ToLower(e.Actor+" "+e.Action+" "+e.Target+" "+e.Detail), q.Text)
+		if s.More = seen == maxAuditScan || matches && len(s.Entries) == in.Limit; s.More {
 			return false
 		}
-		if seen, before = seen+1, e.ID; matches {
-			log.Entries = append(log.Entries, AuditEntry{idText(e.ID), timeText(e.Time), e.Actor, e.Action, e.Target, e.Detail})
+		if seen, s.End = seen+1, e.ID; matches {
+			s.Entries = append(s.Entries, entry[AuditEntry]{e.Time, e.ID, AuditEntry{idText(e.ID), timeText(e.Time), e.Actor, e.Action, e.Target, e.Detail}})
 		}
 		return true
 	})
-	return log, err
+	return s, err
 }

@@ -12,15 +12,16 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
-	"golang.org/x/sync/semaphore"
+	"golang.org/x/sync/errgroup"
 
-	"example.com/eddy/event"
 	"example.com/eddy/internal/compare"
+	"example.com/eddy/internal/mesh"
 	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/partition"
 )
 
 const (
-	// maxBacktests may run at once, and as many comparisons. Each has the memory of the strategies that it runs.
+	// maxBacktests may run at once.
 	maxBacktests = 2
 	// keptBacktests are remembered, until the server stops.
 	keptBacktests = 32
@@ -39,14 +40,21 @@ type BacktestRequest struct {
 type backtests struct {
 	mu  sync.Mutex
 	all []*backtest // Oldest first.
+	// own are this partition's shares of those that run, by id.
+	own map[string]share
+
+	run    *mesh.Call[backtestOrder, shareReport]
+	report *mesh.Call[string, share]
 }
 
 type backtest struct {
-	status   compare.Backtest // Without its comparisons.
-	outcomes []*compare.Outcome
-	began    time.Time
-	cancel   context.CancelFunc
-	ended    chan struct{}
+	status compare.Backtest // Without its progress and comparisons.
+	// shares are by partition. The comparisons are by sight.
+	shares      []share
+	comparisons [sights][]compare.Comparison
+	began       time.Time
+	cancel      context.CancelFunc
+	ended       chan struct{}
 	// revision is the live one that it started from. reshapes says that its edits could make a field less secret than it is there.
 	revision uint64
 	reshapes bool
@@ -64,7 +72,10 @@ type comparisonInput struct {
 }
 
 func (a *API) routeBacktests() {
-	a.comparing = semaphore.NewWeighted(maxBacktests)
+	a.backtests.own = map[string]share{}
+	a.backtests.run = mesh.Define(a.mesh, "api.backtest", a.runShare)
+	a.backtests.report = mesh.Define(a.mesh, "api.progress", a.backtests.ownShare)
+	comparisons := mesh.Define(a.mesh, "api.compare", a.compareShare)
 	handle(a, route{
 		id: "startBacktest", pattern: "POST /v1/backtests", who: operators, summary: "Run a changed project over the stored events",
 		status: http.StatusAccepted, maxBody: maxDraftBytes,
@@ -75,6 +86,7 @@ func (a *API) routeBacktests() {
 			if err != nil {
 				return compare.Backtest{}, err
 			}
+			a.backtests.refresh(x.context(), b)
 			return x.view().backtest(b), nil
 		})
 	handle(a, route{id: "cancelBacktest", pattern: "DELETE /v1/backtests/{id}", who: operators, summary: "End a backtest that is running"},
@@ -92,36 +104,48 @@ func (a *API) routeBacktests() {
 		})
 	handle(a, route{
 		id: "compareShadow", pattern: "GET /v1/strategies/{name}/comparison", who: readers, summary: "Compare a shadow's alerts with the real ones",
-	}, a.compareShadow)
+	}, func(x *exchange, in *comparisonInput) (compare.Comparison, error) {
+		from, to, err := parseRange(in.From, in.To)
+		if err != nil {
+			return compare.Comparison{}, err
+		}
+		parts, err := comparisons.All(x.context(), comparisonOrder{in.Name, in.Against, compare.Range{From: from, To: to}, x.token.Role})
+		if err != nil {
+			return compare.Comparison{}, err
+		}
+		return compare.Join(parts), nil
+	})
 }
 
-func (a *API) startBacktest(x *exchange, in *struct{ Body BacktestRequest }) (none compare.Backtest, err error) {
-	request := node.BacktestRequest{Strategies: in.Body.Strategies, History: in.Body.History}
-	if request.Range.From, request.Range.To, err = parseRange(in.Body.From, in.Body.To); err != nil {
-		return none, err
+func (a *API) startBacktest(x *exchange, in *struct{ Body BacktestRequest }) (started compare.Backtest, err error) {
+	order := backtestOrder{ID: strings.ToLower(rand.Text()), Request: in.Body}
+	if order.Range.From, order.Range.To, err = parseRange(in.Body.From, in.Body.To); err != nil {
+		return started, err
 	}
-	revision := a.node.Edition().Revision
-	if request.Project, _, err = a.draft(in.Body.Edits); err != nil {
-		return none, err
+	if err := a.settle(x.context()); err != nil {
+		return started, err
 	}
-	run, err := a.node.NewBacktest(request)
+	order.Revision = a.node.Edition().Revision
+	run, err := a.prepare(order)
 	if err != nil {
-		return none, err
-	} else if run.Revision != revision {
-		return none, node.ErrChanged
+		return started, err
+	}
+	heads, err := a.finder.heads.All(x.context(), none{})
+	if err != nil {
+		return started, err
 	}
 	ctx, cancel := context.WithCancel(a.draining)
 	b := &backtest{
-		status: compare.Backtest{ID: strings.ToLower(rand.Text()), State: compare.Running, Progress: compare.BacktestProgress{Total: a.node.Head()}},
-		began:  time.Now(), cancel: cancel, ended: make(chan struct{}), revision: revision,
+		status: compare.Backtest{ID: order.ID, State: compare.Running}, shares: each(heads, func(head uint64) share { return share{Total: partition.Serial(head)} }),
+		began: time.Now(), cancel: cancel, ended: make(chan struct{}), revision: order.Revision,
 		reshapes: slices.ContainsFunc(in.Body.Edits, func(e Edit) bool { return e.Kind != "strategy" }),
 	}
 	if err := a.backtests.admit(b); err != nil {
 		cancel()
-		return none, err
+		return started, err
 	}
-	go a.backtests.run(ctx, b, run)
-	x.Header().Set("Location", "/v1/backtests/"+b.status.ID)
+	go a.runBacktest(ctx, b, order, run)
+	x.Header().Set("Location", "/v1/backtests/"+order.ID)
 	return x.view().backtest(b), nil
 }
 
@@ -144,23 +168,60 @@ func (all *backtests) admit(b *backtest) error {
 	return nil
 }
 
-func (all *backtests) run(ctx context.Context, b *backtest, run *node.Backtest) {
+// runBacktest has every partition run its share, and ends them all when one fails. own is this one's.
+func (a *API) runBacktest(ctx context.Context, b *backtest, order backtestOrder, own *node.Backtest) {
 	defer close(b.ended)
 	defer b.cancel()
-	report, err := run.Run(ctx, func(p node.Progress, events uint64) {
-		all.mu.Lock()
-		defer all.mu.Unlock()
-		b.status.Progress, b.status.Events = compare.BacktestProgress(p), events
-	})
+	all, reports := &a.backtests, make([]shareReport, a.mesh.Count())
+	running, together := errgroup.WithContext(ctx)
+	for p := range reports {
+		order := order
+		if p == a.mesh.Own {
+			order.prepared = own
+		}
+		running.Go(func() (err error) {
+			reports[p], err = all.run.At(together, p, order)
+			if all.note(b, p, reports[p].Share); errors.Is(err, node.ErrClosed) && a.mesh.Divided() {
+				return fmt.Errorf("partition %d has moved or stopped, and its share of the backtest is lost: start the backtest again", p)
+			}
+			return err
+		})
+	}
+	err := running.Wait()
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	switch b.status.Seconds = time.Since(b.began).Seconds(); {
 	case err == nil:
-		b.status.State, b.status.Notes, b.outcomes = compare.Done, report.Notes, report.Outcomes
-	case errors.Is(err, context.Canceled):
+		b.status.State, b.status.Notes = compare.Done, compare.JoinNotes(each(reports, func(r shareReport) []string { return r.Notes }))
+		for sight, parts := range reports[0].Parts {
+			for i := range parts {
+				b.comparisons[sight] = append(b.comparisons[sight], compare.Join(each(reports, func(r shareReport) compare.Part { return r.Parts[sight][i] })))
+			}
+		}
+	case ctx.Err() != nil:
 		b.status.State = compare.Cancelled
 	default:
 		b.status.State, b.status.Error = compare.Failed, err.Error()
+	}
+}
+
+// refresh asks how far a backtest that is running has got.
+func (all *backtests) refresh(ctx context.Context, b *backtest) {
+	select {
+	case <-b.ended:
+	default:
+		shares, _ := all.report.All(ctx, b.status.ID) // A partition that does not answer fails the backtest itself.
+		for p, s := range shares {
+			all.note(b, p, s)
+		}
+	}
+}
+
+func (all *backtests) note(b *backtest, p int, s share) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if s.Done > b.shares[p].Done {
+		b.shares[p] = s
 	}
 }
 
@@ -174,37 +235,22 @@ func (all *backtests) find(id string) (*backtest, error) {
 }
 
 func (v view) backtest(b *backtest) compare.Backtest {
+	sight := plainSight
+	if v.masked && v.api.secrecy().anywhere && (b.reshapes || b.revision != v.api.node.Edition().Revision) {
+		sight = noSight // Its alerts' definitions do not say what is sensitive on the server.
+	} else if v.masked {
+		sight = maskedSight
+	}
 	v.api.backtests.mu.Lock()
-	status, outcomes := b.status, b.outcomes
-	v.api.backtests.mu.Unlock()
+	defer v.api.backtests.mu.Unlock()
+	status := b.status
 	if status.State == compare.Running {
 		status.Seconds = time.Since(b.began).Seconds()
 	}
-	mask := v.event
-	if v.masked && v.api.secrecy().anywhere && (b.reshapes || b.revision != v.api.node.Edition().Revision) {
-		mask = withhold // Its alerts' definitions do not say what is sensitive on the server.
+	for _, s := range b.shares {
+		status.Progress.Done, status.Progress.Total, status.Events = status.Progress.Done+s.Done, status.Progress.Total+s.Total, status.Events+s.Events
 	}
-	status.Comparisons = each(outcomes, func(o *compare.Outcome) compare.Comparison { return o.Comparison(mask) })
+	status.Comparisons = append([]compare.Comparison{}, b.comparisons[sight]...)
 	status.Notes, status.Error = append([]string{}, status.Notes...), v.ownError(status.Error)
 	return status
-}
-
-func withhold(e *event.Event) *event.Event {
-	return &event.Event{Definition: e.Definition, Time: e.Time, Header: &event.Header{Reference: event.StringValue(event.Mask)}}
-}
-
-func (a *API) compareShadow(x *exchange, in *comparisonInput) (none compare.Comparison, err error) {
-	var times compare.Range
-	if times.From, times.To, err = parseRange(in.From, in.To); err != nil {
-		return none, err
-	}
-	if err := a.comparing.Acquire(x.context(), 1); err != nil {
-		return none, err
-	}
-	defer a.comparing.Release(1)
-	outcome, err := a.node.Compare(x.context(), in.Name, in.Against, times)
-	if err != nil {
-		return none, err
-	}
-	return outcome.Comparison(x.view().event), nil
 }

@@ -1,10 +1,12 @@
 package httpapi
 
 import (
+	"context"
 	"net/http"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/codec"
+	"example.com/eddy/internal/mesh"
 	"example.com/eddy/internal/node"
 )
 
@@ -31,28 +33,35 @@ type bundlesInput struct {
 
 func (a *API) routeBundles() {
 	const all = "/v1/agents/{name}/bundles"
-	handle(a, route{id: "listBundles", pattern: "GET " + all, who: readers, summary: "List the open bundles"}, a.bundles)
+	bundles := defineList(a, "api.bundles", a.bundles)
+	handle(a, route{id: "listBundles", pattern: "GET " + all, who: readers, summary: "List the open bundles"},
+		func(x *exchange, in *bundlesInput) (page Bundles, err error) {
+			page.Bundles, page.Cursor, err = bundles.page(x, in.Name, false, in.Page)
+			return page, err
+		})
+	closing := mesh.Define(a.mesh, "api.close", func(_ context.Context, in intervention) (none, error) {
+		return none{}, a.node.CloseBundle(in.Actor, in.Agent, in.ID)
+	})
 	handleRaw(a, route{
 		id: "closeBundle", pattern: "POST " + all + "/{id}/close", who: operators, summary: "End a bundle now, so that its agent runs on it",
 		status: http.StatusNoContent,
 	}, func(x *exchange, in *deliveryInput) error {
 		id, err := parseID("bundle", in.ID)
-		if err != nil {
-			return err
+		if err == nil {
+			_, err = closing.At(x.context(), a.keeper(id), intervention{x.token.Name, in.Name, id})
 		}
-		return a.node.CloseBundle(x.token.Name, in.Name, id)
+		return err
 	})
 }
 
-func (a *API) bundles(x *exchange, in *bundlesInput) (Bundles, error) {
-	after, err := parseCursor(in.After)
-	if err != nil {
-		return Bundles{}, err
-	}
-	list, next, err := a.node.OpenBundles(in.Name, after, in.Limit)
-	return Bundles{each(list, func(b node.OpenBundle) Bundle {
-		return Bundle{idText(b.First.ID), x.view().sharedFields(in.Name, b.First), b.Size, each(b.EventIDs, idText), timeText(b.First.Arrival), timeText(b.End)}
-	}), Cursor{idText(next)}}, err
+// bundles lists those of the agent that is the query.
+func (a *API) bundles(_ context.Context, v view, in listing[string]) (stretch[Bundle], error) {
+	open, next, err := a.node.OpenBundles(in.Query, in.After, in.Limit)
+	return stretch[Bundle]{Entries: each(open, func(b node.OpenBundle) entry[Bundle] {
+		return entry[Bundle]{b.First.Arrival, b.First.ID, Bundle{
+			idText(b.First.ID), v.sharedFields(in.Query, b.First), b.Size, each(b.EventIDs, v.eventID), timeText(b.First.Arrival), timeText(b.End),
+		}}
+	}), End: next, More: next != 0}, err
 }
 
 // sharedFields returns the fields of an event by which an agent bundles it.

@@ -254,7 +254,7 @@ func (a *API) copyDefinition(x *exchange, in *struct {
 }
 
 func (a *API) changes(x *exchange, in *changesInput) (Changes, error) {
-	before, err := parseCursor(in.After)
+	before, err := parsePosition(in.After)
 	if err != nil {
 		return Changes{}, err
 	}

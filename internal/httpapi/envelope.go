@@ -90,6 +90,4 @@ type Verdict struct {
 // MarshalJSON returns the event as it was encoded.
 func (e Event) MarshalJSON() ([]byte, error) { return e.encoded, nil }
 
-func (v view) encode(s *node.Stored, replacedBy uint64) Event {
-	return Event{encoded: v.appendEvent(nil, s, replacedBy)}
-}
+func encoded(b []byte) Event { return Event{encoded: b} }

@@ -2,6 +2,7 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"slices"
 	"unicode/utf8"
@@ -93,45 +94,64 @@ type Attempt struct {
 	Error    string `json:"error,omitempty"`
 }
 
+// A partTrail is what one partition has of a trail. The event and the rest of its Trail count only where it is at home.
+type partTrail struct {
+	Event     []byte
+	Trail     Trail
+	Attempts  []entry[Attempt]
+	Caused    []entry[[]byte]
+	Elsewhere []string
+}
+
 func (a *API) routeEvents() {
 	handle(a, route{id: "searchEvents", pattern: "GET /v1/events", who: readers, summary: "Search events"}, a.searchEvents)
-	handle(a, route{id: "getEvent", pattern: "GET /v1/events/{eventId}", who: readers, summary: "Get an event with its trail"}, a.getEvent)
+	trails := defineInquiry(a, "api.trail", a.trail)
+	handle(a, route{id: "getEvent", pattern: "GET /v1/events/{eventId}", who: readers, summary: "Get an event with its trail"},
+		func(x *exchange, in *EventID) (TrackedEvent, error) {
+			id, err := parseID("event", in.EventID)
+			if err != nil {
+				return TrackedEvent{}, err
+			}
+			parts, err := trails(x, id, none{})
+			if err != nil {
+				return TrackedEvent{}, err
+			}
+			return a.joinTrails(parts), nil
+		})
 }
 
 func (a *API) searchEvents(x *exchange, in *searchInput) (Events, error) {
-	s, err := a.newSearch(x, &in.Filter)
+	s, err := a.selectionOf(x, &in.Filter)
 	if err != nil {
 		return Events{}, err
 	}
-	after, err := parseCursor(in.After)
-	if err != nil {
-		return Events{}, err
-	}
-	s.query.Descending = in.Order == "desc"
-	hits, next, err := s.page(x.context(), after, a.node.Head(), in.Limit)
-	return Events{each(hits, func(h hit) Event { return s.encode(h.Stored, h.replacedBy) }), Cursor{idText(next)}}, err
+	found, next, err := a.finder.events.page(x, s, in.Order == "desc", in.Page)
+	return Events{each(found, encoded), next}, err
 }
 
-func (v view) attempt(a node.Attempt) Attempt {
-	return Attempt{a.Agent, idText(a.Delivery), a.State.String(), timeText(a.At), v.outsideError(a.Error)}
+func (v view) attempt(a node.Attempt) entry[Attempt] {
+	return entry[Attempt]{Arrival: a.At, Value: Attempt{a.Agent, idText(a.Delivery), a.State.String(), timeText(a.At), v.outsideError(a.Error)}}
 }
 
-func (a *API) getEvent(x *exchange, in *EventID) (TrackedEvent, error) {
-	id, err := parseID("event", in.EventID)
+func (a *API) joinTrails(parts []*partTrail) TrackedEvent {
+	home := parts[0]
+	t := TrackedEvent{encoded(home.Event), home.Trail}
+	t.Strategies = byStrategy(each(parts, func(p *partTrail) []Handling { return p.Trail.Strategies }), a.node.Edition().StrategyNames(), home.Elsewhere,
+		func(h Handling) string { return h.Strategy }, func(name string) Handling { return Handling{name, "pending", []Note{}} })
+	t.Deliveries = byArrival(parts, func(p *partTrail) []entry[Attempt] { return p.Attempts })
+	t.Caused = each(byArrival(parts, func(p *partTrail) []entry[[]byte] { return p.Caused }), encoded)
+	return t
+}
+
+func (a *API) trail(ctx context.Context, v view, id uint64, _ none) (*partTrail, error) {
+	t, err := a.node.Trail(ctx, id)
 	if err != nil {
-		return TrackedEvent{}, err
+		return nil, err
 	}
-	t, err := a.node.Trail(x.context(), id)
-	if err != nil {
-		return TrackedEvent{}, err
-	}
-	v := x.view()
 	trail := Trail{
 		MadeBy: [...]string{node.Sender: "sender", node.Strategy: "strategy", node.Agent: "agent"}[t.Maker],
-		Cause:  idText(t.Cause), Replaces: idText(t.Replaces), History: t.History,
+		Cause:  v.eventID(t.Cause), Replaces: idText(t.Replaces), History: t.History,
 		Strategies: each(t.Strategies, func(h node.Handling) Handling { return Handling{h.Strategy, h.State, each(h.Notes, v.note)} }),
-		Deliveries: each(t.Attempts, v.attempt),
-		Caused:     each(t.Caused, func(s *node.Stored) Event { return v.encode(s, 0) }),
 		Suppressed: each(t.Suppressed, v.note),
 	}
 	d := t.Definition
@@ -147,7 +167,10 @@ func (a *API) getEvent(x *exchange, in *EventID) (TrackedEvent, error) {
 	if t.Data != nil && len(d.Fields) > d.Sent {
 		trail.Enrichment.RawMessage = codec.NewEncoder(d.Fields[d.Sent:]).AppendJSON(nil, v.event(&t.Event).Data[d.Sent:])
 	}
-	return TrackedEvent{v.encode(t.Stored, t.ReplacedBy), trail}, nil
+	caused := each(t.Caused, func(s *node.Stored) entry[[]byte] {
+		return entry[[]byte]{Arrival: s.Arrival, Value: v.appendEvent(nil, s, 0)}
+	})
+	return &partTrail{v.appendEvent(nil, t.Stored, t.ReplacedBy), trail, each(t.Attempts, v.attempt), caused, t.Elsewhere}, nil
 }
 
 // layout arranges the fields that an event was stored with as its definition does today.

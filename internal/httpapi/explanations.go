@@ -1,12 +1,16 @@
 package httpapi
 
 import (
+	"cmp"
+	"context"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/semaphore"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/project"
 )
 
 // maxExplanations is how many are worked out at once. Others wait.
@@ -43,33 +47,86 @@ type Explanation struct {
 	Deliveries []Attempt `json:"deliveries,omitempty" doc:"Of an alert: each step of its deliveries, in order."`
 }
 
-func (a *API) routeExplanations() {
-	a.explaining = semaphore.NewWeighted(maxExplanations)
-	handle(a, route{
-		id: "explainEvent", pattern: "GET /v1/events/{eventId}/explanation", who: readers, summary: "Explain an alert, or why an event raised none",
-	}, a.explainEvent)
+type explainQuery struct {
+	Strategy string
+	Limit    int
 }
 
-func (a *API) explainEvent(x *exchange, in *explainInput) (EventExplanation, error) {
-	id, err := parseID("event", in.EventID.EventID)
-	if err == nil {
-		err = a.explaining.Acquire(x.context(), 1)
-	}
+// A partExplanation is what one partition has to say. All but Strategies and Attempts counts only where the event is at home.
+type partExplanation struct {
+	Event      []byte
+	Unread     string
+	Alert      *Explanation
+	Strategies []Explanation
+	Attempts   []entry[Attempt]
+	Elsewhere  []string
+}
+
+func (a *API) routeExplanations() {
+	a.explaining = semaphore.NewWeighted(maxExplanations)
+	explain := defineInquiry(a, "api.explain", a.explain)
+	handle(a, route{
+		id: "explainEvent", pattern: "GET /v1/events/{eventId}/explanation", who: readers, summary: "Explain an alert, or why an event raised none",
+	}, func(x *exchange, in *explainInput) (EventExplanation, error) {
+		id, err := parseID("event", in.EventID.EventID)
+		if err == nil {
+			err = a.explaining.Acquire(x.context(), 1)
+		}
+		if err != nil {
+			return EventExplanation{}, err
+		}
+		defer a.explaining.Release(1)
+		parts, err := explain(x, id, explainQuery{in.Strategy, in.Limit})
+		if err != nil {
+			return EventExplanation{}, err
+		}
+		return x.view().joinExplanations(parts)
+	})
+}
+
+func (a *API) explain(ctx context.Context, v view, id uint64, q explainQuery) (*partExplanation, error) {
+	e, err := a.node.Explain(ctx, id, q.Strategy, q.Limit)
 	if err != nil {
-		return EventExplanation{}, err
+		return nil, err
 	}
-	defer a.explaining.Release(1)
-	e, err := a.node.Explain(x.context(), id, in.Strategy, in.Limit)
-	if err != nil {
-		return EventExplanation{}, err
-	}
-	v := x.view()
-	answer := EventExplanation{Event: v.encode(e.Stored, e.ReplacedBy), Message: e.Unread, Strategies: each(e.Explanations, v.explanation)}
+	part := &partExplanation{Event: v.appendEvent(nil, e.Stored, e.ReplacedBy), Unread: e.Unread}
+	part.Strategies, part.Attempts = each(e.Explanations, v.explanation), each(e.Attempts, v.attempt)
+	part.Elsewhere = slices.DeleteFunc(slices.Clone(e.Elsewhere), func(name string) bool { return q.Strategy != "" && q.Strategy != name })
 	if e.Alert != nil {
-		answer.Alert = new(v.explanation(e.Alert))
-		answer.Alert.Suppressed, answer.Alert.Deliveries = each(e.Suppressed, v.note), each(e.Attempts, v.attempt)
+		part.Alert = new(v.explanation(e.Alert))
+		part.Alert.Suppressed = each(e.Suppressed, v.note)
 	}
-	return answer, nil
+	return part, nil
+}
+
+func (v view) joinExplanations(parts []*partExplanation) (EventExplanation, error) {
+	home, live := parts[0], v.api.node.Edition()
+	answer := EventExplanation{Event: encoded(home.Event), Message: home.Unread, Alert: home.Alert}
+	var failure error
+	answer.Strategies = byStrategy(each(parts, func(p *partExplanation) []Explanation { return p.Strategies }),
+		each(live.Project.Strategies, func(s *project.Strategy) string { return s.Name.Value }), home.Elsewhere,
+		func(e Explanation) string { return e.Strategy },
+		func(name string) Explanation {
+			e, err := v.api.unreached(live, name)
+			failure = cmp.Or(failure, err)
+			return v.explanation(e)
+		})
+	if answer.Alert != nil {
+		answer.Alert.Deliveries = byArrival(parts, func(p *partExplanation) []entry[Attempt] { return p.Attempts })
+	}
+	return answer, failure
+}
+
+// unreached explains a strategy whose partition has yet to get the event.
+func (a *API) unreached(live *node.Edition, name string) (*node.Explanation, error) {
+	e := &node.Explanation{Strategy: name, Outcome: node.Unreached, Replay: node.NotReplayed, Message: "the event is on its way to the partition of its key"}
+	i := slices.IndexFunc(live.Contents, func(v node.Version) bool { return v.Kind == "strategy" && v.Name == name })
+	if i < 0 {
+		return e, nil
+	}
+	text, err := a.node.Text(live.Contents[i])
+	e.Version, e.Source, e.Shadow = live.Contents[i].Number, text.Source, live.Project.Strategy(name).Shadow
+	return e, err
 }
 
 func (v view) explanation(e *node.Explanation) Explanation {

@@ -2,10 +2,12 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 
 	"example.com/eddy/event"
+	"example.com/eddy/internal/mesh"
 	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/project"
 )
@@ -163,9 +165,9 @@ func (g *graph) addStats(stats *node.Stats, strategies []Strategy, topics map[st
 	}
 }
 
-func (g *graph) addSources(n *node.Node, now event.Time) error {
-	totals, sent, seen := map[string]*node.Tally{}, map[string][]string{}, 0
-	err := n.Tallies(now.Add(-sourceDays*event.Day), event.End, func(t *node.Tally) bool {
+func (g *graph) addSources(tallies []*node.Tally) {
+	totals, sent := map[string]*node.Tally{}, map[string][]string{}
+	for _, t := range tallies {
 		id := "event/" + cmp.Or(t.Event, unknownEvent)
 		// What the project makes or reads itself has its maker or its topic as its source.
 		own := g.linked[FlowLink{"strategy/" + t.Source, id, "emits"}] || g.linked[FlowLink{"agent/" + t.Source, id, "emits"}] ||
@@ -175,9 +177,7 @@ func (g *graph) addSources(n *node.Node, now event.Time) error {
 			total.Add(t)
 			totals[t.Source], sent[t.Source] = total, append(sent[t.Source], id)
 		}
-		seen++
-		return seen < maxSourceTallies
-	})
+	}
 	busiest := slices.SortedFunc(maps.Keys(totals), func(a, b string) int {
 		return cmp.Or(cmp.Compare(totals[b].Counts.Received(), totals[a].Counts.Received()), cmp.Compare(a, b))
 	})
@@ -188,30 +188,67 @@ func (g *graph) addSources(n *node.Node, now event.Time) error {
 			g.link(source.ID, "sends", id)
 		}
 	}
-	return err
+}
+
+// activity is what a partition's nodes took in each step until End, oldest first, by their ids.
+type activity struct {
+	Counts map[string][]uint64
+	End    event.Time
+}
+
+func (a *API) activity(context.Context, none) (activity, error) {
+	byPart, end, err := a.node.Activity()
+	counts := map[string][]uint64{}
+	for part, steps := range byPart {
+		counts[part.Kind+"/"+cmp.Or(part.Name, unknownEvent)] = steps
+	}
+	return activity{counts, end}, err
+}
+
+// addActivity adds the steps that ended by a time.
+func (g *graph) addActivity(of activity, end event.Time) {
+	newer := int(of.End-end) / int(node.ActivityStep)
+	for id, steps := range of.Counts {
+		place, shown := g.places[id]
+		if !shown {
+			continue
+		}
+		short, long := g.Nodes[place].Activity, steps[:max(len(steps)-newer, 0)]
+		if len(short) > len(long) {
+			short, long = long, short
+		}
+		for i, count := range short {
+			long[len(long)-len(short)+i] += count
+		}
+		g.Nodes[place].Activity = long
+	}
 }
 
 func (a *API) routeFlows() {
-	handle(a, route{id: "getFlows", pattern: "GET /v1/flows", who: readers, summary: "Get the project as a graph, with its counts and recent activity"}, a.flows)
+	activities := mesh.Define(a.mesh, "api.activity", a.activity)
+	handle(a, route{id: "getFlows", pattern: "GET /v1/flows", who: readers, summary: "Get the project as a graph, with its counts and recent activity"},
+		func(x *exchange, _ *none) (Flows, error) {
+			all, err := activities.All(x.context(), none{})
+			if err != nil {
+				return Flows{}, err
+			}
+			return a.flows(x.context(), all)
+		})
 }
 
-func (a *API) flows(*exchange, *none) (Flows, error) {
-	stats, err := a.node.Stats()
+func (a *API) flows(ctx context.Context, activities []activity) (Flows, error) {
+	sum, err := a.totals(ctx)
 	if err != nil {
 		return Flows{}, err
 	}
-	activity, end, err := a.node.Activity()
-	if err != nil {
-		return Flows{}, err
-	}
+	end := slices.Min(each(activities, func(one activity) event.Time { return one.End }))
 	g := graph{Flows{[]FlowNode{}, []FlowLink{}, timeText(end), int(node.ActivityStep.Seconds())}, map[string]int{}, map[FlowLink]bool{}}
 	g.addProject(a.node.Project())
-	g.addStats(stats, a.strategiesOf(stats).Strategies, a.topics())
-	for part, counts := range activity {
-		if i, shown := g.places[part.Kind+"/"+cmp.Or(part.Name, unknownEvent)]; shown {
-			g.Nodes[i].Activity = counts
-		}
+	g.addStats(sum.Stats, a.strategiesOf(sum.Stats).Strategies, sum.Topics)
+	for _, one := range activities {
+		g.addActivity(one, end)
 	}
-	err = g.addSources(a.node, end)
+	tallies, err := a.tallies(ctx, tallying{From: end.Add(-sourceDays * event.Day), To: event.End, Limit: maxSourceTallies})
+	g.addSources(tallies)
 	return g.Flows, err
 }

@@ -2,8 +2,12 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -11,43 +15,77 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"example.com/eddy/event"
+	"example.com/eddy/internal/mesh"
 	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/strategy"
 )
 
+// scrapePatience is how long a scrape waits for the partitions. Prometheus gives up after 10 s.
+const scrapePatience = 5 * time.Second
+
+// requestBuckets are the bounds of the times of requests, in seconds.
+var requestBuckets = [...]float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10}
+
 // metrics take their labels from the project and the routes, and never from what is sent.
 type metrics struct {
-	handler  http.Handler
-	requests *prometheus.CounterVec
-	seconds  *prometheus.HistogramVec
+	handler http.Handler
+
+	mu       sync.Mutex
+	requests map[string]*requests // By operation.
 }
 
-func newMetrics(n *node.Node, topics func() map[string]TopicStats) *metrics {
-	m := &metrics{
-		requests: prometheus.NewCounterVec(prometheus.CounterOpts{
-			Name: "eddy_http_requests_total", Help: "Requests that were answered.",
-		}, []string{"operation", "code"}),
-		seconds: prometheus.NewHistogramVec(prometheus.HistogramOpts{
-			Name: "eddy_http_request_duration_seconds", Help: "How long requests took.",
-			Buckets: []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 10},
-		}, []string{"operation"}),
-	}
+// requests are those of one operation that one partition has answered.
+type requests struct {
+	ByStatus map[int]uint64
+	// ByBucket counts each only in the first bucket that holds it.
+	ByBucket [len(requestBuckets) + 1]uint64
+	Seconds  float64
+}
+
+// vitals are what a partition adds to a scrape, beside its totals.
+type vitals struct {
+	Ready, DiskKnown   bool
+	DiskUsed, DiskFree uint64
+	Requests           map[string]requests
+}
+
+func (a *API) newMetrics() *metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(m.requests, m.seconds, nodeCollector{n, topics},
+	registry.MustRegister(nodeCollector{a, mesh.Define(a.mesh, "api.vitals", a.vitals)},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	m.handler = promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError})
-	return m
+	return &metrics{handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{ErrorHandling: promhttp.ContinueOnError}), requests: map[string]*requests{}}
 }
 
 func (m *metrics) observe(operation string, status int, took time.Duration) {
-	m.requests.WithLabelValues(operation, strconv.Itoa(status)).Inc()
-	m.seconds.WithLabelValues(operation).Observe(took.Seconds())
+	bucket, _ := slices.BinarySearch(requestBuckets[:], took.Seconds())
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	r := m.requests[operation]
+	if r == nil {
+		r = &requests{ByStatus: map[int]uint64{}}
+		m.requests[operation] = r
+	}
+	r.ByStatus[status]++
+	r.ByBucket[bucket]++
+	r.Seconds += took.Seconds()
 }
 
-// nodeCollector reads the node's totals at each scrape, so counting costs intake nothing.
+func (a *API) vitals(context.Context, none) (vitals, error) {
+	v := vitals{Ready: a.node.Ready() == nil, Requests: map[string]requests{}}
+	used, free, err := a.node.Disk()
+	v.DiskUsed, v.DiskFree, v.DiskKnown = used, free, err == nil
+	a.metrics.mu.Lock()
+	defer a.metrics.mu.Unlock()
+	for operation, r := range a.metrics.requests {
+		v.Requests[operation] = requests{maps.Clone(r.ByStatus), r.ByBucket, r.Seconds}
+	}
+	return v, nil
+}
+
+// nodeCollector reads the totals at each scrape, so counting costs intake nothing.
 type nodeCollector struct {
-	node   *node.Node
-	topics func() map[string]TopicStats
+	api    *API
+	vitals *mesh.Call[none, vitals]
 }
 
 // Describe leaves the collector unchecked: each metric is described where it is collected.
@@ -56,12 +94,16 @@ func (nodeCollector) Describe(chan<- *prometheus.Desc) {}
 // A scrape takes metrics. Their labels are names and values in turn.
 type scrape chan<- prometheus.Metric
 
-func (s scrape) add(kind prometheus.ValueType, name, help string, value float64, labels []string) {
+func describe(name, help string, labels []string) *prometheus.Desc {
 	constant := prometheus.Labels{}
 	for i := 0; i < len(labels); i += 2 {
 		constant[labels[i]] = labels[i+1]
 	}
-	s <- prometheus.MustNewConstMetric(prometheus.NewDesc("eddy_"+name, help, nil, constant), kind, value)
+	return prometheus.NewDesc("eddy_"+name, help, nil, constant)
+}
+
+func (s scrape) add(kind prometheus.ValueType, name, help string, value float64, labels []string) {
+	s <- prometheus.MustNewConstMetric(describe(name, help, labels), kind, value)
 }
 
 func (s scrape) counter(name, help string, value uint64, labels ...string) {
@@ -81,8 +123,23 @@ func oneIf(truth bool) float64 {
 
 func (c nodeCollector) Collect(out chan<- prometheus.Metric) {
 	s := scrape(out)
-	stats, err := c.node.Stats()
-	if s.gauge("ready", "1 if events are taken.", oneIf(err == nil && c.node.Ready() == nil)); err != nil {
+	ctx, cancel := context.WithTimeout(context.Background(), scrapePatience)
+	defer cancel()
+	all, err := c.vitals.All(ctx, none{})
+	for p, one := range all {
+		var labels []string
+		if c.api.mesh.Divided() { // These begin anew when their partition moves, which a sum would hide from Prometheus.
+			labels = []string{"partition", strconv.Itoa(p)}
+		}
+		for operation, r := range one.Requests {
+			s.requests(r, append(labels, "operation", operation))
+		}
+	}
+	var stats totals
+	if err == nil {
+		stats, err = c.api.totals(ctx)
+	}
+	if s.gauge("ready", "1 if events are taken.", oneIf(err == nil && !slices.ContainsFunc(all, func(v vitals) bool { return !v.Ready }))); err != nil {
 		return
 	}
 	s.gauge("queued_events", "Events that wait to be stored.", float64(stats.Queued))
@@ -97,13 +154,35 @@ func (c nodeCollector) Collect(out chan<- prometheus.Metric) {
 	for i := range stats.Agents {
 		s.agent(&stats.Agents[i])
 	}
-	for name, topic := range c.topics() {
+	for name, topic := range stats.Topics {
 		s.topic(name, topic)
 	}
-	if used, free, err := c.node.Disk(); err == nil {
-		s.gauge("disk_used_bytes", "The size of the data folder.", float64(used))
-		s.gauge("disk_free_bytes", "What is free beside it.", float64(free))
+	s.disk(all)
+}
+
+func (s scrape) requests(r requests, labels []string) {
+	total, within := uint64(0), map[float64]uint64{}
+	for i, count := range r.ByBucket {
+		if total += count; i < len(requestBuckets) {
+			within[requestBuckets[i]] = total
+		}
 	}
+	s <- prometheus.MustNewConstHistogram(describe("http_request_duration_seconds", "How long requests took.", labels), total, r.Seconds, within)
+	for status, count := range r.ByStatus {
+		s.counter("http_requests", "Requests that were answered.", count, append(labels, "code", strconv.Itoa(status))...)
+	}
+}
+
+func (s scrape) disk(all []vitals) {
+	used, free := uint64(0), all[0].DiskFree
+	for _, one := range all {
+		if !one.DiskKnown {
+			return
+		}
+		used, free = used+one.DiskUsed, min(free, one.DiskFree)
+	}
+	s.gauge("disk_used_bytes", "The size of the data folder, or of a cluster's together.", float64(used))
+	s.gauge("disk_free_bytes", "What is free beside it, or the least beside any.", float64(free))
 }
 
 func (s scrape) strategy(stats *node.StrategyStats) {

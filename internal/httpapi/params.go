@@ -53,8 +53,8 @@ func invalid(format string, args ...any) error {
 
 var errCursor = invalid("after is not a cursor of this list: give the next of the page before, or start again")
 
-// parseCursor reads a position in the journal. "" is 0.
-func parseCursor(text string) (uint64, error) {
+// parsePosition reads the cursor of a list that one partition has alone. "" is 0.
+func parsePosition(text string) (uint64, error) {
 	position, err := strconv.ParseUint(text, 10, 63)
 	if err != nil && text != "" {
 		return 0, errCursor

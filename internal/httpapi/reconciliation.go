@@ -2,10 +2,10 @@ package httpapi
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	"example.com/eddy/event"
@@ -74,7 +74,7 @@ func (a *API) routeReconciliation() {
 		id: "getReconciliation", pattern: "GET /v1/reconciliation", who: readers, summary: "Account for every event, by day, source and name",
 		answers: map[int]content{http.StatusOK: {jsonType: schemaOf[Reconciliation](a), "text/csv": text()}},
 	}, func(x *exchange, in *reconciliationInput) error {
-		r, err := a.reconcile(in)
+		r, err := a.reconcile(x.context(), in)
 		if err != nil {
 			return err
 		}
@@ -91,7 +91,7 @@ func (a *API) routeReconciliation() {
 	})
 }
 
-func (a *API) reconcile(in *reconciliationInput) (*Reconciliation, error) {
+func (a *API) reconcile(ctx context.Context, in *reconciliationInput) (*Reconciliation, error) {
 	from, to, err := parseRange(in.From, in.To)
 	if err != nil {
 		return nil, err
@@ -101,28 +101,21 @@ func (a *API) reconcile(in *reconciliationInput) (*Reconciliation, error) {
 			return nil, invalid("events are reconciled by whole days in UTC: give from and to as dates, such as 2026-03-04")
 		}
 	}
-	if err := a.checkEvent(in.Event); err != nil {
+	if err := a.checkEvent(ctx, in.Event); err != nil {
 		return nil, err
 	}
-	r := &Reconciliation{Rows: []ReconciliationRow{}}
-	var total node.Tally
-	err = a.node.Tallies(from, to, func(t *node.Tally) bool {
-		name := cmp.Or(t.Event, unknownEvent)
-		if cmp.Or(in.Event, name) == name && cmp.Or(in.Source, t.Source) == t.Source {
-			r.Rows = append(r.Rows, ReconciliationRow{t.Day.UTC().Format(time.DateOnly), t.Source, name, balanceOf(t.Counts, t.Resolved)})
-			total.Add(t)
-		}
-		return len(r.Rows) <= maxReconciliationRows
-	})
+	tallies, err := a.tallies(ctx, tallying{from, to, in.Event, in.Source, maxReconciliationRows})
 	if err != nil {
 		return nil, err
-	} else if len(r.Rows) > maxReconciliationRows {
+	} else if len(tallies) > maxReconciliationRows {
 		return nil, invalid("the report has more than the limit of %d rows: ask for fewer days, or one event or source", maxReconciliationRows)
 	}
-	slices.SortFunc(r.Rows, func(a, b ReconciliationRow) int {
-		return cmp.Or(cmp.Compare(a.Day, b.Day), cmp.Compare(a.Source, b.Source), cmp.Compare(a.Event, b.Event))
-	})
-	stats, err := a.node.Stats()
+	var total node.Tally
+	r := &Reconciliation{Rows: each(tallies, func(t *node.Tally) ReconciliationRow {
+		total.Add(t)
+		return ReconciliationRow{t.Day.UTC().Format(time.DateOnly), t.Source, cmp.Or(t.Event, unknownEvent), balanceOf(t.Counts, t.Resolved)}
+	})}
+	stats, err := a.totals(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 
@@ -32,6 +33,9 @@ type Resent struct {
 }
 
 func (a *API) routeResend() {
+	unresolved := defineList(a, "api.unresolved", func(ctx context.Context, v view, in listing[selection]) (stretch[node.Portable], error) {
+		return find(ctx, v, in, func(h hit) node.Portable { return node.Portable{Stored: h.Stored} })
+	})
 	handleRaw(a, route{
 		id: "resendEvent", pattern: "POST /v1/events/{eventId}/resend", who: operators, summary: "Send a rejected or errored event again",
 		status: http.StatusAccepted, answers: a.sendAnswers(),
@@ -42,7 +46,7 @@ func (a *API) routeResend() {
 	}, a.resend)
 	handle(a, route{
 		id: "resendEvents", pattern: "POST /v1/resend", who: operators, summary: "Send again every unresolved event that matches",
-	}, a.resendAll)
+	}, func(x *exchange, in *resendAllInput) (Resent, error) { return a.resendAll(x, in, unresolved) })
 }
 
 func (a *API) resend(x *exchange, in *resendInput) error {
@@ -50,11 +54,11 @@ func (a *API) resend(x *exchange, in *resendInput) error {
 	if err != nil {
 		return err
 	}
-	old, err := a.node.Event(id)
+	old, err := a.finder.one.At(x.context(), a.keeper(id), id)
 	if err != nil {
 		return err
 	}
-	s, err := decodeBody(x, func(corrected []byte) (node.Submission, error) { return a.decoder().Again(old, corrected) })
+	s, err := decodeBody(x, func(corrected []byte) (node.Submission, error) { return a.decoder().Again(old.Stored, corrected) })
 	if err != nil {
 		return err
 	}
@@ -65,12 +69,12 @@ func (a *API) resend(x *exchange, in *resendInput) error {
 	return err
 }
 
-func (a *API) resendAll(x *exchange, in *resendAllInput) (Resent, error) {
+func (a *API) resendAll(x *exchange, in *resendAllInput, unresolved list[selection, node.Portable]) (Resent, error) {
 	if x.request.ContentLength != 0 { // Filters that were put there would be passed over, and all would be sent.
 		return Resent{}, invalid("this call takes no body: give the filters in the query")
 	}
 	in.Unresolved = true
-	s, err := a.newSearch(x, &in.Filter)
+	s, err := a.selectionOf(x, &in.Filter)
 	if err != nil {
 		return Resent{}, err
 	}
@@ -78,26 +82,31 @@ func (a *API) resendAll(x *exchange, in *resendAllInput) (Resent, error) {
 	defer a.resending.Unlock()
 	resent := Resent{DryRun: in.DryRun}
 	var counts engine.Counts
-	// The head keeps out what this call stores itself.
-	for cursor, head := uint64(0), a.node.Head(); ; {
-		hits, next, err := s.page(x.context(), cursor, head, resendEvents)
+	// The heads keep out what this call stores itself.
+	if s.Heads, err = a.finder.heads.All(x.context(), none{}); err != nil {
+		return Resent{}, err
+	}
+	for at := make(cursor, len(s.Heads)); ; {
+		var hits []*node.Stored
+		more, err := unresolved.merge(x.context(), listing[selection]{Query: s, Role: x.token.Role, Limit: resendEvents}, at,
+			func(old node.Portable) { hits = append(hits, old.Stored) })
 		if err == nil {
 			err = a.resendPage(x, hits, &resent, &counts)
 		}
 		if err != nil {
 			return Resent{}, fmt.Errorf("%w (%d events were sent again before that: call again for the rest)", err, counts.Received())
 		}
-		if cursor = next; next == 0 {
+		if !more {
 			resent.StatusCounts = statusCountsOf(counts)
 			return resent, nil
 		}
 	}
 }
 
-func (a *API) resendPage(x *exchange, hits []hit, resent *Resent, counts *engine.Counts) error {
+func (a *API) resendPage(x *exchange, hits []*node.Stored, resent *Resent, counts *engine.Counts) error {
 	request := node.Request{Actor: x.token.Name}
-	for _, h := range hits {
-		s, err := a.decoder().Again(h.Stored, nil)
+	for _, old := range hits {
+		s, err := a.decoder().Again(old, nil)
 		if resent.Matched++; err != nil || len(s.Problems) > 0 {
 			resent.Unreadable++
 		} else {

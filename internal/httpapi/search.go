@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"example.com/eddy/event"
+	"example.com/eddy/internal/mesh"
 	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/strategy"
 	"example.com/eddy/internal/suggest"
@@ -35,11 +36,18 @@ type Filter struct {
 	Unresolved bool   `query:"unresolved" doc:"Rejected or in error, and not sent again since."`
 }
 
-// A search is a filter as one reader may use it.
+// A selection is a filter that has been checked.
+type selection struct {
+	node.Query
+	Unknown, Unresolved bool
+	// Heads, if not nil, leave out what has been stored after them.
+	Heads cursor
+}
+
+// A search is a selection as one reader may use it, in one partition.
 type search struct {
 	view
-	query               node.Query
-	unknown, unresolved bool
+	selection
 }
 
 // A hit is an event that a search has found.
@@ -48,45 +56,80 @@ type hit struct {
 	cursor, replacedBy uint64
 }
 
-func (a *API) newSearch(x *exchange, f *Filter) (s *search, err error) {
-	s = &search{view: x.view(), unresolved: f.Unresolved, query: node.Query{
+// finder has the calls that search.
+type finder struct {
+	// events are each an [Event] in JSON.
+	events list[selection, []byte]
+	one    *mesh.Call[uint64, node.Portable]
+	heads  *mesh.Call[none, uint64]
+	// positions are those before an arrival.
+	positions *mesh.Call[event.Time, uint64]
+}
+
+func (a *API) defineFinder() {
+	a.finder.heads = mesh.Define(a.mesh, "api.head", func(context.Context, none) (uint64, error) { return a.node.Head(), nil })
+	a.finder.positions = mesh.Define(a.mesh, "api.position", func(_ context.Context, t event.Time) (uint64, error) { return a.node.PositionBefore(t) })
+	a.finder.one = mesh.Define(a.mesh, "api.event", func(_ context.Context, id uint64) (found node.Portable, err error) {
+		found.Stored, err = a.node.Event(id)
+		return found, err
+	})
+	a.finder.events = defineList(a, "api.search", func(ctx context.Context, v view, in listing[selection]) (stretch[[]byte], error) {
+		var b []byte
+		return find(ctx, v, in, func(h hit) []byte {
+			b = v.appendEvent(b[:0], h.Stored, h.replacedBy)
+			return slices.Clone(b)
+		})
+	})
+}
+
+// find returns a partition's next events, each as convert makes it.
+func find[T any](ctx context.Context, v view, in listing[selection], convert func(hit) T) (stretch[T], error) {
+	s, head := search{v, in.Query}, v.api.node.Head()
+	if s.Descending = in.Descending; s.Heads != nil {
+		head = s.Heads[v.api.mesh.Own]
+	}
+	hits, next, err := s.page(ctx, in.After, head, in.Limit)
+	return stretch[T]{
+		Entries: each(hits, func(h hit) entry[T] { return entry[T]{h.Arrival, h.cursor, convert(h)} }),
+		End:     cmp.Or(next, max(head, in.After)), More: next != 0,
+		Loose: s.Outcome != nil, // It passes over the event that the record at its cursor is about.
+	}, err
+}
+
+func (a *API) selectionOf(x *exchange, f *Filter) (s selection, err error) {
+	s = selection{Unresolved: f.Unresolved, Query: node.Query{
 		Name: f.Event, Source: f.Source, Reference: f.Reference, ExternalID: f.ExternalID, Strategy: f.Strategy, Shadow: f.Shadow,
 		Status: valueNamed(f.Status, event.Errored), Outcome: valueNamed(f.Outcome, strategy.Failed),
 	}}
-	q := &s.query
-	if q.From, q.To, err = parseRange(f.From, f.To); err != nil {
-		return nil, err
+	if s.From, s.To, err = parseRange(f.From, f.To); err != nil {
+		return s, err
 	}
 	switch {
-	case q.Strategy != "" && q.Outcome == nil:
-		return nil, invalid("strategy goes with outcome: for what a strategy has emitted, give its name as source")
-	case q.Outcome != nil && (q.Shadow || s.unresolved):
-		return nil, invalid("outcome goes with neither shadow nor unresolved: give one of them")
-	case s.unresolved && q.Status != nil && !resendable(*q.Status):
-		return nil, invalid("only events with the status rejected or error are unresolved: give one of those, or no status")
+	case s.Strategy != "" && s.Outcome == nil:
+		return s, invalid("strategy goes with outcome: for what a strategy has emitted, give its name as source")
+	case s.Outcome != nil && (s.Shadow || s.Unresolved):
+		return s, invalid("outcome goes with neither shadow nor unresolved: give one of them")
+	case s.Unresolved && s.Status != nil && !resendable(*s.Status):
+		return s, invalid("only events with the status rejected or error are unresolved: give one of those, or no status")
 	}
-	if q.Strategy != "" {
-		if _, err := a.strategy(q.Strategy); err != nil {
-			return nil, err
-		}
+	if names := a.node.Edition().StrategyNames(); s.Strategy != "" && !slices.Contains(names, s.Strategy) {
+		return s, notFound("strategy", s.Strategy, names)
 	}
-	if d := a.node.Definition(q.Name); d != nil {
-		if e := (&event.Event{Definition: d}); s.confirms(e) {
-			return nil, huma.Error403Forbidden("that field of " + d.Name + " is sensitive: search by it with the role operator")
-		}
+	if d := a.node.Definition(s.Name); d != nil && (&search{x.view(), s}).confirms(&event.Event{Definition: d}) {
+		return s, huma.Error403Forbidden("that field of " + d.Name + " is sensitive: search by it with the role operator")
 	}
-	if s.unknown = q.Name == unknownEvent; s.unknown {
-		q.Name, q.Status = "", cmp.Or(q.Status, new(event.Rejected))
+	if s.Unknown = s.Name == unknownEvent; s.Unknown {
+		s.Name, s.Status = "", cmp.Or(s.Status, new(event.Rejected))
 	}
-	return s, a.checkEvent(f.Event)
+	return s, a.checkEvent(x.context(), f.Event)
 }
 
 // checkEvent refuses a name that no event has or has had, so that a slip does not look like a quiet day.
-func (a *API) checkEvent(name string) error {
+func (a *API) checkEvent(ctx context.Context, name string) error {
 	if name == "" || name == unknownEvent || a.node.Definition(name) != nil {
 		return nil
 	}
-	stats, err := a.node.Stats()
+	stats, err := a.totals(ctx)
 	if err != nil {
 		return err
 	}
@@ -108,13 +151,13 @@ func resendable(status event.Status) bool { return status == event.Rejected || s
 
 // confirms reports whether finding e would tell the reader a value that is masked.
 func (s *search) confirms(e *event.Event) bool {
-	return s.query.Reference != "" && s.hidesReference(e) || s.query.ExternalID != "" && s.hidesID(e)
+	return s.Reference != "" && s.hidesReference(e) || s.ExternalID != "" && s.hidesID(e)
 }
 
 // page returns up to limit events after a cursor and no later than head. next is 0 if there are no more.
 func (s *search) page(ctx context.Context, after, head uint64, limit int) (hits []hit, next uint64, err error) {
-	q := s.query
-	if q.After = after; !s.unresolved || q.Status != nil {
+	q := s.Query
+	if q.After = after; !s.Unresolved || q.Status != nil {
 		return s.scan(ctx, q, head, limit)
 	}
 	// The index finds one status at a time. Their merger is whole as far as the shorter scan has got.
@@ -148,7 +191,7 @@ func (s *search) scan(ctx context.Context, q node.Query, head uint64, limit int)
 		if cursor > head {
 			return q.Descending
 		}
-		if s.confirms(&stored.Event) || s.unknown && stored.Definition.Name != "" {
+		if s.confirms(&stored.Event) || s.Unknown && stored.Definition.Name != "" {
 			return true
 		}
 		h := hit{Stored: stored, cursor: cursor}
@@ -156,8 +199,8 @@ func (s *search) scan(ctx context.Context, q node.Query, head uint64, limit int)
 			h.replacedBy, failure = s.api.node.ReplacedBy(stored.ID)
 		}
 		switch {
-		case s.unresolved && h.replacedBy != 0:
-		case len(hits) == limit || size > maxPageBytes:
+		case s.Unresolved && h.replacedBy != 0:
+		case len(hits) == limit || size > maxPageBytes/s.api.mesh.Count():
 			next = hits[len(hits)-1].cursor
 			return false
 		default:

@@ -9,7 +9,7 @@ import (
 	"example.com/eddy/internal/strategy"
 )
 
-// Stats are the totals since the data folder was made, by name, all of one moment.
+// Stats are the totals since the data folder was made, by name. Those of a partition are all of one moment.
 type Stats struct {
 	Events     map[string]EventCounts    `json:"events" doc:"Those of an unknown type are under (unknown)."`
 	Strategies map[string]StrategyCounts `json:"strategies"`
@@ -81,12 +81,12 @@ func (a *API) routeStats() {
 	handle(a, route{id: "getStats", pattern: "GET /v1/stats", who: readers, summary: "Get the totals of events, strategies and agents"}, a.stats)
 }
 
-func (a *API) stats(*exchange, *none) (Stats, error) {
-	all, err := a.node.Stats()
+func (a *API) stats(x *exchange, _ *none) (Stats, error) {
+	all, err := a.totals(x.context())
 	if err != nil {
 		return Stats{}, err
 	}
-	stats := Stats{map[string]EventCounts{}, map[string]StrategyCounts{}, map[string]AgentCounts{}, a.topics()}
+	stats := Stats{map[string]EventCounts{}, map[string]StrategyCounts{}, map[string]AgentCounts{}, all.Topics}
 	for name, counts := range all.Events {
 		stats.Events[cmp.Or(name, unknownEvent)] = eventCountsOf(counts)
 	}

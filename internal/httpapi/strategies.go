@@ -1,9 +1,11 @@
 package httpapi
 
 import (
+	"context"
 	"slices"
 
 	"example.com/eddy/event"
+	"example.com/eddy/internal/mesh"
 	"example.com/eddy/internal/node"
 	"example.com/eddy/internal/strategy"
 )
@@ -83,6 +85,17 @@ type notesInput struct {
 	Page
 }
 
+type notesQuery struct {
+	Strategy string
+	Outcome  strategy.Outcome
+}
+
+// A command is an operator's, for a strategy in all partitions. One without an actor is a repeat, and not for the audit log.
+type command struct {
+	Actor, Strategy string
+	To              event.Time
+}
+
 // Advance says that no more events up to a time will come.
 type Advance struct {
 	To string `json:"to" minLength:"1" doc:"A time that is not in the future."`
@@ -91,10 +104,15 @@ type Advance struct {
 func (a *API) routeStrategies() {
 	const one = "/v1/strategies/{name}"
 	handle(a, route{id: "listStrategies", pattern: "GET /v1/strategies", who: readers, summary: "List the strategies"},
-		func(*exchange, *none) (Strategies, error) { return a.strategies() })
+		func(x *exchange, _ *none) (Strategies, error) { return a.strategies(x.context()) })
 	handle(a, route{id: "getStrategy", pattern: "GET " + one, who: readers, summary: "Get a strategy's state and counts"},
-		func(_ *exchange, in *Named) (Strategy, error) { return a.strategy(in.Name) })
-	handle(a, route{id: "listNotes", pattern: "GET " + one + "/notes", who: readers, summary: "List the rows with one outcome"}, a.notes)
+		func(x *exchange, in *Named) (Strategy, error) { return a.strategy(x.context(), in.Name) })
+	notes := defineList(a, "api.notes", a.notes)
+	handle(a, route{id: "listNotes", pattern: "GET " + one + "/notes", who: readers, summary: "List the rows with one outcome"},
+		func(x *exchange, in *notesInput) (page Notes, err error) {
+			page.Notes, page.Cursor, err = notes.page(x, notesQuery{in.Name, *valueNamed(in.Outcome, strategy.Failed)}, true, in.Page)
+			return page, err
+		})
 	for _, action := range []struct {
 		verb, summary string
 		do            func(actor, name string) error
@@ -103,14 +121,20 @@ func (a *API) routeStrategies() {
 		{"continue", "Let a strategy catch up from where it stopped", a.node.Continue},
 		{"restart", "Empty a strategy, and run it from the next event on", a.node.Restart},
 	} {
+		call := mesh.Define(a.mesh, "api."+action.verb, func(_ context.Context, in command) (none, error) {
+			return none{}, action.do(in.Actor, in.Strategy)
+		})
 		handle(a, route{id: action.verb + "Strategy", pattern: "POST " + one + "/" + action.verb, who: operators, summary: action.summary},
 			func(x *exchange, in *Named) (Strategy, error) {
-				if err := action.do(x.token.Name, in.Name); err != nil {
+				if err := a.command(x.context(), call, command{Actor: x.token.Name, Strategy: in.Name}); err != nil {
 					return Strategy{}, err
 				}
-				return a.strategy(in.Name)
+				return a.strategy(x.context(), in.Name)
 			})
 	}
+	advance := mesh.Define(a.mesh, "api.advance", func(_ context.Context, in command) (none, error) {
+		return none{}, a.node.Advance(in.Actor, in.Strategy, in.To)
+	})
 	handle(a, route{
 		id: "advanceStrategy", pattern: "POST " + one + "/advance", who: operators, summary: "Release a strategy, and those that it reads, up to a time",
 	}, func(x *exchange, in *struct {
@@ -118,36 +142,54 @@ func (a *API) routeStrategies() {
 		Body Advance
 	},
 	) (Strategy, error) {
-		if err := a.advance(x, in.Name, in.Body); err != nil {
+		if err := a.advance(x, advance, in.Name, in.Body); err != nil {
 			return Strategy{}, err
 		}
-		return a.strategy(in.Name)
+		return a.strategy(x.context(), in.Name)
 	})
 	handle(a, route{id: "advanceAll", pattern: "POST /v1/advance", who: operators, summary: "Release every running strategy up to a time"},
 		func(x *exchange, in *struct{ Body Advance }) (Strategies, error) {
-			if err := a.advance(x, "", in.Body); err != nil {
+			if err := a.advance(x, advance, "", in.Body); err != nil {
 				return Strategies{}, err
 			}
-			return a.strategies()
+			return a.strategies(x.context())
 		})
 }
 
-func (a *API) advance(x *exchange, name string, body Advance) error {
+// command has every partition carry one out, after all that was acknowledged before.
+func (a *API) command(ctx context.Context, call *mesh.Call[command, none], c command) error {
+	err := a.settle(ctx)
+	if err == nil { // A caller who leaves must not leave it half done.
+		_, err = call.All(context.WithoutCancel(ctx), c)
+	}
+	return err
+}
+
+func (a *API) advance(x *exchange, call *mesh.Call[command, none], name string, body Advance) error {
 	to, err := parseTime("to", body.To, event.End)
 	if err != nil {
 		return err
 	} else if to == event.End {
 		return invalid("to is blank: give a time")
 	}
-	return a.node.Advance(x.token.Name, name, to)
+	rounds := 1
+	if a.mesh.Divided() { // A strategy can go only as far as it has heard that those which it reads have gone.
+		rounds = max(rounds, a.node.Edition().ChainLength(name))
+	}
+	for c := (command{x.token.Name, name, to}); rounds > 0; rounds, c.Actor = rounds-1, "" {
+		if err := a.command(x.context(), call, c); err != nil {
+			return err
+		}
+	}
+	return a.settle(x.context())
 }
 
-func (a *API) strategies() (Strategies, error) {
-	stats, err := a.node.Stats()
+func (a *API) strategies(ctx context.Context) (Strategies, error) {
+	sum, err := a.totals(ctx)
 	if err != nil {
 		return Strategies{}, err
 	}
-	return a.strategiesOf(stats), nil
+	return a.strategiesOf(sum.Stats), nil
 }
 
 func (a *API) strategiesOf(stats *node.Stats) Strategies {
@@ -172,8 +214,8 @@ func (a *API) strategiesOf(stats *node.Stats) Strategies {
 	}), warming}
 }
 
-func (a *API) strategy(name string) (Strategy, error) {
-	all, err := a.strategies()
+func (a *API) strategy(ctx context.Context, name string) (Strategy, error) {
+	all, err := a.strategies(ctx)
 	if err != nil {
 		return Strategy{}, err
 	}
@@ -185,23 +227,18 @@ func (a *API) strategy(name string) (Strategy, error) {
 	return Strategy{}, notFound("strategy", name, each(all.Strategies, func(s Strategy) string { return s.Name }))
 }
 
-func (a *API) notes(x *exchange, in *notesInput) (Notes, error) {
-	before, err := parseCursor(in.After)
-	if err != nil {
-		return Notes{}, err
-	}
+func (a *API) notes(ctx context.Context, v view, in listing[notesQuery]) (stretch[Note], error) {
 	var notes []node.Note
-	err = a.node.Notes(x.context(), in.Name, *valueNamed(in.Outcome, strategy.Failed), before, func(n node.Note) bool {
+	err := a.node.Notes(ctx, in.Query.Strategy, in.Query.Outcome, in.After, func(n node.Note) bool {
 		notes = append(notes, n)
 		return len(notes) <= in.Limit
 	})
-	notes, next := pageOf(notes, in.Limit, func(n node.Note) uint64 { return n.ID })
-	return Notes{each(notes, x.view().note), next}, err
+	return stretchOf(notes, in.Limit, func(n node.Note) entry[Note] { return entry[Note]{n.At, n.ID, v.note(n)} }), err
 }
 
 func (v view) note(n node.Note) Note {
 	note := Note{
-		ID: idText(n.ID), Strategy: n.Strategy, Step: n.Step, Outcome: n.Outcome.String(), EventID: idText(n.EventID),
+		ID: idText(n.ID), Strategy: n.Strategy, Step: n.Step, Outcome: n.Outcome.String(), EventID: v.eventID(n.EventID),
 		Time: timeText(n.Time), At: timeText(n.At), Error: v.ownError(n.Error),
 	}
 	if n.Outcome == strategy.Suppressed {

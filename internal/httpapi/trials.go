@@ -81,12 +81,13 @@ func (a *API) runTrial(x *exchange, in *struct{ Body TrialRequest }) (Trial, err
 		return Trial{}, err
 	}
 	v := x.view()
+	v.unstored = true
 	return Trial{timeText(t.Now), each(t.Steps, func(r trial.Result) TrialResult {
 		result := TrialResult{EventID: idText(r.EventID), Messages: r.Messages, Time: timeText(r.Time), Turns: each(r.Turns, v.turn), Waiting: r.Waiting}
 		if r.EventID != 0 {
 			result.Status = r.Status.String()
 		}
-		result.Emitted = each(r.Emitted, func(e *event.Event) Event { return v.encode(&node.Stored{Event: *e}, 0) })
+		result.Emitted = each(r.Emitted, func(e *event.Event) Event { return encoded(v.appendEvent(nil, &node.Stored{Event: *e}, 0)) })
 		return result
 	}), t.Test}, nil
 }

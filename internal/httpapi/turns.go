@@ -56,7 +56,7 @@ type Member struct {
 }
 
 func (v view) turn(t *strategy.Turn) Turn {
-	turn := Turn{Strategy: t.Strategy.Name, EventID: idText(t.Cause), Time: timeText(t.Time), Steps: each(t.Visits, v.visit)}
+	turn := Turn{Strategy: t.Strategy.Name, EventID: v.eventID(t.Cause), Time: timeText(t.Time), Steps: each(t.Visits, v.visit)}
 	if !t.Key.IsNull() {
 		if turn.Key = t.Key.String(); v.masked && t.Strategy.SensitiveKey() {
 			turn.Key = event.Mask
@@ -83,7 +83,7 @@ func (v view) visit(visit strategy.Visit) TurnStep {
 		s.Lookup = &LookedUp{l.Table, v.tracedRow(l.Key), v.tracedRow(l.Row)}
 	}
 	for _, m := range visit.Members {
-		s.Events = append(s.Events, Member{idText(m.EventID), timeText(m.Time), m.Stage, v.tracedRow(m.Row)})
+		s.Events = append(s.Events, Member{v.eventID(m.EventID), timeText(m.Time), m.Stage, v.tracedRow(m.Row)})
 	}
 	return s
 }

@@ -41,9 +41,13 @@ type view struct {
 	masked bool
 	// hidesLiterals is for one definition: see [view.within].
 	hidesLiterals bool
+	// unstored is for a trial, whose ids are not the journal's.
+	unstored bool
 }
 
-func (x *exchange) view() view { return view{api: x.api, masked: !operators.has(x.token.Role)} }
+func (x *exchange) view() view { return x.api.viewOf(x.token.Role) }
+
+func (a *API) viewOf(role node.Role) view { return view{api: a, masked: !operators.has(role)} }
 
 // hidesBytes reports whether what was sent may hold a sensitive value.
 func (v view) hidesBytes(d *event.Definition) bool {

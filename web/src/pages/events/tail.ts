@@ -141,7 +141,8 @@ export class Tail {
       ...this.filter,
       order: "desc",
       limit: Math.min(kept.events, pastEvents + this.lines.length),
-      after: String(BigInt(cursor) + 1n),
+      // Going backwards, a search leaves out the cursor's own positions, of which there is one for each partition.
+      after: cursor.replace(/\d+/g, (position) => String(BigInt(position) + 1n)),
     } as const;
     const { events } = await call("searchEvents", { query }, { signal: this.signal });
     this.lines = events.reverse().map((event) => ({ text: "", event }));
