@@ -127,8 +127,7 @@ func (m *Member) Done() <-chan struct{} { return m.member.Done() }
 func (m *Member) Close() error { return m.member.Close() }
 
 func (m *Member) survey(ctx context.Context) httpapi.Survey {
-	term, nodes := m.member.Survey(ctx)
-	return httpapi.Survey{Name: m.member.Name, Term: term, Nodes: nodes}
+	return m.member.Survey(ctx)
 }
 
 // owner is an engine as its cluster sees it.

@@ -80,7 +80,7 @@ func (c *testCluster) join(trusting bool) *clusterNode {
 	server.EnableHTTP2, server.Config.ErrorLog = true, slog.NewLogLogger(log, slog.LevelWarn)
 	server.StartTLS()
 	c.Cleanup(server.Close)
-	cluster := eddy.Cluster{Brokers: c.broker, Advertise: server.URL, Secret: clusterSecret, Authorities: x509.NewCertPool()}
+	cluster := eddy.Cluster{Brokers: c.broker, Partitions: 1, Advertise: server.URL, Secret: clusterSecret, Authorities: x509.NewCertPool()}
 	if trusting {
 		cluster.Authorities.AddCert(server.Certificate())
 	}

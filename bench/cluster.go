@@ -32,7 +32,7 @@ func (b *bench) cluster() error {
 	for nodes, title := range []string{"One machine", "One node", "An owner and a standby"} {
 		var flags []string
 		if nodes > 0 {
-			flags = []string{"--cluster", broker.address, "--cluster-name", fmt.Sprint("bench-", nodes)}
+			flags = []string{"--cluster", broker.address, "--partitions", "1", "--cluster-name", fmt.Sprint("bench-", nodes)}
 		}
 		progress("%s", title)
 		line, err := b.measureNodes(filepath.Join(folder, fmt.Sprint(nodes)), max(nodes, 1), flags)

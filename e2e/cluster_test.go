@@ -98,28 +98,30 @@ func (c *testCluster) any() *server {
 	return c.nodes[rand.IntN(len(c.nodes))]
 }
 
-type clusterNode struct {
-	URL, State string
-	LagCommits uint64
-}
-
-// settled waits until the cluster has just these nodes, and returns its owner.
+// settled waits until the cluster has just these nodes, and returns its first partition's owner.
 func (c *testCluster) settled() (owner *server) {
 	c.t.Helper()
 	eventually(c.t, "the cluster to settle", func() bool {
-		var answer struct{ Nodes []clusterNode }
+		type node struct{ URL, State string }
+		type partition struct {
+			Settled bool
+			Owner   struct{ Node string }
+		}
+		var answer struct {
+			Nodes      []node
+			Partitions []partition
+		}
 		if _, text, err := c.any().try(http.MethodGet, "/v1/cluster", ""); err != nil || json.Unmarshal([]byte(text), &answer) != nil {
 			return false
 		}
-		ready := 0
 		for _, s := range c.nodes {
-			if slices.ContainsFunc(answer.Nodes, func(n clusterNode) bool { return n.URL == s.url && n.State == "owner" }) {
-				owner, ready = s, ready+1
-			} else if slices.ContainsFunc(answer.Nodes, func(n clusterNode) bool { return n.URL == s.url && n.State == "standby" && n.LagCommits < 50 }) {
-				ready++
+			if !slices.Contains(answer.Nodes, node{s.url, "up"}) {
+				return false
+			} else if answer.Partitions[0].Owner.Node == s.url {
+				owner = s
 			}
 		}
-		return ready == len(c.nodes) && ready == len(answer.Nodes)
+		return len(answer.Nodes) == len(c.nodes) && !slices.ContainsFunc(answer.Partitions, func(p partition) bool { return !p.Settled })
 	})
 	return owner
 }
@@ -165,7 +167,7 @@ func (s *server) results() (all []string) {
 
 func TestAClusterGivesWhatOneMachineDoesThroughEveryFault(t *testing.T) {
 	b := newBroker(t).start(t)
-	c := &testCluster{t: t, project: file(t, "project.yaml", clusterProject), flags: []string{"--cluster", b.address()}}
+	c := &testCluster{t: t, project: file(t, "project.yaml", clusterProject), flags: []string{"--cluster", b.address(), "--partitions", "1"}}
 	for range 3 {
 		c.join(t.TempDir())
 	}

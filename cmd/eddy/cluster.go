@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/x509"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"example.com/eddy"
 	"example.com/eddy/internal/client"
+	"example.com/eddy/internal/partition"
 )
 
 // clusterFlags say which cluster is meant.
@@ -27,9 +29,11 @@ func (f *clusterFlags) add(cmd *cobra.Command) {
 func (f *serveFlags) checkCluster(cmd *cobra.Command) error {
 	given := cmd.Flags().Changed
 	switch f.cluster.Secret = strings.TrimSpace(os.Getenv(tokenVariable)); {
-	case f.cluster.Brokers == "" && (given("cluster") || given("cluster-name") || given("advertise") || given("cluster-ca")):
+	case f.cluster.Brokers == "" && (given("cluster") || given("cluster-name") || given("advertise") || given("cluster-ca") || given("partitions")):
 		return usageError("this would run alone: give --cluster the brokers, or leave out the flags for a cluster")
 	case f.cluster.Brokers == "":
+	case given("partitions") && (f.cluster.Partitions < 1 || f.cluster.Partitions > partition.Max):
+		return usageError("--partitions %d: a cluster has from 1 to %d", f.cluster.Partitions, partition.Max)
 	case len(f.cluster.Secret) < shortSecret:
 		return usageError("set %s to the same admin token, of at least %d characters, on every node: they know each other by it", tokenVariable, shortSecret)
 	case f.newAdminToken:
@@ -63,26 +67,54 @@ func clusterCommand() *cobra.Command {
 	var server serverFlags
 	cmd := &cobra.Command{
 		Use:   "cluster",
-		Short: "List a cluster's nodes",
+		Short: "List a cluster's nodes and partitions",
 		Args:  cobra.NoArgs,
 		RunE: server.connected(func(cmd *cobra.Command, c *client.Client, _ []string) error {
-			nodes, err := c.Nodes(cmd.Context())
+			cluster, err := c.Cluster(cmd.Context())
 			if err != nil {
 				return err
-			} else if len(nodes) == 0 {
-				_, err = fmt.Fprintln(cmd.OutOrStdout(), "This server runs alone.")
-				return err
 			}
-			table := newColumns(cmd.OutOrStdout(), "NODE", "STATE", "COMMIT", "BEHIND", "PROBLEM")
-			for _, n := range nodes {
-				fmt.Fprintf(table, "%s\t%s\t%d\t%d\t%s\n", n.URL, n.State, n.Commit, n.LagCommits, n.Problem)
-			}
-			return table.Flush()
+			return printCluster(cmd.OutOrStdout(), cluster)
 		}),
 	}
 	server.add(cmd)
 	cmd.AddCommand(importCommand())
 	return cmd
+}
+
+func printCluster(w io.Writer, cluster client.Cluster) error {
+	if len(cluster.Partitions) == 0 {
+		_, err := fmt.Fprintln(w, "This server runs alone.")
+		return err
+	}
+	nodes := newColumns(w, "NODE", "STATE", "OWNS", "STANDS BY", "PROBLEM")
+	for _, n := range cluster.Nodes {
+		fmt.Fprintf(nodes, "%s\t%s\t%d\t%d\t%s\n", n.URL, n.State, n.Owns, n.StandsBy, n.Problem)
+	}
+	if err := nodes.Flush(); err != nil {
+		return err
+	}
+	fmt.Fprintln(w)
+	partitions := newColumns(w, "PARTITION", "OWNER", "STATE", "COMMIT", "STANDBY", "STATE", "BEHIND", "NOTE")
+	for _, p := range cluster.Partitions {
+		var notes []string
+		if p.MovingTo != "" {
+			notes = append(notes, "moving to "+p.MovingTo)
+		}
+		for _, c := range append([]client.Copy{p.Owner, p.Standby}, p.Others...) {
+			if c.Problem != "" {
+				notes = append(notes, c.Node+": "+c.Problem)
+			}
+		}
+		cells := func(c client.Copy, count uint64) string {
+			if c.Node == "" {
+				return "-\t-\t-"
+			}
+			return fmt.Sprintf("%s\t%s\t%d", c.Node, c.State, count)
+		}
+		fmt.Fprintf(partitions, "%d\t%s\t%s\t%s\n", p.Partition, cells(p.Owner, p.Owner.Commit), cells(p.Standby, p.Standby.LagCommits), strings.Join(notes, "; "))
+	}
+	return partitions.Flush()
 }
 
 func importCommand() *cobra.Command {

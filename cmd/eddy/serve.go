@@ -75,6 +75,7 @@ Logs go to standard error. SIGTERM or Ctrl-C stops the server cleanly.`,
 	flags.BoolVar(&f.newAdminToken, "new-admin-token", false, "make another admin token and show it, as when the last is lost")
 	flags.StringVar(&f.logFormat, "log-format", "text", "log as text or json")
 	f.cluster.add(cmd)
+	flags.IntVar(&f.cluster.Partitions, "partitions", 0, "divide a new cluster's data into `N` partitions, for good (default: 16, or as many as the cluster has)")
 	flags.StringVar(&f.cluster.Advertise, "advertise", "", "tell the cluster's other nodes to reach this one at this `HOST:PORT` or URL (default: --listen)")
 	flags.StringVar(&f.clusterCA, "cluster-ca", "", "trust the other nodes' certificates by the authorities in this PEM `FILE`, in place of the system's")
 	addBindingsFlag(cmd, &f.options.Bindings)

@@ -7,16 +7,30 @@ import (
 	"net/url"
 )
 
-// Node is how one node of a cluster is doing.
-type Node struct {
-	URL, State, Problem string
-	Commit, LagCommits  uint64
+// Cluster is a server's nodes and partitions. One that runs alone has none.
+type Cluster struct {
+	Nodes []struct {
+		URL, State, Problem string
+		Owns, StandsBy      int
+	}
+	Partitions []struct {
+		Partition int
+		// Owner and Standby are zero if it has none.
+		Owner, Standby Copy
+		Others         []Copy
+		MovingTo       string
+	}
 }
 
-// Nodes lists those of the server's cluster. One that runs alone has none.
-func (c *Client) Nodes(ctx context.Context) ([]Node, error) {
-	answer, err := getAs[struct{ Nodes []Node }](ctx, c, "/v1/cluster")
-	return answer.Nodes, err
+// Copy is how one node is doing with one partition.
+type Copy struct {
+	Node, State, Problem string
+	Commit, LagCommits   uint64
+}
+
+// Cluster says how the server's is doing.
+func (c *Client) Cluster(ctx context.Context) (Cluster, error) {
+	return getAs[Cluster](ctx, c, "/v1/cluster")
 }
 
 // Token is who a secret stands for.

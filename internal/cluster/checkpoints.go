@@ -49,12 +49,12 @@ func (t *term) fetchBlobs(s *store.Store) error {
 		chunks, bytes uint64
 		copy          *store.BlobWriter // Nil if the store has it.
 	}
-	start, end, err := t.topics.bounds(t.ctx, t.topics.checkpoints)
+	start, end, err := t.lane.bounds(t.ctx, t.lane.checkpoints)
 	if err != nil {
 		return err
 	}
 	begun := map[uint64]*blob{}
-	return t.topics.read(t.ctx, t.topics.checkpoints, start, end, func(msg message) (err error) {
+	return t.lane.read(t.ctx, t.lane.checkpoints, start, end, func(msg message) (err error) {
 		if msg.seq == 0 && begun[msg.id] == nil { // One that is written again is the same, so either copy may go on.
 			var has bool
 			begun[msg.id] = &blob{offset: msg.offset}
@@ -105,7 +105,7 @@ func (t *term) PutBlob(id uint64, read func(visit func([]byte) error) error) err
 
 func (t *term) putBlob(id uint64, isNew bool, read func(visit func([]byte) error) error) error {
 	var size uint64
-	offset, err := t.put(t.topics.checkpoints, id, func(visit func([]byte) error) error {
+	offset, err := t.put(t.lane.checkpoints, id, func(visit func([]byte) error) error {
 		return read(func(chunk []byte) error { size += uint64(len(chunk)); return visit(chunk) })
 	})
 	if err == nil {
@@ -135,13 +135,13 @@ func (c *checkpoints) stragglers() []place {
 
 // moveBlob writes a blob again, at the topic's end.
 func (t *term) moveBlob(ctx context.Context, p place) error {
-	_, end, err := t.topics.bounds(ctx, t.topics.checkpoints)
+	_, end, err := t.lane.bounds(ctx, t.lane.checkpoints)
 	if err != nil {
 		return err
 	}
 	return t.putBlob(p.id, false, func(visit func([]byte) error) error {
 		chunks, whole := uint64(0), false
-		err := t.topics.read(ctx, t.topics.checkpoints, p.offset, end, func(msg message) error {
+		err := t.lane.read(ctx, t.lane.checkpoints, p.offset, end, func(msg message) error {
 			if msg.id != p.id || msg.seq != chunks {
 				return nil
 			} else if whole = msg.kind == endKind; whole {
@@ -151,7 +151,7 @@ func (t *term) moveBlob(ctx context.Context, p place) error {
 			return visit(bytes.Clone(msg.body))
 		})
 		if err == nil && !whole {
-			return fmt.Errorf("the topic %s has lost a checkpoint", t.topics.checkpoints)
+			return fmt.Errorf("the topic %s has lost a checkpoint", t.lane.checkpoints)
 		}
 		return err
 	})
@@ -186,7 +186,7 @@ func (t *term) trimCheckpoints(ctx context.Context) error {
 	}
 	_, err := t.barrier(t.stored().Arrival.UTC()) // A fenced owner can still put blobs, and those lie after its successor's.
 	if err == nil {
-		err = t.topics.truncate(ctx, t.topics.checkpoints, first)
+		err = t.lane.truncate(ctx, t.lane.checkpoints, first)
 	}
 	if err == nil {
 		c.trimmed = first

@@ -1,12 +1,13 @@
-// Package cluster runs one node's data on several machines, with Kafka as the truth.
+// Package cluster runs the partitions of a project on several machines, with Kafka as the truth.
 //
-// One member, the owner, runs the node. Each of its commits is a Kafka transaction
-// before it counts. The others are standbys: they apply those commits to stores
-// of their own, and forward HTTP calls to the owner. A data folder is only a copy.
+// Each partition is a node like a single machine's. One member, its owner, runs it, and each of its
+// commits is a Kafka transaction before it counts. Another, its standby, applies those commits to
+// a store of its own. A data folder holds only copies. A member has a seat for every partition, and
+// carries the calls between partitions, and from clients to them.
 //
-// Kafka does all that needs agreement. A consumer group says who should own, and
-// is trusted for no more than that. What makes one the owner is the transactional
-// id: taking it fences whoever had it, and after that the journal is read to its end.
+// Kafka does all that needs agreement. A consumer group says who should own, and is trusted
+// for no more than that. What makes one the owner is the partition's transactional id:
+// taking it fences whoever had it, and after that the journal is read to its end.
 // So a member that wrongly thinks it owns can acknowledge nothing.
 //
 // Any error ends the owner's term, and the next begins from what is durable. A crash,
@@ -19,11 +20,16 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
 	"example.com/eddy/internal/kafka"
 	"example.com/eddy/internal/mesh"
@@ -33,6 +39,9 @@ import (
 
 // DefaultName is the name of a cluster that is given none.
 const DefaultName = "eddy"
+
+// DefaultPartitions is how many a new cluster has, unless it is told.
+const DefaultPartitions = 16
 
 // retryPause is the wait after Kafka has failed.
 const retryPause = 250 * time.Millisecond
@@ -53,7 +62,7 @@ type Config struct {
 	// Partitions is how many a new cluster has. If it is not zero, one that exists must have as many.
 	Partitions int
 	// Open starts a partition's node on a folder that has all that the partition has committed. Several may open at once.
-	// It gives up when ctx is done, which is also so once it has returned.
+	// ctx is done when the term ends, or the member stops while it opens. An error stops the member, unless ctx is done.
 	Open func(ctx context.Context, place partition.Place, dir string, replica store.Replica, network mesh.Network) (Owner, error)
 
 	limits limits
@@ -63,23 +72,31 @@ type Config struct {
 type limits struct {
 	// session is how long a silent member stays in the group. Brokers allow no less than 6s by default.
 	session time.Duration
-	// A snapshot is due after snapshotBytes of commits, or as many as the data has; or when the oldest commit is snapshotAge old.
+	// ownerWait is how long a call waits for its partition to be running.
+	ownerWait time.Duration
+	// grudge is how long a failure to take over counts against a member.
+	grudge time.Duration
+	// maxCallBytes bounds what one request carries from partition to partition, and each answer.
+	maxCallBytes int
+	// A snapshot is due after a partition's share of snapshotBytes in commits, or as many as its data has;
+	// or when the oldest commit is snapshotAge old.
 	snapshotBytes uint64
 	snapshotAge   time.Duration
 	// grace is how long commits stay in Kafka although a snapshot has them, for standbys that are away.
 	grace, upkeepEvery time.Duration
-	// A client of a standby has stall to take each piece of an answer, and linger to send the rest of a body that has been answered.
+	// A client whose call is forwarded has stall to take each piece of an answer, and linger to send the rest of a body that has been answered.
 	stall, linger time.Duration
 	// keyRounds make a weak secret slow to guess from the signatures that Kafka shows.
 	keyRounds int
 }
 
 var defaultLimits = limits{
-	session: 6 * time.Second, snapshotBytes: 1 << 30, snapshotAge: 24 * time.Hour, grace: time.Hour, upkeepEvery: time.Minute,
+	session: 6 * time.Second, ownerWait: 5 * time.Second, grudge: 5 * time.Minute, maxCallBytes: 256 << 20,
+	snapshotBytes: 1 << 30, snapshotAge: 24 * time.Hour, grace: time.Hour, upkeepEvery: time.Minute,
 	stall: 30 * time.Second, linger: 5 * time.Second, keyRounds: 200_000,
 }
 
-// Owner is a running node with its API.
+// Owner is a partition's running node, with its API.
 type Owner interface {
 	http.Handler
 	// Mesh takes the other partitions' calls. Close closes it.
@@ -96,55 +113,52 @@ type Owner interface {
 
 // Member is one process of a cluster. Its methods may be called from any goroutine.
 type Member struct {
-	Config
+	Config        // With Partitions as the cluster has them.
 	id     string // Random: a restarted process is another member.
 	key    key
 	topics *topics
 	folder *folder
 	group  *group
+	seats  []*seat
 	peers  *http.Transport
+	// grouping is its trouble with the group, and reaching that with other members.
+	grouping, reaching trouble
+	// snapshotting is held for each snapshot, since the partitions' fall due together.
+	snapshotting *semaphore.Weighted
+	turn         atomic.Uint32 // Spreads intake over the partitions that run here.
 
 	stopping, draining context.Context
 	stop, drain        context.CancelFunc
 	done               chan struct{}
 	failure            error // Once done is closed.
 
-	mu       sync.Mutex
-	standing standing
-	// changed is done once the roster's term or the owner is another.
-	changed context.Context
-	change  context.CancelFunc
-}
-
-// standing is what a member knows and does at one moment.
-type standing struct {
-	roster  roster
-	owner   Owner // Not nil while this member runs the node.
-	state   State
-	stamp   store.Stamp // Of its last commit.
-	problem error
-	// failures counts its takeovers since it last owned, or applied a commit.
-	failures int
+	updating sync.Mutex
+	standing atomic.Pointer[standing]
 }
 
 // Join creates the cluster's topics if they are missing, claims the folder, and starts to take part.
 func Join(ctx context.Context, c Config) (*Member, error) {
 	c.Name, c.limits = cmp.Or(c.Name, DefaultName), cmp.Or(c.limits, defaultLimits)
-	m := &Member{Config: c, id: rand.Text(), key: newKey(c.Secret, c.Name, c.limits.keyRounds), peers: newTransport(c.Authorities), done: make(chan struct{})}
-	m.standing.state = Following
-	m.changed, m.change = context.WithCancel(context.Background())
+	m := &Member{
+		Config: c, id: rand.Text(), key: newKey(c.Secret, c.Name, c.limits.keyRounds), peers: newTransport(c.Authorities),
+		snapshotting: semaphore.NewWeighted(1), done: make(chan struct{}),
+	}
 	var err error
 	if m.topics, err = openTopics(ctx, c); err != nil {
 		return nil, err
 	}
+	m.Partitions = m.topics.partitions
 	if err = m.checkSecret(ctx); err == nil {
-		m.folder, err = claimFolder(c.Dir, m.topics.journalID, c.Log)
+		m.folder, err = claimFolder(c.Dir, marker{format, m.topics.journalID, m.Partitions}, c.Log)
 	}
 	if err != nil {
 		m.topics.close()
 		return nil, err
 	}
-	m.standing.stamp = m.folder.stamp()
+	m.standing.Store(&standing{roster: m.noRoster(), owners: make([]Owner, m.Partitions), changed: make(chan struct{})})
+	for number, c := range m.folder.copies {
+		m.seats = append(m.seats, &seat{member: m, number: number, lane: m.topics.lane(number), copy: c, log: c.log, progress: progress{stamp: c.stamp()}})
+	}
 	if m.group, err = m.joinGroup(); err != nil {
 		m.topics.close()
 		return nil, errors.Join(err, m.folder.close())
@@ -161,42 +175,11 @@ func (m *Member) Done() <-chan struct{} { return m.done }
 // Drain ends live tails, those that it forwards too, and makes /readyz fail.
 func (m *Member) Drain() { m.drain() }
 
-// Close has an owner write its checkpoints, and leaves the group, so that another takes over at once.
+// Close has its partitions write their checkpoints, and leaves the group, so that their standbys take over at once.
 func (m *Member) Close() error {
 	m.stop()
 	<-m.done
 	return m.failure
-}
-
-func (m *Member) now() (s standing, changed context.Context) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.standing, m.changed
-}
-
-func (m *Member) update(edit func(*standing)) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	before := m.standing
-	if edit(&m.standing); m.standing.owner != before.owner || !m.standing.roster.sameTerm(before.roster) {
-		m.change()
-		m.changed, m.change = context.WithCancel(context.Background())
-	}
-}
-
-// until returns a context that is done once something holds of the roster's term or the owner.
-func (m *Member) until(parent context.Context, holds func(standing) bool) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(parent)
-	go func() {
-		defer cancel()
-		for s, changed := m.now(); !holds(s) && ctx.Err() == nil; s, changed = m.now() {
-			select {
-			case <-changed.Done():
-			case <-ctx.Done():
-			}
-		}
-	}()
-	return ctx, cancel
 }
 
 // A fatal error is this machine's own, and would only come again.
@@ -206,45 +189,23 @@ func (f fatal) Unwrap() error { return f.error }
 
 func (m *Member) run() {
 	defer close(m.done)
-	for m.stopping.Err() == nil && m.failure == nil {
-		var err error
-		if s, _ := m.now(); s.roster.Owner == m.id {
-			err = m.own(s.roster)
-			m.group.resign(s.roster)
-		} else {
-			err = m.standBy()
-		}
-		if errors.As(err, new(fatal)) {
-			m.failure = err
-		} else if err != nil && m.stopping.Err() == nil {
-			m.report(err)
-			sleep(m.stopping, retryPause)
-		}
+	var running errgroup.Group
+	for _, s := range m.seats {
+		running.Go(func() error {
+			err := s.run()
+			if m.stop(); err != nil {
+				return fmt.Errorf("partition %d: %w", s.number, err)
+			}
+			return nil
+		})
 	}
+	m.group.keepInformed(m.stopping)
+	err := running.Wait()
 	m.group.leave()
+	m.update(func(s *standing) { s.roster = m.noRoster() })
 	m.topics.close()
 	m.peers.CloseIdleConnections()
-	m.failure = errors.Join(m.failure, m.folder.close())
-}
-
-// report logs a problem, unless it is the same as the last.
-func (m *Member) report(err error) {
-	m.update(func(s *standing) {
-		if s.problem == nil || s.problem.Error() != err.Error() {
-			m.Log.Warn("the cluster has a problem, and this node tries again", "error", err)
-		}
-		s.problem = err
-	})
-}
-
-// standBy follows the journal until this member is to own it.
-func (m *Member) standBy() error {
-	ctx, cancel := m.until(m.stopping, func(s standing) bool { return s.roster.Owner == m.id })
-	defer cancel()
-	if _, err := m.follow(ctx, Following, 0); ctx.Err() == nil || errors.As(err, new(fatal)) {
-		return err
-	}
-	return nil
+	m.failure = errors.Join(err, m.folder.close())
 }
 
 func sleep(ctx context.Context, d time.Duration) bool {

@@ -50,6 +50,8 @@ type notebook struct {
 	mu      sync.Mutex
 	store   *store.Store
 	replica store.Replica
+	mesh    *mesh.Mesh
+	add     *mesh.Call[string, string]
 	done    chan struct{}
 	err     error
 	// flooded says that an endless answer has been cut off.
@@ -70,9 +72,28 @@ func (n *notebook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 			return
 		}
 	}
+	w.Header().Set(partitionHeader, fmt.Sprint(n.mesh.Own))
+	line, _ := io.ReadAll(r.Body)
+	all, err := n.append(line)
+	if err != nil {
+		w.WriteHeader(http.StatusInternalServerError)
+	}
+	_, _ = io.WriteString(w, all)
+}
+
+// partitionHeader says which has answered.
+const partitionHeader = "Partition"
+
+// define lets other partitions append too.
+func (n *notebook) define() *mesh.Call[string, string] {
+	n.add = mesh.Define(n.mesh, "add", func(_ context.Context, line string) (string, error) { return n.append([]byte(line)) })
+	return n.add
+}
+
+func (n *notebook) append(line []byte) (string, error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	if line, _ := io.ReadAll(r.Body); len(line) > 0 && n.err == nil {
+	if len(line) > 0 && n.err == nil {
 		position, _ := n.store.Head()
 		now := event.Time(time.Now().UnixNano())
 		n.store.Append(&store.Record{Position: position + 1, Kind: store.Event, Name: string(line[:1]), Arrival: now, Body: line})
@@ -82,10 +103,9 @@ func (n *notebook) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	if n.err != nil {
-		w.WriteHeader(http.StatusInternalServerError)
-		return
+		return "", n.err
 	}
-	_, _ = io.WriteString(w, contents(n.store))
+	return contents(n.store), nil
 }
 
 func contents(s *store.Store) string {
@@ -95,13 +115,14 @@ func contents(s *store.Store) string {
 	return strings.Join(lines, " ") + "; " + string(last)
 }
 
-func (n *notebook) Mesh() *mesh.Mesh           { return nil }
+func (n *notebook) Mesh() *mesh.Mesh           { return n.mesh }
 func (n *notebook) Drain()                     {}
 func (n *notebook) Done() <-chan struct{}      { return n.done }
 func (n *notebook) Snapshot(w io.Writer) error { return n.store.Backup(w) }
 func (n *notebook) Size() uint64               { return 0 }
 
 func (n *notebook) Close() error {
+	n.mesh.Close()
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	err := errors.Join(n.err, n.store.Close())
@@ -119,6 +140,8 @@ type rig struct {
 	*testing.T
 	kafka  *kfake.Cluster
 	config Config
+	// opening, if not nil, comes before each partition is opened.
+	opening func(context.Context, partition.Place) error
 }
 
 func newRig(t *testing.T) *rig {
@@ -126,11 +149,11 @@ func newRig(t *testing.T) *rig {
 	kafka, err := kfake.NewCluster(kfake.NumBrokers(1))
 	must(t, err)
 	t.Cleanup(kafka.Close)
-	return &rig{t, kafka, Config{
+	return &rig{T: t, kafka: kafka, config: Config{
 		Dial: func(ctx context.Context, options ...kgo.Opt) (*kgo.Client, error) {
 			return kgo.NewClient(append(options, kgo.SeedBrokers(kafka.ListenAddrs()...), kgo.WithContext(ctx), kgo.MetadataMinAge(10*time.Millisecond))...)
 		},
-		Secret: "a secret", Log: slog.New(slog.NewTextHandler(t.Output(), nil)), limits: quickLimits(),
+		Partitions: 1, Secret: "a secret", Log: slog.New(slog.NewTextHandler(t.Output(), nil)), limits: quickLimits(),
 	}}
 }
 
@@ -151,9 +174,16 @@ func (r *rig) tryJoin(dir string) (*testMember, error) {
 	r.Cleanup(server.Close)
 	c := r.config
 	c.URL, c.Dir = server.URL, dir
-	c.Open = func(_ context.Context, _ partition.Place, dir string, replica store.Replica, _ mesh.Network) (Owner, error) {
-		s, err := store.Open(store.Options{Dir: dir, Replica: replica})
-		return &notebook{store: s, replica: replica, done: make(chan struct{})}, err
+	c.Open = func(ctx context.Context, place partition.Place, dir string, replica store.Replica, network mesh.Network) (_ Owner, err error) {
+		if r.opening != nil {
+			if err := r.opening(ctx, place); err != nil {
+				return nil, err
+			}
+		}
+		n := &notebook{replica: replica, mesh: mesh.New(place, network), done: make(chan struct{})}
+		n.define()
+		n.store, err = store.Open(store.Options{Dir: dir, Replica: replica})
+		return n, err
 	}
 	m, err := Join(r.Context(), c)
 	if err != nil {
@@ -202,10 +232,11 @@ func (m *testMember) write(lines ...string) {
 	}
 }
 
-func (m *testMember) store() *store.Store {
-	s, _ := m.now()
-	return s.owner.(*notebook).store
-}
+func (m *testMember) leader() *notebook { return m.now().owners[partition.Leader].(*notebook) }
+
+func (m *testMember) store() *store.Store { return m.leader().store }
+
+func (m *testMember) lane() *lane { return m.topics.lane(partition.Leader) }
 
 func noise(size int) []byte {
 	b := make([]byte, size)
@@ -237,7 +268,7 @@ func TestAFencedOwnerAcknowledgesNothing(t *testing.T) {
 	r := newRig(t)
 	m := r.join(t.TempDir())
 	m.write("a")
-	usurper, err := beginTerm(t.Context(), m.topics)
+	usurper, err := beginTerm(t.Context(), m.lane())
 	must(t, err)
 	defer usurper.close()
 	if status, _ := m.try("lost"); status == http.StatusOK {
@@ -288,7 +319,7 @@ func TestAnEmptyOrStaleCopyIsRebuiltFromASnapshotAndTheTail(t *testing.T) {
 		line := fmt.Sprint(len(want))
 		owner.write(line)
 		want += " " + line
-		start, _, err := owner.topics.bounds(t.Context(), owner.topics.journal)
+		start, _, err := owner.lane().bounds(t.Context(), owner.topics.journal)
 		return err == nil && start > 12
 	})
 	owner.write("z")
@@ -310,7 +341,7 @@ func TestACopyIsNeverTakenForAnotherClustersOrOverwritten(t *testing.T) {
 	if _, err := r.tryJoin(m.Dir); err == nil || !strings.Contains(err.Error(), "a copy of another cluster") {
 		t.Fatal(err)
 	}
-	must(t, Import(t.Context(), r.config, m.folder.path(copyDir)))
+	must(t, Import(t.Context(), r.config, copyDir(m.Dir, 0)))
 	r.join(t.TempDir()).has("a; a")
 }
 
@@ -328,14 +359,4 @@ func TestOnlyMembersMayCallAsMembers(t *testing.T) {
 		t.Error(err)
 	}
 	m.has("a; a")
-}
-
-func TestTheOwnerStaysAndOtherwiseTheFurthestTakesOver(t *testing.T) {
-	owner, woken := bid{ID: "owner", Term: 4, Owns: true, Commit: 7}, bid{ID: "woken", Term: 3, Owns: true, Commit: 5}
-	standby, failing := bid{ID: "standby", Term: 4, Commit: 8, Failures: maxTries - 1}, bid{ID: "failing", Term: 4, Commit: 9, Failures: maxTries}
-	for want, bids := range map[string][]bid{"4 owner": {woken, standby, owner}, "5 standby": {woken, standby, failing}, "1 new": {{ID: "new"}}} {
-		if r := elect(bids); fmt.Sprint(r.Term, " ", r.Owner) != want {
-			t.Errorf("got term %d for %s, want %s", r.Term, r.Owner, want)
-		}
-	}
 }

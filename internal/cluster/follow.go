@@ -12,40 +12,89 @@ import (
 // errGap says that the journal no longer has the commit that the copy needs next.
 var errGap = errors.New("the journal lacks commits that this node needs, and no snapshot has them")
 
-// follow brings the copy up to date and keeps it so, until it meets a barrier with that id.
-// It reports whether Kafka has all that the copy has.
-func (m *Member) follow(ctx context.Context, state State, barrier uint64) (covered bool, err error) {
-	if err = m.ensureCopy(ctx); err == nil {
-		covered, err = m.readJournal(ctx, state, barrier)
+// closely is how soon a follower must reach what was the journal's end to have caught up.
+const closely = time.Second
+
+// A pursuit says how far to follow the journal.
+type pursuit struct {
+	state State
+	// barrier, if not zero, is the id of the one at which to stop.
+	barrier uint64
+	// passed, if not nil, is told each offset that is next, and may say errEnough.
+	passed func(next int64, covered bool) error
+}
+
+// standBy is a pursuit without end, which notes when it has caught up.
+func (s *seat) standBy(ctx context.Context) pursuit {
+	var end int64
+	var asked time.Time
+	return pursuit{state: CatchingUp, passed: func(next int64, _ bool) (err error) {
+		for err == nil && next >= end && s.now().state != Following {
+			if time.Since(asked) < closely {
+				s.enter(Following)
+			} else if end, err = s.lane.committedEnd(ctx); err == nil {
+				asked = time.Now()
+			}
+		}
+		return err
+	}}
+}
+
+// follow brings the copy up to date and keeps it so. It reports whether Kafka has all that the copy has.
+func (s *seat) follow(ctx context.Context, p pursuit) (covered bool, err error) {
+	if err = s.ensureCopy(ctx); err == nil {
+		covered, err = s.readJournal(ctx, p)
 	}
 	if errors.Is(err, errGap) {
-		if err = m.checkAncestry(ctx); err == nil {
-			err = m.restore(ctx)
+		if err = s.checkAncestry(ctx); err == nil {
+			err = s.restore(ctx)
 		}
 		if err == nil {
-			return m.readJournal(ctx, state, barrier)
+			return s.readJournal(ctx, p)
 		}
 	}
 	return covered, err
 }
 
+// discard deletes the copy, once it is sure that the copy has nothing which Kafka lacks.
+func (s *seat) discard(ctx context.Context) error {
+	_, err := s.readJournal(ctx, pursuit{state: CatchingUp, passed: func(_ int64, covered bool) error {
+		if covered {
+			return errEnough
+		}
+		return nil
+	}})
+	if errors.Is(err, errGap) {
+		err = s.checkAncestry(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	s.note(func(now *progress) { now.stamp = store.Stamp{} })
+	s.log.Info("this node deletes its copy of the partition, which two others have")
+	return s.copy.remove()
+}
+
 // ensureCopy opens the copy or, if it has nothing, fetches the snapshot.
-func (m *Member) ensureCopy(ctx context.Context) (err error) {
-	if m.folder.hasCopy() {
-		err = m.folder.open()
+func (s *seat) ensureCopy(ctx context.Context) (err error) {
+	if s.copy.exists() {
+		err = s.copy.open()
 	}
-	if err == nil && m.folder.stamp().Number == 0 {
-		err = m.restore(ctx)
+	if err != nil || s.copy.stamp().Number > 0 {
+		return err
 	}
-	return err
+	if err := s.lane.checkImport(ctx); err != nil {
+		return err
+	}
+	return s.restore(ctx)
 }
 
 // checkAncestry is for a copy whose last commit was not found where its time says. It may only be older or newer
 // than the journal, or it has gone another way, as by being served alone. The last commit that both should have tells.
-func (m *Member) checkAncestry(ctx context.Context) error {
+func (s *seat) checkAncestry(ctx context.Context) error {
 	var shared message
-	number := m.folder.stamp().Number
-	err := m.topics.commits(ctx, func(msg message) bool {
+	number := s.copy.stamp().Number
+	err := s.lane.commits(ctx, func(msg message) bool {
 		if msg.id <= number {
 			shared = msg
 		}
@@ -54,44 +103,50 @@ func (m *Member) checkAncestry(ctx context.Context) error {
 	if err != nil || shared.id == 0 {
 		return err
 	}
-	own, err := m.folder.store.StampOf(shared.id, shared.seq)
+	own, err := s.copy.store.StampOf(shared.id, shared.seq)
 	if err == nil && (own.Position != shared.seq || own.Arrival.UTC().UnixMilli() != shared.time.UnixMilli()) {
 		err = store.ErrDiverged
 	}
 	if err != nil {
-		return m.cannotApply(shared, err)
+		return s.cannotApply(shared, err)
 	}
 	return nil
 }
 
-func (m *Member) readJournal(ctx context.Context, state State, barrier uint64) (covered bool, err error) {
-	if err := m.folder.open(); err != nil {
+func (s *seat) readJournal(ctx context.Context, p pursuit) (covered bool, err error) {
+	if err := s.copy.open(); err != nil {
 		return false, err
 	}
-	s := m.folder.store
-	stamp := s.Stamp()
-	from, err := m.topics.firstSince(ctx, stamp.Arrival.UTC())
+	stamp := s.copy.stamp()
+	from, err := s.lane.firstSince(ctx, stamp.Arrival.UTC())
 	if err != nil {
 		return false, err
 	}
-	m.update(func(now *standing) { now.state, now.stamp, now.problem = state, stamp, nil })
+	s.note(func(now *progress) { now.state, now.stamp = p.state, stamp })
+	s.forget()
 	covered = stamp.Number == 0
-	err = m.topics.read(ctx, m.topics.journal, from, endless, func(msg message) error {
+	passed := func(next int64) error {
+		if p.passed == nil {
+			return nil
+		}
+		return p.passed(next, covered)
+	}
+	err = s.lane.tail(ctx, s.lane.journal, from, passed, func(msg message) error {
 		switch {
-		case msg.kind == barrierKind && msg.id == barrier && barrier != 0:
+		case msg.kind == barrierKind && msg.id == p.barrier && p.barrier != 0:
 			return errEnough
 		case msg.kind != commitKind:
 			return nil
 		case msg.id > stamp.Number+1 || msg.id > stamp.Number && len(msg.body) == 0:
 			return errGap
 		case msg.id > stamp.Number:
-			if err := s.Apply(context.WithoutCancel(ctx), msg.body); err != nil {
-				return m.cannotApply(msg, err)
+			if err := s.copy.store.Apply(context.WithoutCancel(ctx), msg.body); err != nil {
+				return s.cannotApply(msg, err)
 			}
-			covered, stamp = true, s.Stamp()
-			m.update(func(now *standing) { now.stamp, now.failures = stamp, 0 })
+			covered, stamp = true, s.copy.stamp()
+			s.note(func(now *progress) { now.stamp = stamp })
 		case msg.time.After(stamp.Arrival.UTC().Add(time.Millisecond)) || msg.id == stamp.Number && msg.seq != stamp.Position:
-			return m.cannotApply(msg, store.ErrDiverged)
+			return s.cannotApply(msg, store.ErrDiverged)
 		default:
 			covered = msg.id == stamp.Number
 		}
@@ -100,11 +155,11 @@ func (m *Member) readJournal(ctx context.Context, state State, barrier uint64) (
 	return covered, err
 }
 
-func (m *Member) cannotApply(msg message, err error) error {
-	err = fmt.Errorf("commit %d of %s cannot be applied: %w", msg.id, m.topics.journal, err)
+func (s *seat) cannotApply(msg message, err error) error {
+	err = fmt.Errorf("commit %d of %s cannot be applied: %w", msg.id, s.lane.journal, err)
 	if errors.Is(err, store.ErrDiverged) {
 		err = fmt.Errorf("%w; %s has commits that the cluster lacks, because it was served alone or Kafka has lost them: "+
-			"keep that folder to reconcile from, and give this node an empty one", err, m.Dir)
+			"keep that folder to reconcile from, and give this node an empty one", err, s.member.Dir)
 	}
 	return fatal{err}
 }

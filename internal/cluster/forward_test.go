@@ -23,8 +23,7 @@ func throughStandby(r *rig, path string, length int) (net.Conn, *notebook) {
 	must(r.T, c.SetDeadline(time.Now().Add(time.Minute)))
 	_, err = fmt.Fprintf(c, "POST %s HTTP/1.1\r\nHost: eddy\r\nContent-Length: %d\r\n\r\n", path, length)
 	must(r.T, err)
-	s, _ := owner.now()
-	return c, s.owner.(*notebook)
+	return c, owner.leader()
 }
 
 func wantRefusal(t *testing.T, from *bufio.Reader) {

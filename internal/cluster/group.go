@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,63 +15,24 @@ import (
 const (
 	// heartbeat bounds how long members take to hear that one has left.
 	heartbeat = 250 * time.Millisecond
+	// newsEvery is how often a member looks whether it has something to tell the group.
+	newsEvery = 25 * time.Millisecond
 	// protocol is the name of the group's way of assigning.
-	protocol = "eddy-1"
-	// maxTries is how often a member may fail to take over before it is another's turn.
-	maxTries = 3
+	protocol = "eddy-2"
 )
-
-// A bid is what a member tells the group when it joins.
-type bid struct {
-	ID, URL string
-	// Term is the last that it has heard of, and Owns says that it is that term's owner still.
-	Term uint64
-	Owns bool
-	// Commit is the number of its last commit.
-	Commit uint64
-	// Failures counts the takeovers that it has just tried in vain.
-	Failures int
-}
-
-// A roster is what the group has settled. The zero one says that nothing is known.
-type roster struct {
-	// Term rises whenever an owner has to take over.
-	Term    uint64
-	Owner   string
-	Members []bid
-}
-
-func (r roster) sameTerm(other roster) bool { return r.Term == other.Term && r.Owner == other.Owner }
-
-func (r roster) ownerURL() string {
-	if i := slices.IndexFunc(r.Members, func(b bid) bool { return b.ID == r.Owner }); i >= 0 {
-		return r.Members[i].URL
-	}
-	return ""
-}
-
-// elect leaves the owner in place, or else chooses the member that has the least to catch up on, of those whose turn it is.
-func elect(bids []bid) roster {
-	r := roster{Members: slices.SortedFunc(slices.Values(bids), func(a, b bid) int { return cmp.Or(cmp.Compare(a.URL, b.URL), cmp.Compare(a.ID, b.ID)) })}
-	r.Term = slices.MaxFunc(bids, func(a, b bid) int { return cmp.Compare(a.Term, b.Term) }).Term
-	if i := slices.IndexFunc(r.Members, func(b bid) bool { return b.Owns && b.Term == r.Term }); i >= 0 {
-		r.Owner = r.Members[i].ID
-	} else {
-		r.Term, r.Owner = r.Term+1, slices.MaxFunc(r.Members, func(a, b bid) int {
-			return cmp.Or(cmp.Compare(b.Failures/maxTries, a.Failures/maxTries), cmp.Compare(a.Commit, b.Commit))
-		}).ID
-	}
-	return r
-}
 
 // group is a member's place in the consumer group, and the way in which that assigns. It consumes nothing.
 type group struct {
 	member *Member
 	client *kgo.Client
 
-	mu       sync.Mutex
-	lastTerm uint64
+	mu sync.Mutex
+	// heard is the last roster's, and said the last bid's.
+	heard []placing
+	said  []claim
 }
+
+func (m *Member) noRoster() roster { return roster{Partitions: make([]placing, m.Partitions)} }
 
 func (m *Member) groupName() string { return m.Name + ".nodes" }
 
@@ -92,7 +52,7 @@ func (m *Member) checkSecret(ctx context.Context) error {
 }
 
 func (m *Member) joinGroup() (g *group, err error) {
-	g = &group{member: m}
+	g = &group{member: m, heard: m.noRoster().Partitions}
 	g.client, err = m.Dial(context.Background(), kgo.ConsumerGroup(m.groupName()), kgo.ConsumeTopics(m.topics.journal), kgo.Balancers(g), kgo.WithHooks(g),
 		kgo.DisableAutoCommit(), kgo.SessionTimeout(m.limits.session), kgo.RebalanceTimeout(m.limits.session), kgo.HeartbeatInterval(heartbeat),
 		kgo.RetryBackoffFn(func(int) time.Duration { return retryPause }))
@@ -100,14 +60,39 @@ func (m *Member) joinGroup() (g *group, err error) {
 }
 
 // resign gives up a term, so that this member cannot fence another before the group has spoken again.
-func (g *group) resign(r roster) {
-	g.member.update(func(s *standing) {
-		if s.roster.sameTerm(r) {
-			s.roster = roster{}
+// One that is stopping leaves the group instead, or it might be chosen again.
+func (m *Member) resign(partition int, term placing) {
+	m.update(func(s *standing) {
+		if p := &s.roster.Partitions[partition]; p.sameTerm(term) && m.stopping.Err() == nil {
+			p.Owner, p.Running, p.Settled = "", false, false
 		}
 	})
-	if g.member.stopping.Err() == nil {
-		g.client.ForceRebalance()
+}
+
+// claims needs the lock.
+func (g *group) claims() []claim {
+	m := g.member
+	claims, placed := make([]claim, m.Partitions), m.now().roster.Partitions
+	for p, heard := range g.heard {
+		now := m.seats[p].now()
+		claims[p] = claim{
+			Term: heard.Term, Owner: heard.Owner == m.id, Heir: heard.Heir == m.id, Standby: heard.Standby == m.id,
+			Holds: placed[p].Owner == m.id, Running: now.state == Running, CaughtUp: now.state == Following,
+			Commit: now.stamp.Number, Failures: now.failures,
+		}
+	}
+	return claims
+}
+
+// keepInformed calls an election whenever the member's bid would be another, but for its commits.
+func (g *group) keepInformed(ctx context.Context) {
+	for sleep(ctx, newsEvery) {
+		g.mu.Lock()
+		same := slices.EqualFunc(g.claims(), g.said, func(now, said claim) bool { now.Commit = said.Commit; return now == said })
+		g.mu.Unlock()
+		if !same {
+			g.client.ForceRebalance()
+		}
 	}
 }
 
@@ -119,9 +104,9 @@ func (g *group) leave() {
 }
 
 func (g *group) OnGroupManageError(err error) {
-	g.member.update(func(s *standing) { s.roster = roster{} })
+	g.member.update(func(s *standing) { s.roster = g.member.noRoster() })
 	if !errors.Is(err, context.Canceled) {
-		g.member.report(fmt.Errorf("the group %s: %w", g.member.groupName(), err))
+		g.member.grouping.report(g.member.Log, fmt.Errorf("the group %s: %w", g.member.groupName(), err))
 	}
 }
 
@@ -130,10 +115,10 @@ func (g *group) IsCooperative() bool  { return false }
 
 func (g *group) JoinGroupMetadata(topics []string, _ map[string][]int32, _ int32) []byte {
 	m := g.member
-	s, _ := m.now()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	metadata := kmsg.ConsumerMemberMetadata{Topics: topics, UserData: m.key.seal(bid{m.id, m.URL, g.lastTerm, s.roster.Owner == m.id, s.stamp.Number, s.failures})}
+	g.said = g.claims()
+	metadata := kmsg.ConsumerMemberMetadata{Topics: topics, UserData: m.key.seal(bid{peer{m.id, m.URL}, g.said})}
 	return metadata.AppendTo(nil)
 }
 
@@ -143,15 +128,14 @@ func (g *group) ParseSyncAssignment(text []byte) (map[string][]int32, error) {
 	if assignment.ReadFrom(text) != nil || !g.member.key.open(assignment.UserData, &r) {
 		return nil, errSecret
 	}
+	if len(r.Partitions) != g.member.Partitions {
+		return nil, fmt.Errorf("another node counts %d partitions, and this one %d: the topics must keep as many as they began with", len(r.Partitions), g.member.Partitions)
+	}
 	g.mu.Lock()
-	g.lastTerm = r.Term
-	g.mu.Unlock()
-	g.member.update(func(s *standing) {
-		if !s.roster.sameTerm(r) && r.Owner != g.member.id {
-			s.problem = nil // One with the group or the last owner is over, and any other comes again.
-		}
-		s.roster = r
-	})
+	defer g.mu.Unlock()
+	g.heard = r.Partitions
+	g.member.update(func(s *standing) { s.roster = r })
+	g.member.grouping.forget()
 	return nil, nil //nolint:nilnil // It is to consume nothing.
 }
 
@@ -161,17 +145,20 @@ func (g *group) MemberBalancer(members []kmsg.JoinGroupResponseMember) (kgo.Grou
 	for i, member := range members {
 		var metadata kmsg.ConsumerMemberMetadata
 		var b bid
-		if metadata.ReadFrom(member.ProtocolMetadata) == nil && g.member.key.open(metadata.UserData, &b) {
+		if metadata.ReadFrom(member.ProtocolMetadata) == nil && g.member.key.open(metadata.UserData, &b) && len(b.Claims) == g.member.Partitions {
 			bids, ids[i] = append(bids, b), b.ID
 		}
 	}
 	r := elect(bids) // There is at least its own.
-	all := make(assignments, len(members))
+	all, sealed := make(assignments, len(members)), g.member.key.seal(r)
 	for i, member := range members {
-		one := kmsg.ConsumerMemberAssignment{UserData: g.member.key.seal(r)}
-		if ids[i] == r.Owner { // For Kafka's own tools to show.
-			one.Topics = []kmsg.ConsumerMemberAssignmentTopic{{Topic: g.member.topics.journal, Partitions: []int32{0}}}
+		owned := kmsg.ConsumerMemberAssignmentTopic{Topic: g.member.topics.journal} // For Kafka's own tools to show.
+		for p, placed := range r.Partitions {
+			if placed.Owner == ids[i] {
+				owned.Partitions = append(owned.Partitions, int32(p))
+			}
 		}
+		one := kmsg.ConsumerMemberAssignment{Topics: []kmsg.ConsumerMemberAssignmentTopic{owned}, UserData: sealed}
 		all[i] = kmsg.SyncGroupRequestGroupAssignment{MemberID: member.MemberID, MemberAssignment: one.AppendTo(nil)}
 	}
 	return all, map[string]struct{}{g.member.topics.journal: {}}, nil

@@ -1,6 +1,8 @@
 package cluster
 
 import (
+	"bytes"
+	"compress/flate"
 	"crypto/hmac"
 	"crypto/pbkdf2"
 	"crypto/sha256"
@@ -16,6 +18,8 @@ const (
 
 	// peerHeader marks a call from another member: when it was made, for whom, and a signature.
 	peerHeader = "Eddy-Node"
+	// digestHeader has the length and SHA-256 of the body of a call between partitions. The signature covers it.
+	digestHeader = "Eddy-Digest"
 	// maxSkew is how far members' clocks may differ.
 	maxSkew = 5 * time.Minute
 )
@@ -36,19 +40,23 @@ func (k key) sign(text string) []byte {
 
 func (k key) verify(signature []byte, text string) bool { return hmac.Equal(signature, k.sign(text)) }
 
-// seal returns v as JSON after its signature.
+// seal returns v as packed JSON after its signature. Kafka keeps all members' bids and rosters in one record.
 func (k key) seal(v any) []byte {
-	text, _ := json.Marshal(v) // Bids and rosters are strings and numbers.
-	return append(k.sign(string(text)), text...)
+	var packed bytes.Buffer
+	w, _ := flate.NewWriter(&packed, flate.BestSpeed)
+	_ = json.NewEncoder(w).Encode(v) // Bids and rosters are strings and numbers.
+	_ = w.Close()
+	return append(k.sign(packed.String()), packed.Bytes()...)
 }
 
 // open reports whether a member has sealed it.
 func (k key) open(sealed []byte, v any) bool {
-	return len(sealed) > signatureBytes && k.verify(sealed[:signatureBytes], string(sealed[signatureBytes:])) && json.Unmarshal(sealed[signatureBytes:], v) == nil
+	return len(sealed) > signatureBytes && k.verify(sealed[:signatureBytes], string(sealed[signatureBytes:])) &&
+		json.NewDecoder(flate.NewReader(bytes.NewReader(sealed[signatureBytes:]))).Decode(v) == nil
 }
 
 func callText(r *http.Request, at int64, client string) string {
-	return fmt.Sprintf("call %d %q %s %q", at, client, r.Method, r.URL.Path)
+	return fmt.Sprintf("call %d %q %s %q %q", at, client, r.Method, r.URL.Path, r.Header.Get(digestHeader))
 }
 
 // signCall marks a call as this member's, on behalf of a client's address.

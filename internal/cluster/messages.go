@@ -2,7 +2,6 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -39,19 +38,20 @@ type message struct {
 
 type head struct{ kind, id, seq uint64 }
 
-// A writer writes messages to one topic. After an error it is of no more use.
+// A writer writes messages to one partition of a topic. After an error it is of no more use.
 type writer struct {
-	client *kgo.Client
-	topic  string
-	sent   sync.WaitGroup
+	client    *kgo.Client
+	topic     string
+	partition int32
+	sent      sync.WaitGroup
 
 	mu      sync.Mutex
 	failure error
 	first   int64 // The offset of its first record, or -1.
 }
 
-func newWriter(client *kgo.Client, topic string) *writer {
-	return &writer{client: client, topic: topic, first: -1}
+func newWriter(client *kgo.Client, topic string, partition int32) *writer {
+	return &writer{client: client, topic: topic, partition: partition, first: -1}
 }
 
 // producerOptions bound the memory of a writer that Kafka does not keep up with. A client writes to its options, so each needs its own.
@@ -72,7 +72,7 @@ func (w *writer) write(ctx context.Context, m message) {
 		}
 		value := m.body[part*maxPartBytes : min((part+1)*maxPartBytes, len(m.body))]
 		w.sent.Add(1)
-		w.client.Produce(ctx, &kgo.Record{Topic: w.topic, Key: key, Value: value, Timestamp: m.time}, w.note)
+		w.client.Produce(ctx, &kgo.Record{Topic: w.topic, Partition: w.partition, Key: key, Value: value, Timestamp: m.time}, w.note)
 	}
 }
 
@@ -103,63 +103,6 @@ func (w *writer) flush(ctx context.Context) error {
 	case <-ctx.Done():
 		return fmt.Errorf("the topic %s has not taken its records: %w", w.topic, context.Cause(ctx))
 	}
-}
-
-// errEnough ends a reading without fault.
-var errEnough = errors.New("enough has been read")
-
-// endless is the end of a reading that waits for more.
-const endless = -1
-
-// read visits the whole, committed messages of a topic from an offset on, and before end unless that is endless.
-func (t *topics) read(ctx context.Context, topic string, from, end int64, visit func(message) error) error {
-	if end != endless && from >= end {
-		return nil
-	}
-	client, err := t.dial(ctx,
-		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{topic: {0: kgo.NewOffset().At(from)}}), kgo.ConsumeResetOffset(kgo.NoResetOffset()),
-		kgo.FetchIsolationLevel(kgo.ReadCommitted()), kgo.KeepControlRecords(), // One may be the last before end.
-		kgo.FetchMaxPartitionBytes(16*maxPartBytes), kgo.FetchMaxWait(time.Second))
-	if err != nil {
-		return err
-	}
-	defer client.Close()
-	for partial := (assembly{}); ; {
-		fetches := client.PollFetches(ctx)
-		if err := fetches.Err(); err != nil {
-			return fmt.Errorf("the topic %s: %w", topic, err)
-		}
-		for r := range fetches.RecordsAll() {
-			m, whole, err := partial.add(r)
-			if whole {
-				err = visit(m)
-			}
-			if errors.Is(err, errEnough) || err == nil && end != endless && r.Offset+1 >= end {
-				return nil
-			} else if err != nil {
-				return err
-			}
-		}
-	}
-}
-
-// commits visits those that the journal has now, from the first, until visit returns false.
-func (t *topics) commits(ctx context.Context, visit func(message) bool) error {
-	start, end, err := t.bounds(ctx, t.journal)
-	if err != nil {
-		return err
-	}
-	// An open transaction would keep the reading waiting, and has not been committed.
-	stable, err := only(t.admin.ListCommittedOffsets(ctx, t.journal))
-	if err != nil {
-		return err
-	}
-	return t.read(ctx, t.journal, start, min(end, stable), func(msg message) error {
-		if msg.kind == commitKind && !visit(msg) {
-			return errEnough
-		}
-		return nil
-	})
 }
 
 // assembly holds the messages of which only some parts have been read. Those of several writers may be mixed,

@@ -11,41 +11,46 @@ import (
 	"example.com/eddy/internal/store"
 )
 
-// own takes over, and runs the node until the roster names another term, Kafka fails, or the member stops.
-func (m *Member) own(r roster) error {
-	started := time.Now()
-	// An owner that is stopped goes on long enough to write its checkpoints.
-	assigned, cancel := m.until(context.Background(), func(s standing) bool { return !s.roster.sameTerm(r) })
+// own takes over, and runs the node until the roster names another term or has it yield, Kafka fails, or the member stops.
+func (s *seat) own(p placing) error {
+	m, started := s.member, time.Now()
+	assigned, cancel := m.until(context.Background(), func(now *standing) bool { return !now.roster.Partitions[s.number].sameTerm(p) })
 	defer cancel()
-	recovering := context.AfterFunc(m.stopping, cancel)
-	defer recovering()
-	m.update(func(s *standing) { s.state, s.failures = Recovering, s.failures+1 })
-	defer m.update(func(s *standing) { s.state = Following })
-	if err := m.ensureCopy(assigned); err != nil { // Before an import that is running would be fenced.
-		return err
+	// An owner that is to leave goes on long enough to write its checkpoints. One that is still taking over gives up.
+	leaving, left := m.until(m.stopping, func(now *standing) bool { return now.roster.Partitions[s.number].Yield })
+	defer left()
+	if leaving.Err() != nil {
+		return nil
 	}
-	t, err := beginTerm(assigned, m.topics)
-	if err != nil {
+	recovering := context.AfterFunc(leaving, cancel)
+	defer recovering()
+	s.enter(Recovering)
+	defer s.enter(CatchingUp)
+	t, owner, err := s.takeOver(assigned)
+	switch recovering(); {
+	case err != nil && assigned.Err() != nil && !errors.As(err, new(fatal)):
+		return nil
+	case err != nil:
+		s.note(func(now *progress) { now.failures, now.failed = now.failures+1, time.Now() })
 		return err
 	}
 	defer t.close()
-	owner, err := m.takeOver(t)
-	if recovering(); err != nil {
-		return err
-	}
-	m.update(func(s *standing) { s.owner, s.state, s.problem, s.failures = owner, Owning, nil, 0 })
+	s.forget()
+	s.note(func(now *progress) { now.state, now.failures = Running, 0 })
+	m.update(func(now *standing) { now.owners[s.number] = owner })
 	defer context.AfterFunc(m.draining, owner.Drain)()
-	m.Log.Info("this node owns the cluster's data, and takes events", "took", time.Since(started).Round(time.Millisecond).String())
+	s.log.Info("this node owns the partition, and takes its events", "took", time.Since(started).Round(time.Millisecond).String())
 
 	upkeep, endUpkeep := context.WithCancel(t.ctx)
 	var keeping sync.WaitGroup
-	keeping.Go(func() { m.keepTopics(upkeep, t, owner) })
+	keeping.Go(func() { s.keepTopics(upkeep, t, owner) })
 	select {
 	case <-t.ctx.Done():
 	case <-owner.Done():
-	case <-m.stopping.Done():
+	case <-leaving.Done():
 	}
-	m.update(func(s *standing) { s.owner = nil })
+	m.update(func(now *standing) { now.owners[s.number] = nil })
+	owner.Drain()
 	endUpkeep()
 	keeping.Wait()
 	return t.blame(owner.Close())
@@ -55,98 +60,120 @@ func (m *Member) own(r roster) error {
 func (t *term) blame(err error) error {
 	switch cause := context.Cause(t.ctx); {
 	case errors.Is(cause, context.Canceled) && cause == t.ctx.Err(): //nolint:errorlint // A failure that wraps it is another matter.
-		return errors.New("this node is no longer the cluster's owner")
+		return errDeposed
 	case cause != nil || err == nil:
 		return cause
 	}
 	return fatal{err}
 }
 
-func (m *Member) takeOver(t *term) (Owner, error) {
-	barrier, err := t.barrier(m.folder.stamp().Arrival.UTC())
+// takeOver begins a term, and opens the node.
+func (s *seat) takeOver(ctx context.Context) (*term, Owner, error) {
+	err := s.ensureCopy(ctx) // Before an import that is running would be fenced.
+	for errors.Is(err, errImporting) && sleep(ctx, retryPause) {
+		s.report(s.log, err)
+		err = s.ensureCopy(ctx)
+	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	covered, err := m.follow(t.ctx, Recovering, barrier)
+	t, err := beginTerm(ctx, s.lane)
+	if err != nil {
+		return nil, nil, err
+	}
+	var owner Owner
+	if err = s.recover(t); err == nil {
+		m := s.member
+		t.committed = func(stamp store.Stamp) { s.note(func(now *progress) { now.stamp = stamp }) }
+		if owner, err = m.Open(t.ctx, partition.Place{Own: s.number, Others: m.Partitions - 1}, s.copy.dir, t, m); err == nil {
+			return t, owner, nil
+		}
+		err = t.blame(err)
+	}
+	t.close()
+	return nil, nil, err
+}
+
+// recover gives the copy all that earlier terms have committed, and closes it.
+func (s *seat) recover(t *term) error {
+	barrier, err := t.barrier(s.copy.stamp().Arrival.UTC())
+	if err != nil {
+		return err
+	}
+	covered, err := s.follow(t.ctx, pursuit{state: Recovering, barrier: barrier})
 	if err == nil {
-		err = t.fetchBlobs(m.folder.store)
+		err = t.fetchBlobs(s.copy.store)
 	}
-	t.last, t.applied = m.folder.stamp(), m.folder.stamp()
+	t.last, t.applied = s.copy.stamp(), s.copy.stamp()
 	if err == nil && !covered {
-		err = m.heal(t)
-	}
-	if err == nil {
-		err = m.folder.release()
+		err = s.heal(t)
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	t.committed = func(stamp store.Stamp) { m.update(func(s *standing) { s.stamp = stamp }) }
-	opening, opened := context.WithCancel(t.ctx)
-	defer opened()
-	owner, err := m.Open(opening, partition.Place{}, m.folder.path(copyDir), t, nil)
-	if err != nil {
-		return nil, t.blame(err)
-	}
-	return owner, nil
+	return s.copy.release()
 }
 
 // heal gives Kafka the commits that it has lost, and this member has. It comes before the term's first commit, which would hide the gap.
-func (m *Member) heal(t *term) error {
-	if err := m.checkAncestry(t.ctx); err != nil {
+func (s *seat) heal(t *term) error {
+	if err := s.checkAncestry(t.ctx); err != nil {
 		return err
 	}
-	m.Log.Error("Kafka lacks commits that this node has: it is given a snapshot, from which the other nodes go on")
-	if err := t.returnBlobs(m.folder.store); err != nil {
+	s.log.Error("Kafka lacks commits that this node has: it is given a snapshot, from which the other nodes go on")
+	if err := t.returnBlobs(s.copy.store); err != nil {
 		return err
 	}
-	return t.seed(m.folder.store)
+	return t.seed(s.copy.store)
 }
 
 // keepTopics removes from Kafka what is no longer needed, and writes the snapshots that allow that.
-func (m *Member) keepTopics(ctx context.Context, t *term, owner Owner) {
+func (s *seat) keepTopics(ctx context.Context, t *term, owner Owner) {
 	var saved snapshot
-	for sleep(ctx, m.limits.upkeepEvery) {
-		due, err := m.snapshotDue(ctx, t, owner, saved.has)
+	for sleep(ctx, s.member.limits.upkeepEvery) {
+		due, err := s.snapshotDue(ctx, t, owner, saved.has)
 		if err == nil && due {
 			var next snapshot
+			if s.member.snapshotting.Acquire(ctx, 1) != nil {
+				return
+			}
 			if next, err = t.snapshot(ctx, owner.Snapshot); err == nil {
 				saved = next
 			}
+			s.member.snapshotting.Release(1)
 		}
-		if err = cmp.Or(err, t.trimCheckpoints(ctx), m.trimJournal(ctx, saved)); err != nil && ctx.Err() == nil {
-			m.Log.Warn("cannot tidy the cluster's topics", "error", err)
+		if err = cmp.Or(err, t.trimCheckpoints(ctx), s.trimJournal(ctx, saved)); err != nil && ctx.Err() == nil {
+			s.log.Warn("cannot tidy the cluster's topics", "error", err)
 		}
 	}
 }
 
-func (m *Member) snapshotDue(ctx context.Context, t *term, owner Owner, saved store.Stamp) (bool, error) {
-	if t.written.Load() >= max(m.limits.snapshotBytes, owner.Size()) {
+func (s *seat) snapshotDue(ctx context.Context, t *term, owner Owner, saved store.Stamp) (bool, error) {
+	if t.written.Load() >= max(s.member.limits.snapshotBytes/uint64(s.member.Partitions), 1, owner.Size()) {
 		return true, nil
 	}
-	start, _, err := m.topics.bounds(ctx, m.topics.journal)
-	if err != nil || t.written.Load() == 0 || time.Since(saved.Arrival.UTC()) < m.limits.snapshotAge {
+	start, _, err := s.lane.bounds(ctx, s.lane.journal)
+	if err != nil || t.written.Load() == 0 || time.Since(saved.Arrival.UTC()) < s.member.limits.snapshotAge {
 		return false, err
 	}
-	young, err := m.topics.firstSince(ctx, time.Now().Add(-m.limits.snapshotAge))
+	young, err := s.lane.firstSince(ctx, time.Now().Add(-s.member.limits.snapshotAge))
 	return young > start, err
 }
 
 // trimJournal leaves the snapshot's own commit, so that a copy which is older finds a gap.
-func (m *Member) trimJournal(ctx context.Context, saved snapshot) error {
+func (s *seat) trimJournal(ctx context.Context, saved snapshot) error {
 	if saved.has.Number == 0 {
 		return nil
 	}
-	if err := m.topics.truncate(ctx, m.topics.snapshots, saved.offset); err != nil { // An older one needs more of the journal.
+	if err := s.lane.truncate(ctx, s.lane.snapshots, saved.offset); err != nil { // An older one needs more of the journal.
 		return err
 	}
 	keep := saved.has.Arrival.UTC()
-	if recent := time.Now().Add(-m.limits.grace); recent.Before(keep) {
+	if recent := time.Now().Add(-s.member.limits.grace); recent.Before(keep) {
 		keep = recent
 	}
-	offset, err := m.topics.firstSince(ctx, keep)
+	offset, err := s.lane.firstSince(ctx, keep)
 	if err != nil {
 		return err
 	}
-	return m.topics.truncate(ctx, m.topics.journal, offset)
+	return s.lane.truncate(ctx, s.lane.journal, offset)
 }

@@ -20,6 +20,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"example.com/eddy/internal/mesh"
+	"example.com/eddy/internal/partition"
 	"example.com/eddy/internal/store"
 )
 
@@ -27,7 +29,7 @@ import (
 func (r *rig) alone(dir string, lines ...string) (blob uint64) {
 	s, err := store.Open(store.Options{Dir: dir})
 	must(r.T, err)
-	n := &notebook{store: s, done: make(chan struct{})}
+	n := &notebook{store: s, mesh: mesh.New(partition.Place{}, nil), done: make(chan struct{})}
 	for _, line := range lines {
 		n.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(r.Context(), http.MethodPost, "/", strings.NewReader(line)))
 	}
@@ -65,15 +67,14 @@ func (r *rig) visit(dir, has string, lines ...string) *testMember {
 }
 
 func (m *testMember) term() *term {
-	s, _ := m.now()
-	return s.owner.(*notebook).replica.(*term)
+	return m.leader().replica.(*term)
 }
 
 func TestAnOwnerGivesBackWhatKafkaLacksBeforeItAcknowledgesMore(t *testing.T) {
 	r := newRig(t)
 	behind := r.visit(t.TempDir(), "; ", "a")
 	ahead := r.visit(t.TempDir(), "a; a", "b")
-	blob := r.alone(ahead.folder.path(copyDir), "c", "d")
+	blob := r.alone(copyDir(ahead.Dir, 0), "c", "d")
 	r.kafka.ControlKey(kmsg.DeleteRecords.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		answer := request.ResponseKind().(*kmsg.DeleteRecordsResponse)
 		answer.Topics = []kmsg.DeleteRecordsResponseTopic{{
@@ -97,7 +98,7 @@ func TestACopyThatHasGoneAnotherWayStopsAndIsKept(t *testing.T) {
 				r := newRig(t)
 				stray := r.visit(t.TempDir(), "; ", "a")
 				right := r.visit(t.TempDir(), "a; a", cluster...)
-				r.alone(stray.folder.path(copyDir), "x", "y")
+				r.alone(copyDir(stray.Dir, 0), "x", "y")
 				want := "a " + strings.Join(cluster, " ")
 				var owner *testMember
 				if role == "standby" {
@@ -107,7 +108,7 @@ func TestACopyThatHasGoneAnotherWayStopsAndIsKept(t *testing.T) {
 				}
 				stray = r.join(stray.Dir)
 				eventually(t, "the node to stop", func() bool {
-					if s, _ := stray.now(); s.owner != nil {
+					if stray.Near(partition.Leader) != nil {
 						t.Fatal("it has taken over")
 					}
 					select {
@@ -124,7 +125,7 @@ func TestACopyThatHasGoneAnotherWayStopsAndIsKept(t *testing.T) {
 					must(t, owner.Close())
 				}
 				r.join(t.TempDir()).has(want + "; " + want[len(want)-1:])
-				s, err := store.Open(store.Options{Dir: stray.folder.path(copyDir)})
+				s, err := store.Open(store.Options{Dir: copyDir(stray.Dir, 0)})
 				must(t, err)
 				if got := contents(s); s.Close() != nil || got != "a x y; y" {
 					t.Error("its folder has", got)
@@ -157,22 +158,20 @@ func TestNodesWaitForAnImportThatWasCutShortAndDoNotFenceTheNext(t *testing.T) {
 	topics, err := openTopics(t.Context(), r.config)
 	must(t, err)
 	defer topics.close()
-	importing, err := beginTerm(t.Context(), topics)
+	importing, err := beginTerm(t.Context(), topics.lane(0))
 	must(t, err)
 	defer importing.close()
 	s, err := store.Open(store.Options{Dir: data})
 	must(t, err)
 	var backup bytes.Buffer
 	must(t, errors.Join(s.Backup(&backup), s.Close()))
-	w := newWriter(importing.plain, topics.snapshots)
+	w, err := importing.plainWriter(topics.snapshots)
+	must(t, err)
 	w.write(t.Context(), message{head: head{chunkKind, 1, 0}, body: backup.Bytes()[:backup.Len()/2]})
 	must(t, w.flush(t.Context()))
 
 	m := r.join(t.TempDir())
-	eventually(t, "its second try", func() bool {
-		s, _ := m.now()
-		return s.failures > 1 && strings.Contains(m.status().Problem, "an import into this cluster has not finished")
-	})
+	eventually(t, "it to wait", func() bool { return m.seats[0].problem() == errImporting.Error() })
 	_, err = importing.barrier(time.Time{})
 	must(t, err)
 	must(t, m.Close())
@@ -192,7 +191,7 @@ func TestACheckpointThatNeverChangesDoesNotKeepTheOthersInKafka(t *testing.T) {
 		must(t, first.store().KeepBlobs([]uint64{idle, busy}))
 		must(t, first.term().trimCheckpoints(t.Context()))
 	}
-	start, end, err := first.topics.bounds(t.Context(), first.topics.checkpoints)
+	start, end, err := first.lane().bounds(t.Context(), first.topics.checkpoints)
 	if must(t, err); end-start > 13 {
 		t.Errorf("the topic has %d records, for checkpoints of 5", end-start)
 	}
@@ -210,7 +209,7 @@ func TestTrimmingSparesACheckpointThatIsBeingWrittenOrIsASuccessors(t *testing.T
 	must(t, err)
 	defer topics.close()
 	begin := func() *term {
-		now, err := beginTerm(t.Context(), topics)
+		now, err := beginTerm(t.Context(), topics.lane(0))
 		must(t, err)
 		t.Cleanup(now.close)
 		return now
@@ -248,7 +247,7 @@ func TestANodeThatCannotTakeOverLeavesItToAnother(t *testing.T) {
 	broken.Store(true)
 	owner.term().end(io.ErrUnexpectedEOF)
 	r.config.Dial = dial
-	owner.update(func(s *standing) { s.stamp.Number++ }) // So that it does not merely lose a tie.
+	owner.seats[0].note(func(p *progress) { p.stamp.Number++ }) // So that it does not merely lose a tie.
 	m := r.join(t.TempDir())
 	m.write("c")
 	m.has("a b c; c")

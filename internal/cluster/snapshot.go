@@ -10,7 +10,6 @@ import (
 	"io"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 
 	"golang.org/x/sync/errgroup"
 
@@ -32,7 +31,7 @@ type snapshot struct {
 func (t *term) snapshot(ctx context.Context, backup func(io.Writer) error) (s snapshot, err error) {
 	s.has = t.stored()
 	written := t.written.Load()
-	s.offset, err = t.put(t.topics.snapshots, rand.Uint64(), func(visit func([]byte) error) error { //nolint:gosec // It is no secret.
+	s.offset, err = t.put(t.lane.snapshots, rand.Uint64(), func(visit func([]byte) error) error { //nolint:gosec // It is no secret.
 		w := bufio.NewWriterSize(chunker(func(chunk []byte) error { return cmp.Or(ctx.Err(), visit(chunk)) }), maxPartBytes)
 		return cmp.Or(backup(w), w.Flush())
 	})
@@ -50,7 +49,7 @@ func (t *term) snapshot(ctx context.Context, backup func(io.Writer) error) (s sn
 func (t *term) seed(s *store.Store) error {
 	saved, err := t.snapshot(t.ctx, s.Backup)
 	if err == nil {
-		err = t.topics.truncate(t.ctx, t.topics.snapshots, saved.offset)
+		err = t.lane.truncate(t.ctx, t.lane.snapshots, saved.offset)
 	}
 	if err != nil {
 		return err
@@ -61,65 +60,51 @@ func (t *term) seed(s *store.Store) error {
 // errCutShort says that a snapshot was never finished.
 var errCutShort = errors.New("the snapshot is cut short")
 
-// restore makes the first whole snapshot the member's copy, if there is one and the copy is not as new.
-func (m *Member) restore(ctx context.Context) error {
-	start, end, err := m.topics.bounds(ctx, m.topics.snapshots)
+// restore makes the first whole snapshot the seat's copy, if there is one and the copy is not as new.
+func (s *seat) restore(ctx context.Context) error {
+	start, end, err := s.lane.bounds(ctx, s.lane.snapshots)
 	if err != nil || start == end {
 		return err
 	}
-	m.update(func(s *standing) { s.state = Restoring })
-	dir := m.folder.path(newCopyDir)
+	defer s.enter(s.now().state)
+	s.enter(Restoring)
+	dir := s.copy.dir + newSuffix
 	for tried := map[uint64]bool{}; ; {
 		if err := os.RemoveAll(dir); err != nil {
 			return fatal{err}
 		}
 		count := len(tried)
-		if err = m.unpack(ctx, start, end, tried, dir); !errors.Is(err, errCutShort) || len(tried) == count {
+		if err = s.unpack(ctx, start, end, tried, dir); !errors.Is(err, errCutShort) || len(tried) == count {
 			break
 		}
 	}
 	if errors.Is(err, errCutShort) {
-		return m.checkBegun(ctx)
+		return s.lane.checkImport(ctx)
 	} else if err != nil {
 		return err
 	}
-	fetched, err := store.Open(store.Options{Dir: dir, Log: m.Log})
+	fetched, err := store.Open(store.Options{Dir: dir, Log: s.log})
 	if err != nil {
-		return fatal{fmt.Errorf("the snapshot in %s: %w", m.topics.snapshots, err)}
+		return fatal{fmt.Errorf("the snapshot in %s: %w", s.lane.snapshots, err)}
 	}
-	newer := fetched.Stamp().Number > m.folder.stamp().Number
+	newer := fetched.Stamp().Number > s.copy.stamp().Number
 	if err := fetched.Close(); err != nil {
 		return fatal{err}
 	} else if !newer {
 		return errors.Join(errGap, os.RemoveAll(dir))
 	}
-	m.Log.Info("restored the cluster's snapshot")
-	return m.folder.replace()
-}
-
-// checkBegun keeps a cluster from starting empty in the middle of an import.
-func (m *Member) checkBegun(ctx context.Context) error {
-	begun, err := m.topics.begun(ctx)
-	if err == nil && !begun {
-		return errors.New("an import into this cluster has not finished: wait for it, or run `eddy cluster import` again")
-	}
-	return err
-}
-
-// begun reports whether the journal has ever had a commit. If so, it has one still.
-func (t *topics) begun(ctx context.Context) (begun bool, err error) {
-	err = t.commits(ctx, func(message) bool { begun = true; return false })
-	return begun, err
+	s.log.Info("restored the partition's snapshot")
+	return s.copy.replace()
 }
 
 // unpack takes the first snapshot that has not been tried.
-func (m *Member) unpack(ctx context.Context, start, end int64, tried map[uint64]bool, dir string) error {
+func (s *seat) unpack(ctx context.Context, start, end int64, tried map[uint64]bool, dir string) error {
 	r, w := io.Pipe()
 	var reading errgroup.Group
 	reading.Go(func() error {
 		var id, chunks uint64
 		chosen, whole := false, false
-		err := m.topics.read(ctx, m.topics.snapshots, start, end, func(msg message) (err error) {
+		err := s.lane.read(ctx, s.lane.snapshots, start, end, func(msg message) (err error) {
 			if !chosen && msg.seq == 0 && !tried[msg.id] {
 				chosen, id, tried[msg.id] = true, msg.id, true
 			}
@@ -144,44 +129,4 @@ func (m *Member) unpack(ctx context.Context, start, end int64, tried map[uint64]
 	}
 	r.CloseWithError(fatal{err})
 	return cmp.Or(reading.Wait(), err)
-}
-
-// Import makes one machine's data, which no server may be using, that of a new cluster. It needs only Dial, Name and Log.
-func Import(ctx context.Context, c Config, dir string) (err error) {
-	if _, err := os.Stat(filepath.Join(dir, store.FormatFile)); err != nil {
-		return fmt.Errorf("%s is not a data folder: give the --data of the server that has run alone", dir)
-	}
-	s, err := store.Open(store.Options{Dir: dir, Log: c.Log})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, s.Close()) }()
-	if s.Stamp().Number == 0 {
-		return fmt.Errorf("%s has no data: start the cluster's nodes without an import", dir)
-	}
-	c.Name = cmp.Or(c.Name, DefaultName)
-	topics, err := openTopics(ctx, c)
-	if err != nil {
-		return err
-	}
-	defer topics.close()
-	refuse := func() error {
-		begun, err := topics.begun(ctx)
-		if begun {
-			return fmt.Errorf("the cluster %s has data already, which an import would not be merged with: give it another name", c.Name)
-		}
-		return err
-	}
-	if err := refuse(); err != nil { // Before a running owner is fenced.
-		return err
-	}
-	t, err := beginTerm(ctx, topics)
-	if err != nil {
-		return err
-	}
-	defer t.close()
-	if err := refuse(); err != nil {
-		return err
-	}
-	return t.seed(s)
 }

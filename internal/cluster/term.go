@@ -17,15 +17,20 @@ import (
 // commitTimeout is how long a commit waits for Kafka, as through the restart of a broker, before the term ends.
 const commitTimeout = 20 * time.Second
 
-// A term is one member's time as the owner. It is its store's replica, and after an error of no more use.
+var errDeposed = errors.New("this node is no longer the partition's owner")
+
+// A term is one member's time as a partition's owner. It is its store's replica, and after an error of no more use.
 type term struct {
-	ctx    context.Context
-	end    context.CancelCauseFunc
-	topics *topics
-	// journal writes transactions, one at a time, and plain writes the other topics.
-	journal, plain *kgo.Client
-	committing     sync.Mutex
-	reached        int64 // The offset after the last transaction's first record.
+	ctx  context.Context
+	end  context.CancelCauseFunc
+	lane *lane
+	// journal writes transactions, one at a time. Its id is the partition's, so no other can share it.
+	journal *kgo.Client
+	// plain writes the other topics, and is dialled when it is first needed. Were it shared, a partition whose broker is away would hold up all.
+	plain      *kgo.Client
+	dialling   sync.Mutex
+	committing sync.Mutex
+	reached    int64 // The offset after the last transaction's first record.
 
 	// committed is told of each commit.
 	committed func(store.Stamp)
@@ -39,19 +44,18 @@ type term struct {
 }
 
 // beginTerm fences the owner before. That has the broker end its transaction, one way or the other.
-func beginTerm(parent context.Context, topics *topics) (t *term, err error) {
-	t = &term{topics: topics, committed: func(store.Stamp) {}}
+func beginTerm(parent context.Context, lane *lane) (t *term, err error) {
+	t = &term{lane: lane, committed: func(store.Stamp) {}}
 	t.checkpoints.kept, t.checkpoints.putting = map[uint64]place{}, map[uint64]int64{}
 	t.ctx, t.end = context.WithCancelCause(parent)
-	if t.plain, err = topics.dial(t.ctx, producerOptions()...); err == nil {
-		t.journal, err = topics.dial(t.ctx, append(producerOptions(),
-			kgo.TransactionalID(topics.journal+"-0"), kgo.TransactionTimeout(2*commitTimeout), kgo.ConcurrentTransactionsBackoff(2*time.Millisecond))...)
-	}
+	id := fmt.Sprintf("%s-%d", lane.journal, lane.partition)
+	t.journal, err = lane.dial(t.ctx, append(producerOptions(),
+		kgo.TransactionalID(id), kgo.TransactionTimeout(2*commitTimeout), kgo.ConcurrentTransactionsBackoff(2*time.Millisecond))...)
 	if err == nil {
 		ctx, cancel := context.WithTimeout(t.ctx, commitTimeout)
 		defer cancel()
 		if _, _, err = t.journal.ProducerID(ctx); err != nil {
-			err = fmt.Errorf("the transactional id %s-0: %w", topics.journal, err)
+			err = fmt.Errorf("the transactional id %s: %w", id, err)
 		}
 	}
 	if err != nil {
@@ -63,6 +67,8 @@ func beginTerm(parent context.Context, topics *topics) (t *term, err error) {
 
 func (t *term) close() {
 	t.end(nil)
+	t.dialling.Lock()
+	defer t.dialling.Unlock()
 	for _, client := range []*kgo.Client{t.journal, t.plain} {
 		if client != nil {
 			client.Close()
@@ -83,13 +89,13 @@ func (t *term) transact(m message) error {
 	t.committing.Lock()
 	defer t.committing.Unlock()
 	if t.ctx.Err() != nil {
-		return errors.New("this node is no longer the cluster's owner")
+		return errDeposed
 	}
 	ctx, cancel := context.WithTimeout(t.ctx, commitTimeout)
 	defer cancel()
 	err := t.journal.BeginTransaction()
 	if err == nil {
-		w := newWriter(t.journal, t.topics.journal)
+		w := newWriter(t.journal, t.lane.journal, t.lane.partition)
 		w.write(ctx, m)
 		if err = w.flush(ctx); err == nil && w.first < t.reached {
 			err = errors.New("the journal has become shorter") // Committing would hide the gap from the next term.
@@ -133,13 +139,27 @@ func (t *term) stored() store.Stamp {
 	return t.applied
 }
 
+// plainWriter writes outside transactions.
+func (t *term) plainWriter(topic string) (_ *writer, err error) {
+	t.dialling.Lock()
+	defer t.dialling.Unlock()
+	if t.plain == nil {
+		t.plain, err = t.lane.dial(t.ctx, producerOptions()...)
+	}
+	return newWriter(t.plain, topic, t.lane.partition), err
+}
+
 // put writes the chunks that read visits, which are its to keep, and returns the offset of the first.
 func (t *term) put(topic string, id uint64, read func(visit func([]byte) error) error) (offset int64, err error) {
+	w, err := t.plainWriter(topic)
+	if err != nil {
+		return 0, err
+	}
 	ctx, cancel := context.WithCancelCause(t.ctx)
 	defer cancel(nil)
 	stalled := time.AfterFunc(commitTimeout, func() { cancel(context.DeadlineExceeded) })
 	defer stalled.Stop()
-	w, chunks := newWriter(t.plain, topic), uint64(0)
+	var chunks uint64
 	err = read(func(chunk []byte) error {
 		stalled.Reset(commitTimeout)
 		w.write(ctx, message{head: head{chunkKind, id, chunks}, body: chunk})

@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -14,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"example.com/eddy/internal/kafka"
+	"example.com/eddy/internal/partition"
 )
 
 const (
@@ -24,19 +27,25 @@ const (
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,199}$`)
 
-// topics are a cluster's own. Each has one partition, and only Eddy removes from them.
+// topics are a cluster's own. Each has as many partitions as the cluster, and only Eddy removes from them.
 type topics struct {
 	dial kafka.Dialer
-	// journal has the commits, checkpoints the strategies' state, and snapshots a whole data folder.
+	// journal has the commits, checkpoints the strategies' state, and snapshots whole data folders.
 	journal, checkpoints, snapshots string
 	journalID                       string
-	client                          *kgo.Client
-	admin                           *kadm.Client
+	partitions                      int
+	// imported says that no import can be unfinished any more.
+	imported atomic.Bool
+	client   *kgo.Client
+	admin    *kadm.Client
 }
 
 func openTopics(ctx context.Context, c Config) (*topics, error) {
 	if !validName.MatchString(c.Name) {
 		return nil, fmt.Errorf("%q cannot be a cluster's name: use letters, digits, - and _", c.Name)
+	}
+	if c.Partitions < 0 || c.Partitions > partition.Max {
+		return nil, fmt.Errorf("a cluster cannot have %d partitions: give it from 1 to %d", c.Partitions, partition.Max)
 	}
 	client, err := c.Dial(context.WithoutCancel(ctx))
 	if err != nil {
@@ -65,7 +74,7 @@ var needed = map[string]string{
 	"message.timestamp.type": "CreateTime", "unclean.leader.election.enable": "false",
 }
 
-// ensure returns a topic's id, after creating it if it is missing.
+// ensure returns a topic's id, after creating it if it is missing. The first one settles how many partitions there are.
 func (t *topics) ensure(ctx context.Context, name string, c Config) (id string, err error) {
 	for created := false; ; sleep(ctx, retryPause/2) { // Brokers hear of a new one a moment later.
 		metadata, err := t.admin.Metadata(ctx, name)
@@ -73,19 +82,25 @@ func (t *topics) ensure(ctx context.Context, name string, c Config) (id string, 
 			return "", err
 		}
 		topic := metadata.Topics[name]
+		count := len(topic.Partitions)
 		switch {
 		case errors.Is(topic.Err, kerr.UnknownTopicOrPartition) && !created:
-			if created, err = true, t.create(ctx, name, min(len(metadata.Brokers), safeReplicas)); err != nil {
+			if created, err = true, t.create(ctx, name, cmp.Or(t.partitions, c.Partitions, DefaultPartitions), min(len(metadata.Brokers), safeReplicas)); err != nil {
 				return "", fmt.Errorf("it is missing, and cannot be created: %w", err)
 			}
 			continue
-		case kerr.IsRetriable(topic.Err) || topic.Err == nil && topic.Partitions[0].Leader < 0:
+		case kerr.IsRetriable(topic.Err) || topic.Err == nil && created && slices.ContainsFunc(topic.Partitions.Sorted(), leaderless):
 			continue
 		case topic.Err != nil:
 			return "", topic.Err
-		case len(topic.Partitions) != 1:
-			return "", fmt.Errorf("it has %d partitions, and must have 1: if it is not Eddy's, give the cluster another name", len(topic.Partitions))
+		case count > partition.Max:
+			return "", fmt.Errorf("it has %d partitions, and a cluster at most %d: if it is not Eddy's, give the cluster another name", count, partition.Max)
+		case t.partitions != 0 && count != t.partitions:
+			return "", fmt.Errorf("it has %d partitions, and %s has %d: if it is not Eddy's, give the cluster another name", count, t.snapshots, t.partitions)
+		case c.Partitions != 0 && count != c.Partitions:
+			return "", fmt.Errorf("the cluster %s has %d partitions for good, not %d: leave --partitions out, or give a new cluster another name", c.Name, count, c.Partitions)
 		}
+		t.partitions = count
 		if replicas := len(topic.Partitions[0].Replicas); replicas < safeReplicas && name == t.journal {
 			c.Log.Warn("the cluster's topics have too few replicas to outlive a broker's disk", "replicas", replicas, "want", safeReplicas)
 		}
@@ -95,7 +110,9 @@ func (t *topics) ensure(ctx context.Context, name string, c Config) (id string, 
 	}
 }
 
-func (t *topics) create(ctx context.Context, name string, replicas int) error {
+func leaderless(p kadm.PartitionDetail) bool { return p.Leader < 0 }
+
+func (t *topics) create(ctx context.Context, name string, partitions, replicas int) error {
 	settings := map[string]*string{
 		"min.insync.replicas": new(strconv.Itoa(min(replicas, 2))),
 		"max.message.bytes":   new(strconv.Itoa(2 * maxPartBytes)),
@@ -108,7 +125,7 @@ func (t *topics) create(ctx context.Context, name string, replicas int) error {
 	for key, value := range needed {
 		settings[key] = &value
 	}
-	_, err := t.admin.CreateTopic(ctx, 1, int16(replicas), settings, name)
+	_, err := t.admin.CreateTopic(ctx, int32(partitions), int16(replicas), settings, name)
 	if errors.Is(err, kerr.TopicAlreadyExists) {
 		return nil
 	}
@@ -131,42 +148,4 @@ func (t *topics) checkSettings(ctx context.Context, name string, replicas int) e
 		}
 	}
 	return cmp.Or(err, topic.Err)
-}
-
-// bounds returns a topic's first offset, and the one after its last.
-func (t *topics) bounds(ctx context.Context, name string) (start, end int64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	if start, err = only(t.admin.ListStartOffsets(ctx, name)); err == nil {
-		end, err = only(t.admin.ListEndOffsets(ctx, name))
-	}
-	if err != nil {
-		return 0, 0, fmt.Errorf("the topic %s: %w", name, err)
-	}
-	return start, end, nil
-}
-
-func only(offsets kadm.ListedOffsets, err error) (offset int64, _ error) {
-	offsets.Each(func(o kadm.ListedOffset) { offset = o.Offset })
-	return offset, cmp.Or(err, offsets.Error())
-}
-
-// firstSince returns the journal's first offset whose time is not before a time, or its end.
-func (t *topics) firstSince(ctx context.Context, since time.Time) (int64, error) {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	return only(t.admin.ListOffsetsAfterMilli(ctx, max(since.UnixMilli(), 0), t.journal))
-}
-
-// truncate removes what a topic has before an offset.
-func (t *topics) truncate(ctx context.Context, name string, offset int64) error {
-	ctx, cancel := context.WithTimeout(ctx, answerTimeout)
-	defer cancel()
-	var offsets kadm.Offsets
-	offsets.Add(kadm.Offset{Topic: name, At: offset})
-	deleted, err := t.admin.DeleteRecords(ctx, offsets)
-	if err = cmp.Or(err, deleted.Error()); err != nil {
-		return fmt.Errorf("cannot remove old records from %s: %w", name, err)
-	}
-	return nil
 }
