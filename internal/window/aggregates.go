@@ -46,22 +46,22 @@ func newAccumulator(a Aggregate, expires bool) accumulator {
 	case "min", "max":
 		sign := map[string]int{"min": -1, "max": 1}[a.Func]
 		if expires {
-			return &staircase{less: byPlace, sign: sign}
+			return &staircase{firstOnly: true, sign: sign}
 		}
 		return &champion{sign: sign}
 	case "first":
 		if expires {
-			return &sequence{less: byPlace, firstOnly: true}
+			return &sequence{firstOnly: true}
 		}
 		return &champion{sign: -1, byPlace: true}
 	case "last":
 		return &champion{sign: 1, byPlace: true}
 	case "list":
-		return &sequence{less: byPlace}
+		return &sequence{}
 	case "distinct":
-		return &distinct{forest{less: byValue}}
+		return &distinct{}
 	case "median", "percentile":
-		return &percentile{less: byValueThenSeq, fraction: a.Fraction}
+		return &percentile{fraction: a.Fraction}
 	}
 	panic("window: no aggregate is called " + a.Func)
 }

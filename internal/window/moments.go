@@ -90,10 +90,11 @@ func (a *moments) combine(c cell, other *powers) {
 }
 
 func (p *powers) lower(exponent int) {
-	shift := uint(p.exponent - exponent)
-	p.sum.Lsh(&p.sum, shift)
-	p.squares.Lsh(&p.squares, 2*shift)
-	p.exponent = exponent
+	if shift := uint(p.exponent - exponent); shift > 0 {
+		p.sum.Lsh(&p.sum, shift)
+		p.squares.Lsh(&p.squares, 2*shift)
+		p.exponent = exponent
+	}
 }
 
 func (a *moments) result(c cell) (event.Value, bool) {
@@ -103,7 +104,7 @@ func (a *moments) result(c cell) (event.Value, bool) {
 	case p == nil, p.count == 1 && a.of == "stddev":
 		return event.Value{}, true
 	case a.of == "sum":
-		f, _ = a.ratio(&p.sum, a.y.SetInt64(1), p.exponent).Float64()
+		f, _ = a.quotient.SetMantExp(a.quotient.SetPrec(53).SetInt(&p.sum), p.exponent).Float64()
 	case a.of == "avg":
 		f, _ = a.ratio(&p.sum, a.y.SetInt64(p.count), p.exponent).Float64()
 	default:
