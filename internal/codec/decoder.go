@@ -16,9 +16,9 @@ type Decoder struct {
 	notation notation // Of amounts in strings and cells.
 	// noteMark is told of the amounts that pointUntried and pointAssumed single out.
 	noteMark func(comma bool)
-	// slab is room for unescaped strings. It starts small, and grows with how much has been slabbed.
-	slab    []byte
-	slabbed int
+	texts    slab[byte]        // For strings that had escapes.
+	values   slab[event.Value] // For lists and objects.
+	items    []event.Value     // Scratch: those of the lists that are being read.
 	report
 }
 
@@ -65,7 +65,7 @@ const (
 	formLiteral      // A JSON number, true or false.
 	formList         // JSON, known to be well formed.
 	formObject       // The same.
-	formColumns      // An object whose fields' tokens came from columns of their own.
+	formScanned      // An object whose fields have their tokens: from a list's scan, or from columns of their own.
 )
 
 // NewDecoder returns a decoder for schema, which must not change afterwards.
@@ -197,20 +197,23 @@ func (d *Decoder) settle(s *slot, at step, v event.Value, err error) event.Value
 var errNotSingle = errors.New("give a single value, or change the field's type")
 
 func (d *Decoder) composite(s *slot, at step) (event.Value, error) {
-	t := s.token
-	if t.form == formCell {
-		var end int
-		var err error
-		if t, end, err = d.scanValue(s.text, 0, len(d.path)+1); err != nil {
-			return event.Value{}, err
-		} else if skipSpace(s.text, end) < len(s.text) {
-			return event.Value{}, errNotScalar
-		}
-		defer func(n notation) { d.notation = n }(d.notation)
-		if d.notation == commaOnly {
-			d.notation = commaLikely // As in a JSON file.
-		}
+	if s.form != formCell {
+		return d.nested(s, s.token, at)
 	}
+	t, end, err := d.scanValue(s.text, 0, len(d.path)+1)
+	if err != nil {
+		return event.Value{}, err
+	} else if skipSpace(s.text, end) < len(s.text) {
+		return event.Value{}, errNotScalar
+	}
+	defer func(n notation) { d.notation = n }(d.notation)
+	if d.notation == commaOnly {
+		d.notation = commaLikely // As in a JSON file.
+	}
+	return d.nested(s, t, at)
+}
+
+func (d *Decoder) nested(s *slot, t token, at step) (event.Value, error) {
 	d.enter(at)
 	defer d.leave()
 	switch {
@@ -220,7 +223,7 @@ func (d *Decoder) composite(s *slot, at step) (event.Value, error) {
 		if t.form == formObject {
 			_, _ = d.scanObject(s.object, t.text) // It is well formed.
 		}
-		fields := make([]event.Value, len(s.object.slots))
+		fields := d.values.take(len(s.object.slots))
 		d.fill(s.object, fields)
 		return event.ObjectValue(fields), nil
 	case s.kind >= event.KindList:
@@ -231,13 +234,25 @@ func (d *Decoder) composite(s *slot, at step) (event.Value, error) {
 
 // list reads a JSON array that is known to be well formed.
 func (d *Decoder) list(item *slot, text string) event.Value {
-	var items []event.Value
+	first := len(d.items)
 	for i := skipSpace(text, 1); text[i] != ']'; {
-		item.token, i, _ = d.scanValue(text, i, 0)
-		items = append(items, d.value(item, len(items)+1))
+		if item.object != nil && text[i] == '{' { // One pass finds both its tokens and its end.
+			size, _ := d.scanObject(item.object, text[i:])
+			item.token, i = token{text[i : i+size], formScanned}, i+size
+		} else {
+			item.token, i, _ = d.scanValue(text, i, 0)
+		}
+		v := event.StringValue(item.text)
+		if !item.verbatim || item.form != formString {
+			v = d.value(item, len(d.items)-first+1)
+		}
+		d.items = append(d.items, v)
 		if i = skipSpace(text, i); text[i] == ',' {
 			i = skipSpace(text, i+1)
 		}
 	}
+	items := d.values.take(len(d.items) - first)
+	copy(items, d.items[first:])
+	d.items = d.items[:first]
 	return event.ListValue(items)
 }

@@ -207,15 +207,9 @@ func codeAt(text string, i int) (r rune) {
 	return r
 }
 
-// slabBytes is how much is allocated at once for the strings that had escapes.
-const slabBytes = 4 << 10
-
 // unescape returns what the well-formed content of a string stands for, which is never longer.
 func (d *Decoder) unescape(content string) string {
-	b := d.slab
-	if cap(b) < len(content) {
-		b = make([]byte, 0, max(len(content), min(2*d.slabbed, slabBytes)))
-	}
+	b := d.texts.take(len(content))[:0]
 	for i := 0; i < len(content); {
 		if content[i] != '\\' {
 			end := plainEnd(content, i)
@@ -226,7 +220,6 @@ func (d *Decoder) unescape(content string) string {
 		r, i = escapeAt(content, i)
 		b = utf8.AppendRune(b, r)
 	}
-	d.slab, d.slabbed = b[len(b):], min(d.slabbed+len(b), slabBytes)
 	return event.Text(b)
 }
 

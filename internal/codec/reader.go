@@ -168,7 +168,7 @@ func (s *shape) takeCells(bindings []binding, cells []string) (some bool) {
 		if uint(b.column-1) < uint(len(cells)) && cells[b.column-1] != "" {
 			slot.token, some = token{cells[b.column-1], formCell}, true
 		} else if b.fields != nil && slot.object.takeCells(b.fields, cells) {
-			slot.form, some = formColumns, true
+			slot.form, some = formScanned, true
 		}
 	}
 	return some
