@@ -69,6 +69,17 @@ func (t *Tournament) First() int {
 	return int(t.losers[0].sequence)
 }
 
+// Second returns the first place among the other sequences, or [Never].
+func (t *Tournament) Second() Place {
+	second := Never
+	for node := (uint(t.losers[0].sequence) + uint(len(t.losers))) / 2; node > 0; node /= 2 {
+		if p := (Place{event.Time(t.losers[node].time ^ 1<<63), t.losers[node].seq}); p.Before(second) {
+			second = p
+		}
+	}
+	return second
+}
+
 // Replace gives the first sequence its next place.
 func (t *Tournament) Replace(next Place) {
 	sequence := t.losers[0].sequence

@@ -33,35 +33,35 @@ func (s *Sorter) Merge(yield func(t event.Time, body []byte) bool) error {
 		s.runs = append(s.runs, run{first: s.current.first, unread: last.Bytes()})
 	}
 	s.current, s.spare = nil, nil
-	var next timeline.Queue[*run] // A Seq is the run's number, since earlier runs win ties.
-	for i := range s.runs {
-		next.Push(timeline.Place{Time: s.runs[i].first, Seq: uint64(i)}, &s.runs[i])
-	}
-	for next.Len() > 0 {
-		current, rival := next.Pop(), timeline.Place{Time: event.End}
-		if other := next.First(); other != nil {
-			rival = other.Place
+	// A Seq is the run's number, since earlier runs win ties.
+	next := timeline.NewTournament(len(s.runs), func(i int) timeline.Place { return timeline.Place{Time: s.runs[i].first, Seq: uint64(i)} })
+	for i, last := next.First(), -1; i >= 0; i = next.First() {
+		r, at := &s.runs[i], timeline.Never
+		// A run that wins twice running is likely to go on, and then it is cheaper to watch its nearest rival.
+		rival := timeline.Place{Time: event.Beginning}
+		if i == last {
+			rival = next.Second()
 		}
-		for r := current.Item; ; {
+		last = i
+		for first := true; len(r.unread) > 0 || r.offset < r.end; {
 			t, size := firstRecord(r.unread)
 			if size == 0 {
-				if len(r.unread) == 0 && r.offset == r.end {
-					r.buffer, r.unread = nil, nil
-					break
-				}
 				if err := s.readMore(r); err != nil {
 					return err
 				}
 				continue
 			}
-			if current.Time = t; rival.Before(current.Place) {
-				next.Push(current.Place, r)
+			if place := (timeline.Place{Time: t, Seq: uint64(i)}); !first && rival.Before(place) {
+				at = place
 				break
 			}
 			body := r.unread[headerBytes:size]
-			if r.unread = r.unread[size:]; !yield(t, body) {
+			if r.unread, first = r.unread[size:], false; !yield(t, body) {
 				return nil
 			}
+		}
+		if next.Replace(at); at == timeline.Never {
+			r.buffer, r.unread = nil, nil
 		}
 	}
 	return nil

@@ -12,10 +12,10 @@ package timesort
 
 import (
 	"bufio"
-	"cmp"
 	"encoding/binary"
 	"fmt"
 	"io"
+	"math/bits"
 	"os"
 	"slices"
 
@@ -74,7 +74,7 @@ func (b *Block) Reset() { b.data, b.unsorted = b.data[:0], false }
 // buffer is a run that is being gathered, and the room to sort it in.
 type buffer struct {
 	Block
-	index []position
+	index, spare []position
 }
 
 type position struct {
@@ -94,17 +94,39 @@ func (b *buffer) writeTo(w io.Writer) error {
 		b.index = append(b.index, position{t, uint32(start), uint32(start + size)})
 		start += size
 	}
-	slices.SortFunc(b.index, func(p, q position) int {
-		if p.time != q.time {
-			return cmp.Compare(p.time, q.time)
-		}
-		return int(p.start) - int(q.start)
-	})
+	b.sort()
 	buffered := bufio.NewWriterSize(w, writeBytes)
 	for _, p := range b.index {
 		_, _ = buffered.Write(b.data[p.start:p.end]) // Flush returns the error.
 	}
 	return buffered.Flush()
+}
+
+// sort orders the index by time, keeping the order of equals. It is a radix sort, as comparing would mispredict half its branches.
+func (b *buffer) sort() {
+	const digitBits, digits = 11, 1 << 11
+	var varying uint64
+	for _, p := range b.index {
+		varying |= uint64(p.time - b.first)
+	}
+	b.spare = slices.Grow(b.spare[:0], len(b.index))[:len(b.index)]
+	for shift := bits.TrailingZeros64(varying); shift < bits.Len64(varying); shift += digitBits {
+		var next [digits]uint32 // Where each digit's next position goes.
+		from, to, first := b.index, b.spare, b.first
+		for _, p := range from {
+			next[uint64(p.time-first)>>(shift&63)%digits]++
+		}
+		sum := uint32(0)
+		for digit, count := range next[:] {
+			next[digit], sum = sum, sum+count
+		}
+		for _, p := range from {
+			place := &next[uint64(p.time-first)>>(shift&63)%digits]
+			to[*place] = p
+			*place++
+		}
+		b.index, b.spare = to, from
+	}
 }
 
 // Sorter takes blocks and then gives back their records. It is not for concurrent use.
