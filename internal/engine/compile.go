@@ -84,6 +84,7 @@ func compile(p *project.Project, sink Sink, shared map[string]*strategy.Table, s
 			e.settling = append(e.settling, settling{Strategy: s, watched: watched})
 		}
 	}
+	strategy.ShareKeys(e.strategies)
 	for _, def := range p.Agents {
 		e.agents = append(e.agents, agent.Compile(def, e.catalog))
 	}

@@ -64,15 +64,7 @@ func (e *Engine) Screens(d *event.Definition) bool {
 }
 
 // Warm speeds up receiving a batch of a few hundred events. It changes no result.
-func (e *Engine) Warm(batch []event.Event) {
-	for _, s := range e.strategies {
-		for _, in := range s.Inputs() {
-			if s.Mode() != strategy.Behind {
-				in.Warm(batch)
-			}
-		}
-	}
-}
+func (e *Engine) Warm(batch []event.Event) { strategy.Warm(e.strategies, batch) }
 
 // Receive takes an event whose payload has met the rules of its fields: it
 // advances the clock to its arrival, admits it and, if it is accepted, hands it on.

@@ -72,6 +72,8 @@ type Expr struct {
 	Slot int
 	// Reads lists the slots that it reads, in ascending order.
 	Reads []int
+	// Premise is the left side of an `and`, which makes all of it false by being so; or nil.
+	Premise *Expr
 	// ReadsEvent says that it reads Env.Event.
 	ReadsEvent bool
 	// Sensitive says that it is derived from a sensitive field, or holds one.

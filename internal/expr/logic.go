@@ -12,7 +12,7 @@ func not(source string, a *Expr) *Expr {
 func (c *compiler) logic(n *node) *Expr {
 	a, b := c.operand(n.operands[0], aBool, n.token.text), c.operand(n.operands[1], aBool, n.token.text)
 	deciding := n.token.is("or")
-	return derive(c.text(n), typeOf(event.KindBool), func(env *Env) event.Value {
+	e := derive(c.text(n), typeOf(event.KindBool), func(env *Env) event.Value {
 		x := a.value(env)
 		if !x.IsNull() && x.Bool() == deciding {
 			return x
@@ -22,6 +22,10 @@ func (c *compiler) logic(n *node) *Expr {
 		}
 		return x
 	}, a, b)
+	if !deciding {
+		e.Premise = a
+	}
+	return e
 }
 
 func (c *compiler) fallback(n *node) *Expr {

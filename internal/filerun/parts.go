@@ -14,6 +14,8 @@ const (
 	maxShards = 128
 	// shardRows is the least input that is worth a shard.
 	shardRows = 1 << 14
+	// partStrategies is how many are worth dealing a row to at once. More would push each other out of the cache.
+	partStrategies = 5
 )
 
 // part is strategies that run in one engine, or in one for each share of the keys.
@@ -38,7 +40,8 @@ func partsOf(e *engine.Engine) (parts []*part) {
 			}
 		}
 		parts = slices.DeleteFunc(parts, func(other *part) bool {
-			alike := p.divided && other.divided && maps.EqualFunc(p.keySlots, other.keySlots, slices.Equal)
+			alike := p.divided && other.divided && maps.EqualFunc(p.keySlots, other.keySlots, slices.Equal) &&
+				(len(other.strategies)+len(p.strategies) <= partStrategies || slices.ContainsFunc(other.strategies, s.SharesWindowWith))
 			joins := alike || slices.ContainsFunc(other.strategies, func(up *strategy.Strategy) bool { return slices.Contains(s.Ancestors(), up) })
 			if joins {
 				p.strategies = append(p.strategies, other.strategies...)

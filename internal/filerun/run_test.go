@@ -36,6 +36,7 @@ enrich: [{lookup: Owners, key: Card, as: Holder}]
 
 var strategies = map[string]string{
 	"Sliding":  "key: Card\nsteps: [{window: sliding, size: 10m, aggregate: {Rows: count()}}, {filter: N > 90}]\nemit: {once: 5m}",
+	"Twin":     "key: Card\nsteps: [{window: sliding, size: 10m, aggregate: {Rows: count()}}, {filter: Rows > 3 and N > 90}]",
 	"Tumbling": "key: Card\nforget: 4m\nsteps: [{window: tumbling, size: 10m, by: [Shop], aggregate: {Last: last(ID)}}]",
 	"Hopping":  "key: [Shop, Card]\nsteps: [{filter: N > 80}, {window: hopping, size: 6m, every: 2m, aggregate: {Total: sum(N)}}]",
 	"Sessions": "key: Card\nsteps: [{window: session, gap: 3m, aggregate: {Owner: first(Holder.Owner)}}]",

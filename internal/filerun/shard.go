@@ -52,6 +52,7 @@ func (r *Run) newShard(p *part) *shard {
 	}
 	s.engine = r.whole.Part(r.project, names, s)
 	s.engine.ExpectOrder()
+	strategy.ShareWindows(s.engine.Strategies())
 	for _, own := range s.engine.Strategies() {
 		own.Divide(p.shards)
 		s.numbers = append(s.numbers, slices.IndexFunc(r.whole.Strategies(), func(other *strategy.Strategy) bool { return other.Name == own.Name }))

@@ -27,9 +27,15 @@ func Compile(def *project.Strategy, catalog *Catalog, out Output) *Strategy {
 	row := scope
 	for i := range def.Steps {
 		c.top = i + 1
-		row = c.chain(def.Steps[i:i+1], row)
+		place, stateless := c.tail, len(s.keepers) == 0
+		if row = c.chain(def.Steps[i:i+1], row); stateless {
+			c.placeEntrance(place, def.Steps[:i])
+		}
 	}
-	c.emit(def, row)
+	place, stateless := c.tail, len(s.keepers) == 0
+	if c.emit(def, row); stateless {
+		c.placeEntrance(place, def.Steps)
+	}
 	c.close()
 	s.env.Row = make([]event.Value, c.slots)
 	for _, g := range c.gatherings {
@@ -94,6 +100,7 @@ func (c *compiler) keyOf(def *project.Strategy, scope *expr.Scope) (slots []int)
 	}
 	c.s.keyPaths, c.s.keyFields = c.keyNames, fieldsOf(summary)
 	c.key, k.fields, k.values = summary.Vars, strings.Join(names, ","), make([]event.Value, len(names))
+	k.paths = c.keyNames
 	return slots
 }
 

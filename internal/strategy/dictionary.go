@@ -16,6 +16,8 @@ type dictionary struct {
 	table []uint64
 	names []string // "" where a number is free.
 	free  []int32
+	// removed counts removals, after which a number may stand for another name.
+	removed uint64
 }
 
 func newDictionary() dictionary {
@@ -72,6 +74,7 @@ func (d *dictionary) remove(n int32) {
 		}
 	}
 	d.table[gap], d.names[n], d.free = 0, "", append(d.free, n)
+	d.removed++
 }
 
 func (d *dictionary) grow() {
@@ -87,6 +90,20 @@ func (d *dictionary) grow() {
 		}
 		d.table[i] = entry
 	}
+}
+
+// guessAll appends the numbers that most likely go with hashes.
+func (d *dictionary) guessAll(numbers []int32, hashes []uint32) (_ []int32, warmth uint64) {
+	mask := uint32(len(d.table) - 1)
+	for _, hash := range hashes {
+		warmth += d.table[hash&mask]
+	}
+	for _, hash := range hashes {
+		if n := d.guess(hash); n >= 0 {
+			numbers = append(numbers, n)
+		}
+	}
+	return numbers, warmth + d.warmNames(numbers)
 }
 
 // warmNames reads the names of those numbers, for the sake of the caches.

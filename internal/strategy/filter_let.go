@@ -1,6 +1,8 @@
 package strategy
 
 import (
+	"slices"
+
 	"example.com/eddy/event"
 	"example.com/eddy/internal/expr"
 	"example.com/eddy/internal/project"
@@ -12,8 +14,23 @@ type filterStep struct {
 }
 
 func (c *compiler) filter(n node, def project.Text, scope *expr.Scope) {
-	f := &filterStep{n, c.condition(def, scope).Eval}
+	condition := c.condition(def, scope)
+	if last := len(c.s.keepers) - 1; last >= 0 && c.s.trace == nil {
+		if w, is := c.s.keepers[last].(*slidingStep); is && c.tail == &w.next {
+			w.guardBy(condition)
+		}
+	}
+	f := &filterStep{n, condition.Eval}
 	c.link(f, &f.node)
+}
+
+// guardBy takes the longest start of the next step's condition that reads none of the results.
+func (w *slidingStep) guardBy(condition *expr.Expr) {
+	for e := condition; e != nil && w.guard == nil; e = e.Premise {
+		if !slices.ContainsFunc(e.Reads, func(slot int) bool { return slot >= w.resultSlot }) {
+			w.guard = e.Eval
+		}
+	}
 }
 
 func (f *filterStep) push() {

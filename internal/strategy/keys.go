@@ -5,6 +5,7 @@ import (
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/expr"
+	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/wire"
 )
 
@@ -16,7 +17,8 @@ const SweepFloor = 1 << 17
 // own name. Any other is composite: a byte that no text has, and its values in wire form.
 type keys struct {
 	dictionary
-	fields    string // What the key is, for the reference of emitted events.
+	fields    string   // What the key is, for the reference of emitted events.
+	paths     []string // The same, as it was written.
 	sensitive bool
 	read      projection    // From the frame to values.
 	values    []event.Value // Of the current key.
@@ -76,11 +78,12 @@ func (k *keys) reference() event.Value {
 }
 
 // enter returns the number of a key that has a row now.
-func (s *Strategy) enter(name string) int32 {
+func (in *Input) enter(name string) int32 {
+	s := in.Strategy
 	if s.keys.made > s.keys.sweepAt {
 		s.Sweep()
 	}
-	key, added := s.keys.number(name)
+	key, added := in.number(name)
 	if s.changes.touch(s, key); added {
 		s.keys.made++
 	} else if s.forgotten(key) {
@@ -90,6 +93,40 @@ func (s *Strategy) enter(name string) int32 {
 		*at(&s.keys.seen, key) = s.now
 	}
 	return key
+}
+
+// entrance stands before the first step with state, if a filter comes earlier, so that the rows which that drops cost no key.
+type entrance struct {
+	next step
+	in   *Input // Of the current row, like name.
+	name string
+	// offered and passed count the recent rows that came to the filter, and this far.
+	offered, passed int
+}
+
+// placeEntrance puts one before the step at *first, if that has the strategy's first state.
+func (c *compiler) placeEntrance(first *step, before []project.Step) {
+	s := c.s
+	filtered := slices.ContainsFunc(before, func(def project.Step) bool { return def.Filter != nil })
+	if filtered && len(s.keepers) > 0 && s.forget == 0 && s.trace == nil { // Any row keeps its key from being forgotten.
+		s.entrance = &entrance{next: *first}
+		*first = s.entrance
+	}
+}
+
+func (e *entrance) push() {
+	e.passed++
+	e.in.Strategy.key = e.in.enter(e.name)
+	e.next.push()
+}
+
+// quiet reports whether too few rows have passed of late to be worth warming for all.
+func (e *entrance) quiet() bool {
+	if e == nil {
+		return false
+	}
+	e.offered, e.passed = e.offered/2, e.passed/2
+	return e.passed < e.offered/4
 }
 
 func (s *Strategy) forgotten(key int32) bool {
@@ -124,62 +161,4 @@ func (s *Strategy) Sweep() {
 	}
 	s.keys.made, s.keys.sweepAt = 0, max(s.keys.sweepFloor, kept+s.keys.len())
 	s.findDue()
-}
-
-// warmFloor is the number of keys below which their state is in the caches anyway.
-const warmFloor = 2048
-
-// Warm reads the state that a batch is about to need. It changes no result: it
-// only lets the cache misses of many events overlap, which taking them one by one cannot.
-func (in *Input) Warm(batch []event.Event) {
-	k := &in.Strategy.keys
-	if k.len() < warmFloor {
-		return
-	}
-	k.hashes, k.guesses = k.hashes[:0], k.guesses[:0]
-	for i := range batch {
-		if batch[i].Definition != in.Event {
-			continue
-		}
-		in.fill(in.loadKey, &batch[i])
-		if name, ok := k.current(&in.Strategy.env); ok {
-			k.hashes = append(k.hashes, k.hash(name))
-		}
-	}
-	mask, sum := uint32(len(k.table)-1), uint64(0)
-	for _, hash := range k.hashes {
-		sum += k.table[hash&mask]
-	}
-	for _, hash := range k.hashes {
-		if key := k.guess(hash); key >= 0 {
-			k.guesses = append(k.guesses, key)
-		}
-	}
-	in.Strategy.warmKeys(sum)
-}
-
-// WarmAll reads the state of every key, and reports true, if that is cheaper than warming that many events.
-func (s *Strategy) WarmAll(events int) bool {
-	k := &s.keys
-	if k.len() > min(2*events, warmFloor) {
-		return false
-	}
-	k.guesses = slices.AppendSeq(k.guesses[:0], k.all())
-	sum := uint64(0)
-	for i := 0; i < len(k.table); i += cacheLineWords {
-		sum += k.table[i]
-	}
-	s.warmKeys(sum)
-	return true
-}
-
-const cacheLineWords = 8
-
-func (s *Strategy) warmKeys(sum uint64) {
-	sum += s.keys.warmNames(s.keys.guesses)
-	sum += s.changes.warm(s.keys.guesses)
-	for _, keeper := range s.keepers {
-		sum += keeper.warm(s.keys.guesses)
-	}
-	s.keys.warmth = sum
 }

@@ -66,6 +66,7 @@ type Strategy struct {
 
 	inputs   []*Input
 	first    step
+	entrance *entrance // Or nil.
 	nodes    []*node
 	entered  uint64 // How many rows have reached the first step.
 	keepers  []keeper
@@ -117,6 +118,11 @@ type Input struct {
 	loadKey projection // The part of load that the key needs.
 	env     expr.Env
 
+	ring *keyring // Or nil.
+	// numbers are by ticket, and good until the strategy has removed more keys than these.
+	numbers []int32
+	removed uint64
+
 	// stored and upgrade read the events of a checkpoint.
 	stored  *event.Definition
 	upgrade func(*event.Event)
@@ -146,8 +152,10 @@ func (s *Strategy) process(in *Input, e *event.Event, t event.Time) {
 		s.trace.keyless()
 		return
 	}
-	if len(s.keepers) > 0 {
-		s.key = s.enter(name)
+	if e := s.entrance; e != nil {
+		e.in, e.name, e.offered = in, name, e.offered+1
+	} else if len(s.keepers) > 0 {
+		s.key = in.enter(name)
 	}
 	s.entered++
 	s.first.push()

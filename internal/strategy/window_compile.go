@@ -41,7 +41,7 @@ func (c *compiler) window(n node, def *project.Window, scope *expr.Scope) *expr.
 
 	switch {
 	case kind == "sliding":
-		st := &slidingStep{w, window.NewSliding(list, len(w.inputs.values), def.Size.Count, def.Size.Length, def.ExcludeCurrent)}
+		st := &slidingStep{windowStep: w, sliding: window.NewSliding(list, len(w.inputs.values), def.Size.Count, def.Size.Length, def.ExcludeCurrent)}
 		st.window = st.sliding
 		c.link(st, &st.node)
 	case kind == "landmark":

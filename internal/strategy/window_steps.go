@@ -55,6 +55,12 @@ func (w *windowStep) summarise(err error) {
 type slidingStep struct {
 	windowStep
 	sliding *window.Sliding
+	// guard, if not nil, is a condition that needs none of its results, and without which the next step drops the row.
+	guard func(*expr.Env) event.Value
+
+	twin    *slidingStep // If not nil, it keeps the rows for this one: see [ShareWindows].
+	wasLate bool         // Of the last row, like err.
+	err     error
 }
 
 func (w *slidingStep) push() {
@@ -62,11 +68,37 @@ func (w *slidingStep) push() {
 	if !ok {
 		return
 	}
-	late, err := w.sliding.Add(g, w.s.env.Time, w.s.watermark, w.inputs.values, w.results())
-	if late {
+	out, doomed := w.results(), w.guard != nil && w.doomed()
+	if doomed {
+		out = nil
+	}
+	if w.twin != nil {
+		w.wasLate, w.err = w.follow(out)
+	} else {
+		w.wasLate, w.err = w.sliding.Add(g, w.s.env.Time, w.s.watermark, w.inputs.values, out)
+	}
+	if w.wasLate {
 		w.late()
 	}
-	w.pass(err)
+	switch {
+	case w.err != nil:
+		w.fail(w.err)
+	case doomed:
+		w.out++
+	default:
+		w.onward()
+	}
+}
+
+// doomed reports whether the guard is false. If it fails, the filter is left to say so.
+func (w *slidingStep) doomed() bool {
+	env := &w.s.env
+	v := w.guard(env)
+	if env.Err != nil {
+		env.Err = nil
+		return false
+	}
+	return !v.IsNull() && !v.Bool()
 }
 
 type landmarkStep struct {

@@ -89,18 +89,23 @@ type aggregates struct {
 
 type column struct {
 	accumulator
-	input int
+	input     int
+	overflows bool // Its result can.
+}
+
+func (a Aggregate) overflows() bool {
+	return a.Func == "sum" || a.Kind == event.KindFloat && (a.Func == "avg" || a.Func == "stddev")
 }
 
 func newAggregates(list []Aggregate, expires bool) aggregates {
 	var a aggregates
 	for _, one := range list {
-		a.columns, a.names = append(a.columns, column{newAccumulator(one, expires), one.Input}), append(a.names, one.Name)
+		a.columns, a.names = append(a.columns, column{newAccumulator(one, expires), one.Input, one.overflows()}), append(a.names, one.Name)
 	}
 	return a
 }
 
-func (col column) value(inputs []event.Value) event.Value {
+func (col *column) value(inputs []event.Value) event.Value {
 	if col.input == EveryRow {
 		return event.BoolValue(true)
 	}
@@ -118,7 +123,8 @@ func (a *aggregates) extend(c cell) {
 
 func (a *aggregates) add(c cell, t event.Time, inputs []event.Value) {
 	a.seq++
-	for _, col := range a.columns {
+	for i := range a.columns {
+		col := &a.columns[i]
 		if v := col.value(inputs); !v.IsNull() {
 			col.add(c, timeline.Place{Time: t, Seq: a.seq}, v)
 		}
@@ -126,22 +132,32 @@ func (a *aggregates) add(c cell, t event.Time, inputs []event.Value) {
 }
 
 func (a *aggregates) expire(c cell, t event.Time, inputs []event.Value) {
-	for _, col := range a.columns {
+	for i := range a.columns {
+		col := &a.columns[i]
 		if v := col.value(inputs); !v.IsNull() {
 			col.expire(c, t, v)
 		}
 	}
 }
 
+// results writes the aggregates to out. If that is nil, it only finds the error.
 func (a *aggregates) results(c cell, out []event.Value) error {
-	for i, col := range a.columns {
-		v, ok := col.result(c)
-		if !ok {
-			return fmt.Errorf("%s: %w", a.names[i], event.ErrOverflow)
+	for i := range a.columns {
+		if out == nil && !a.columns[i].overflows {
+			continue
 		}
-		out[i] = v
+		v, ok := a.columns[i].result(c)
+		if !ok {
+			return a.overflow(i)
+		} else if out != nil {
+			out[i] = v
+		}
 	}
 	return nil
+}
+
+func (a *aggregates) overflow(i int) error {
+	return fmt.Errorf("%s: %w", a.names[i], event.ErrOverflow)
 }
 
 func (a *aggregates) merge(into, from cell) {

@@ -19,7 +19,7 @@ type Sliding struct {
 	groups         []slide
 
 	inputs []event.Value // Scratch: of a row that is leaving.
-	row    []byte        // Scratch: a straggler that is entering.
+	row    []byte        // Scratch: a row that is entering.
 	// rowBytes is what the next row is expected to take.
 	rowBytes int
 }
@@ -64,7 +64,7 @@ func (w *Sliding) grow(g Group) {
 	w.extend(g)
 }
 
-// Add takes a row of time t and writes the aggregates to out. The row is late
+// Add takes a row of time t and writes the aggregates to out, unless that is nil. The row is late
 // if the window cannot hold all that belongs with it. An error is about the
 // results alone: the row has been counted.
 func (w *Sliding) Add(g Group, t, watermark event.Time, inputs, out []event.Value) (late bool, err error) {
@@ -110,14 +110,17 @@ func appendRow(b []byte, t event.Time, inputs []event.Value) []byte {
 }
 
 func (w *Sliding) insert(s *slide, t event.Time, inputs []event.Value) {
-	// The row is written in place, so its size is a guess. If that falls short, append finds the room.
-	if cap(s.rows)-len(s.rows) < w.rowBytes+wire.Surplus {
-		s.makeRoom(w.rowBytes)
-	}
 	s.oldest = min(s.oldest, t)
-	rows := appendRow(s.rows, t, inputs)
-	w.rowBytes = min(len(rows)-len(s.rows), cacheLine)
-	s.rows = rows
+	// The row is written in place, so its size is a guess. If that falls short, append finds the room.
+	if cap(s.rows)-len(s.rows) >= w.rowBytes+wire.Surplus {
+		s.rows = appendRow(s.rows, t, inputs)
+		return
+	}
+	w.row = appendRow(w.row[:0], t, inputs)
+	if w.rowBytes = min(len(w.row), cacheLine); cap(s.rows)-len(s.rows) < len(w.row) {
+		s.makeRoom(len(w.row))
+	}
+	s.rows = append(s.rows, w.row...)
 }
 
 func (w *Sliding) insertStraggler(s *slide, t event.Time, inputs []event.Value) {
@@ -128,13 +131,12 @@ func (w *Sliding) insertStraggler(s *slide, t event.Time, inputs []event.Value) 
 	s.stragglers.Push(timeline.Place{Time: t, Seq: w.seq}, slices.Clone(w.row))
 }
 
-// makeRoom moves the rows to the front of a buffer with a fifth or more to spare,
-// which keeps the copying constant for each row.
+// makeRoom moves the rows to the front of a buffer with a fifth or more to spare, which keeps
+// the copying constant for each row. A first row gets none, as most keys never have a second.
 func (s *slide) makeRoom(more int) {
 	held := s.rows[s.head:]
-	need := len(held) + more
-	if need+need/5+wire.Surplus > cap(s.rows) || (need+wire.Surplus)*4 < cap(s.rows) {
-		s.rows = slices.Grow([]byte(nil), need+need/2+max(more, wire.Surplus))
+	if need := len(held) + more; need+len(held)/5 > cap(s.rows) || (need+more)*4 < cap(s.rows) {
+		s.rows = slices.Grow([]byte(nil), need+len(held)/2+min(len(held), more))
 	}
 	s.rows, s.head = append(s.rows[:0], held...), 0
 }

@@ -1,0 +1,106 @@
+package strategy
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A keyring looks an event's key up once for all the strategies that have that key. It gives
+// each name a ticket, and each strategy notes which of its own numbers a ticket stands for.
+// It is only a cache: no strategy's state lies in it, or depends on another's.
+type keyring struct {
+	dictionary
+	members []*Input
+	// limit is how many tickets it gives before it asks whether to start again.
+	limit int
+
+	last   string // The name that was last asked for, and its ticket.
+	ticket int32
+
+	warmed  bool // tickets are those of the batch in hand.
+	tickets []int32
+}
+
+// minKeyring is how many strategies make up for the keyring's own lookup.
+const minKeyring = 3
+
+// ShareKeys has strategies that take an event at once, by the same key, look that up together.
+func ShareKeys(strategies []*Strategy) {
+	alike := map[string][]*Input{}
+	for _, s := range strategies {
+		for _, in := range s.inputs {
+			if !s.ordered && len(s.keepers) > 0 {
+				id := fmt.Sprint(in.Event.Index, s.keys.paths)
+				alike[id] = append(alike[id], in)
+			}
+		}
+	}
+	for _, members := range alike {
+		if len(members) >= minKeyring {
+			ring := &keyring{dictionary: newDictionary(), members: members}
+			for _, in := range members {
+				in.ring = ring
+			}
+		}
+	}
+}
+
+// take makes a name the last one.
+func (r *keyring) take(name string) {
+	if r.len() > r.limit {
+		r.review()
+	}
+	r.ticket, _ = r.number(name)
+	r.last = r.names[r.ticket]
+}
+
+// review starts again once most tickets are for keys that have been freed.
+func (r *keyring) review() {
+	most := 0
+	for _, in := range r.members {
+		most = max(most, in.Strategy.keys.len(), in.Strategy.keys.sweepFloor)
+	}
+	if r.len() > 2*most {
+		r.dictionary = newDictionary()
+		for _, in := range r.members {
+			in.numbers = nil
+		}
+	}
+	r.limit = r.len() + most
+}
+
+// ticketed returns the strategy's number for each ticket, plus one; or 0 where it is not known.
+func (in *Input) ticketed() *[]int32 {
+	if removed := in.Strategy.keys.removed; in.removed != removed {
+		in.numbers, in.removed = in.numbers[:0], removed
+	}
+	return &in.numbers
+}
+
+// number is [dictionary.number] for the strategy's keys.
+func (in *Input) number(name string) (key int32, added bool) {
+	r := in.ring
+	if r == nil {
+		return in.Strategy.keys.number(name)
+	}
+	if name != r.last {
+		r.take(name)
+	}
+	known := at(in.ticketed(), r.ticket)
+	if *known == 0 {
+		key, added = in.Strategy.keys.number(name)
+		*known = key + 1
+	}
+	return *known - 1, added
+}
+
+// guessByTickets appends the strategy's numbers for the keyring's batch.
+func (in *Input) guessByTickets(guesses []int32) []int32 {
+	numbers, start := *in.ticketed(), len(guesses)
+	for _, ticket := range in.ring.tickets {
+		if int(ticket) < len(numbers) {
+			guesses = append(guesses, numbers[ticket]-1) // No branch waits for the load.
+		}
+	}
+	return guesses[:start+len(slices.DeleteFunc(guesses[start:], func(key int32) bool { return key < 0 }))]
+}
