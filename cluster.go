@@ -71,7 +71,7 @@ func (c Cluster) config(options Options) (config cluster.Config, err error) {
 type Member struct{ member *cluster.Member }
 
 // Join is [Open] for one node of a cluster on Kafka. It returns once the brokers have answered.
-// One node at a time runs the project, and another takes over if it fails. The project's
+// The nodes share the project's partitions, and take over those of one that fails. The project's
 // definitions are those of a new cluster only; its connections are always this node's.
 func Join(ctx context.Context, path string, options Options, c Cluster) (*Member, error) {
 	config, err := c.config(options)
@@ -94,24 +94,43 @@ func Join(ctx context.Context, path string, options Options, c Cluster) (*Member
 	}
 	m, joined := &Member{}, make(chan struct{})
 	defer close(joined)
-	config.Open = func(_ context.Context, place partition.Place, dir string, replica store.Replica, network mesh.Network) (cluster.Owner, error) {
+	config.Open = func(ctx context.Context, place partition.Place, dir string, replica store.Replica, network mesh.Network) (cluster.Owner, error) {
 		<-joined
-		e, options := newEngine(options), options
-		e.replica, e.survey, options.Data = replica, m.survey, dir
-		if err := e.open(folder, options); err != nil {
+		options := options
+		if options.Data = dir; place.Divided() {
+			options.Log = options.Log.With("partition", place.Own)
+		}
+		e := newEngine(options)
+		e.mesh, e.replica, e.survey = mesh.New(place, network), replica, m.survey
+		if err := e.open(ctx, folder, options); err != nil {
 			return nil, err
 		}
-		if !e.HasTokens() {
-			if _, err := e.AddAdminToken(c.Secret); err != nil {
-				return nil, errors.Join(err, e.Close())
-			}
+		if err := e.getFirstToken(ctx, c.Secret); err != nil {
+			return nil, errors.Join(err, e.Close())
 		}
-		return owner{e, mesh.New(place, network)}, nil
+		return owner{e}, nil
 	}
 	if m.member, err = cluster.Join(ctx, config); err != nil {
 		return nil, err
 	}
 	return m, nil
+}
+
+// getFirstToken keeps a new partition from refusing its admin.
+func (e *Engine) getFirstToken(ctx context.Context, secret string) (err error) {
+	if e.mesh.Leads() && !e.HasTokens() {
+		_, err = e.AddAdminToken(secret)
+	}
+	for changed := e.node.Changed(); err == nil && !e.HasTokens(); changed = e.node.Changed() {
+		select {
+		case <-changed:
+		case <-e.Done():
+			err = ErrClosed
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	return err
 }
 
 // ServeHTTP serves the whole HTTP API and the console, whichever node runs the project.
@@ -131,17 +150,9 @@ func (m *Member) survey(ctx context.Context) httpapi.Survey {
 }
 
 // owner is an engine as its cluster sees it.
-type owner struct {
-	*Engine
-	mesh *mesh.Mesh
-}
+type owner struct{ *Engine }
 
 func (o owner) Mesh() *mesh.Mesh { return o.mesh }
-
-func (o owner) Close() error {
-	o.mesh.Close()
-	return o.Engine.Close()
-}
 
 func (o owner) Snapshot(w io.Writer) error { return o.node.Snapshot(w) }
 

@@ -16,12 +16,16 @@ import (
 	"sync/atomic"
 	"time"
 
+	"example.com/eddy/internal/checked"
 	"example.com/eddy/internal/console"
 	"example.com/eddy/internal/httpapi"
 	"example.com/eddy/internal/intake"
+	"example.com/eddy/internal/mesh"
 	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/partition"
 	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/registry"
+	"example.com/eddy/internal/shuffle"
 	"example.com/eddy/internal/store"
 )
 
@@ -73,13 +77,15 @@ type Engine struct {
 	node     *node.Node
 	decoder  func() *intake.Decoder
 	api      *httpapi.API
-	registry *registry.Registry
+	registry *registry.Registry // Nil in a partition that does not lead.
+	mesh     *mesh.Mesh
+	shuffle  *shuffle.Shuffle
 	stage    string
 	handlers map[string]Handler
 	log      *slog.Logger
 	opened   chan struct{} // Closed once the fields above are set: deliveries start before node.Open returns.
 
-	// These are nil unless it is a cluster's owner.
+	// These are nil unless it is a cluster's partition.
 	replica store.Replica
 	survey  func(context.Context) httpapi.Survey
 
@@ -107,7 +113,7 @@ func Open(path string, options Options) (*Engine, error) {
 	e := newEngine(options)
 	folder, err := e.readFolder(path, options)
 	if err == nil {
-		err = e.open(folder, options)
+		err = e.open(context.Background(), folder, options)
 	}
 	if err != nil {
 		return nil, err
@@ -118,23 +124,35 @@ func Open(path string, options Options) (*Engine, error) {
 func newEngine(options Options) *Engine {
 	return &Engine{
 		stage: options.Stage, handlers: maps.Clone(options.Handlers), log: cmp.Or(options.Log, slog.Default()),
-		opened: make(chan struct{}), closing: make(chan struct{}),
+		mesh: mesh.New(partition.Place{}, nil), opened: make(chan struct{}), closing: make(chan struct{}),
 	}
 }
 
-func (e *Engine) open(folder *project.Folder, options Options) error {
-	err := e.openNode(folder, options)
+func (e *Engine) open(ctx context.Context, folder *project.Folder, options Options) error {
+	e.shuffle = shuffle.New(e.mesh, shuffle.Options{Log: e.log, Apply: e.apply, Assemble: func(definitions []project.Definition) (*project.Project, error) {
+		p, _, err := checked.With(folder.Project, definitions)
+		return p, err
+	}})
+	err := e.openNode(ctx, folder, options)
 	if err != nil {
 		return err
 	}
 	l := e.links.Load()
-	e.decoder = intake.For(e.node)
-	e.registry = registry.New(e.node, registry.Options{Apply: e.apply, Admit: e.admit, RequireApproval: options.RequireApproval, Log: e.log})
-	e.api = httpapi.New(e.node, httpapi.Options{Registry: e.registry, Log: e.log, Version: Version(), Stage: options.Stage, Topics: e.topicStats, Survey: e.survey, Console: console.Handler()})
+	if e.decoder = intake.For(e.node); e.mesh.Leads() {
+		e.registry = registry.New(e.node, registry.Options{Apply: e.shuffle.Lead, Admit: e.admit, RequireApproval: options.RequireApproval, Log: e.log})
+	}
+	e.api = httpapi.New(e.node, httpapi.Options{
+		Registry: e.registry, Log: e.log, Version: Version(), Stage: options.Stage, Topics: e.topicStats, Survey: e.survey, Console: console.Handler(),
+		Mesh: e.mesh, Submit: e.shuffle.Submit, Settle: e.shuffle.Settle,
+	})
 	e.cutOff, e.cut = context.WithCancel(context.Background())
 	e.close = sync.OnceValue(e.shutDown)
-	if err = l.topics.Open(e.node, e.log); err == nil {
+	e.relinking.Lock() // The leader's next revision may be waiting.
+	e.shuffle.Start(e.node)
+	if err = l.topics.Open(e.node, e.shuffle, e.log); err == nil {
 		l.topics.Start(e.decoder())
+	}
+	if e.relinking.Unlock(); err == nil && e.registry != nil {
 		err = e.registry.Start()
 	}
 	if close(e.opened); err != nil {
@@ -184,7 +202,10 @@ func (e *Engine) shutDown() error {
 	late := time.AfterFunc(closeGrace, e.cut)
 	e.calls.Wait()
 	late.Stop()
-	e.registry.Close()
+	if e.mesh.Close(); e.registry != nil {
+		e.registry.Close()
+	}
+	e.shuffle.Close()
 	e.links.Load().topics.Close()
 	for _, outside := range e.used {
 		defer outside.close() // After the node, whose last calls use them.

@@ -67,7 +67,7 @@ func (e *Engine) apply(ctx context.Context, c node.Change) (*node.Revision, erro
 			stopped = true
 			live.topics.Close()
 			next.topics.Succeed(live.topics)
-			return errors.Join(e.node.Hold(live.topics.Backlogged()), next.topics.Open(e.node, e.log))
+			return errors.Join(e.shuffle.Hold(live.topics.Backlogged()), next.topics.Open(e.node, e.shuffle, e.log))
 		}
 	}
 	c.Links = next.forNode(e)
@@ -78,7 +78,7 @@ func (e *Engine) apply(ctx context.Context, c node.Change) (*node.Revision, erro
 	if err != nil {
 		next = new(*live)
 		next.topics, _ = kafka.New(live.project, e.stage, os.LookupEnv) // It has had no mistake before.
-		if failure := next.topics.Open(e.node, e.log); failure != nil {
+		if failure := next.topics.Open(e.node, e.shuffle, e.log); failure != nil {
 			return nil, errors.Join(err, failure)
 		}
 	}

@@ -87,7 +87,7 @@ func (e *Engine) SendBatch(ctx context.Context, batch Batch) (*Result, error) {
 		for {
 			submissions, err := e.decode(batch.Messages)
 			if err = cmp.Or(err, ctx.Err()); err == nil {
-				stored, err = e.node.Submit(ctx, node.Request{Submissions: submissions, Wait: batch.Wait, History: batch.History})
+				stored, err = e.shuffle.Submit(ctx, node.Request{Submissions: submissions, Wait: batch.Wait, History: batch.History})
 			}
 			if !errors.Is(err, node.ErrChanged) {
 				return err

@@ -1,6 +1,8 @@
 package eddy
 
 import (
+	"cmp"
+	"context"
 	"os"
 
 	"example.com/eddy/internal/checked"
@@ -29,10 +31,14 @@ func (e *Engine) readFolder(path string, options Options) (*project.Folder, erro
 }
 
 // openNode starts the node on what is stored, with what has changed in the folder.
-func (e *Engine) openNode(folder *project.Folder, options Options) (err error) {
+func (e *Engine) openNode(ctx context.Context, folder *project.Folder, options Options) (err error) {
 	beginning := registry.Beginning{Folder: folder, Admit: e.admit, RequireApproval: options.RequireApproval, Log: e.log, Shared: e.replica != nil}
-	choose := func(n *node.Node) (node.Change, error) {
-		c, err := beginning.Choose(n)
+	choose := func(n *node.Node) (c node.Change, err error) {
+		if e.mesh.Leads() {
+			c, err = beginning.Choose(n)
+		} else {
+			c, err = e.shuffle.Beginning(ctx, n)
+		}
 		if err != nil {
 			return c, err
 		}
@@ -48,8 +54,9 @@ func (e *Engine) openNode(folder *project.Folder, options Options) (err error) {
 	}
 	for again := true; again; again = beginning.Retry(err) {
 		e.node, err = node.OpenWith(node.Options{
-			Store: store.Options{Dir: options.Data, FilterBytes: options.IDMemory, Replica: e.replica}, Log: e.log,
+			Store: store.Options{Dir: options.Data, FilterBytes: cmp.Or(options.IDMemory, DefaultIDMemory) / e.mesh.Count(), Replica: e.replica}, Log: e.log,
 			MaxState: options.MaxState, MinFree: options.MinFree, Rebuild: options.Rebuild, Rereader: intake.Rereader,
+			Place: e.mesh.Place, Abroad: e.shuffle.Abroad,
 		}, choose)
 	}
 	if err != nil {

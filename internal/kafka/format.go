@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -45,6 +46,7 @@ func (s *source) decode(p *partition, records []*kgo.Record, at time.Time) chunk
 	c := chunk{entries: make([]entry, 0, len(records)), end: position{last.Offset + 1, last.LeaderEpoch}, at: at}
 	identity, now := s.merger.node.Identity(), event.Time(at.UnixNano())
 	s.reader.Begin(len(records))
+	log, epoch := "", int32(none)
 	for _, r := range records {
 		c.bytes += queuedSize(r)
 		if r.Attrs.IsControl() || wroteIt(identity, r) {
@@ -60,6 +62,10 @@ func (s *source) decode(p *partition, records []*kgo.Record, at time.Time) chunk
 		default:
 			p.fetchedTime = min(sub.Event.Time, now)
 		}
+		if log == "" || r.LeaderEpoch != epoch { // What takes the offsets of lost records has a later epoch.
+			log, epoch = s.cursor+" "+strconv.Itoa(int(r.LeaderEpoch)), r.LeaderEpoch
+		}
+		sub.Place.Log = log
 		c.entries = append(c.entries, entry{p.fetchedTime, r.Offset})
 	}
 	c.submissions = s.reader.Submissions()

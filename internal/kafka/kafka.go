@@ -61,8 +61,15 @@ type Topics struct {
 
 // host is what sources, mergers and sinks work for.
 type host struct {
-	node *node.Node
-	log  *slog.Logger
+	node   *node.Node
+	intake Intake
+	log    *slog.Logger
+}
+
+// Intake takes what is read. Its methods are as [node.Node.Submit] and [node.Node.Hold].
+type Intake interface {
+	Feed(context.Context, node.Request) (*node.Result, error)
+	Hold(events []string) error
 }
 
 // New checks the topics that a project's events use at a stage, and their connections. It contacts nothing.
@@ -172,8 +179,8 @@ func (all *Topics) Succeed(old *Topics) {
 }
 
 // Open finds how far each topic has been written. One that is new to the data folder is written from here on.
-func (all *Topics) Open(n *node.Node, log *slog.Logger) error {
-	all.host = host{n, log}
+func (all *Topics) Open(n *node.Node, intake Intake, log *slog.Logger) error {
+	all.host = host{n, intake, log}
 	for _, s := range all.sinks {
 		if err := s.open(all.host); err != nil {
 			return err
@@ -188,6 +195,10 @@ func (all *Topics) Start(decoder *intake.Decoder) {
 	ctx, all.stop = context.WithCancel(context.Background())
 	for _, s := range all.sinks {
 		all.running.Go(func() { s.run(ctx) })
+	}
+	if !all.node.Place().Leads() { // Each partition writes its own events, and the leader reads for all.
+		clear(all.readers)
+		return
 	}
 	for _, sources := range related(all.project, all.sources) {
 		m := newMerger(all.host, sources, decoder)

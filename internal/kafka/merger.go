@@ -30,7 +30,7 @@ const (
 // its backlog holds the watermarks.
 type merger struct {
 	host
-	store   func(context.Context, node.Request) (*node.Result, error) // The node's Submit.
+	store   func(context.Context, node.Request) (*node.Result, error) // The intake's Feed.
 	sources []*source
 	news    signal
 
@@ -42,7 +42,7 @@ type merger struct {
 }
 
 func newMerger(h host, sources []*source, decoder *intake.Decoder) *merger {
-	m := &merger{host: h, store: h.node.Submit, sources: sources, news: make(signal, 1)}
+	m := &merger{host: h, store: h.intake.Feed, sources: sources, news: make(signal, 1)}
 	for _, s := range sources {
 		s.merger, s.health, s.reader = m, newHealth(h.log, "read", s.topic), decoder.Topic(s.name, s.events)
 		s.room, s.doubt, s.told = make(signal, 1), make(signal, 1), event.Beginning
@@ -88,7 +88,7 @@ func (m *merger) submitOrHold(ctx context.Context, request node.Request) (stored
 		for _, s := range m.sources {
 			events = append(events, s.events...)
 		}
-		_ = m.node.Hold(events) // If the node has stopped, the request fails too.
+		_ = m.intake.Hold(events) // If the node has stopped, the request fails too.
 	})
 	if stored = m.submit(ctx, request); timer.Stop() {
 		return stored, false

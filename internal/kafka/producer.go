@@ -42,6 +42,9 @@ type producer struct {
 // way or the other, so the mark that is read afterwards tells what was written.
 func (s *sink) newProducer(ctx context.Context) (_ *producer, err error) {
 	p := &producer{topic: s.name, id: "eddy-" + s.node.Identity() + "-" + s.document}
+	if own := s.node.Place().Own; own > 0 {
+		p.id += "." + strconv.Itoa(own)
+	}
 	var messageBytes atomic.Int32
 	messageBytes.Store(defaultMessageBytes)
 	// Later versions add the group by themselves, but only where the cluster has the newer protocol of transactions.

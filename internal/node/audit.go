@@ -3,7 +3,6 @@ package node
 import (
 	"cmp"
 	"encoding/json"
-	"example.com/eddy/internal/partition"
 
 	"example.com/eddy/event"
 )
@@ -29,7 +28,7 @@ func (n *Node) audit(actor, action, target, detail string) {
 
 // auditOnce is audit for what every partition does.
 func (n *Node) auditOnce(actor, action, target, detail string) {
-	if n.Place().Own == partition.Leader && actor != "" {
+	if n.Place().Leads() && actor != "" {
 		n.audit(actor, action, target, detail)
 	}
 }

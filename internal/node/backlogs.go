@@ -7,6 +7,9 @@ import (
 	"example.com/eddy/event"
 )
 
+// Backlogged is that of the node's [Links].
+func (n *Node) Backlogged() []string { return n.Edition().links.Backlogged }
+
 // Hold says that any events of those names may be waiting, until a request gives their
 // backlogs. Unlike a request, it is taken under overload and with a full disk.
 func (n *Node) Hold(events []string) error {

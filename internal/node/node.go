@@ -105,6 +105,7 @@ type Node struct {
 	identity string
 	followed sync.Map // Each follower's position.
 	applying sync.Mutex
+	decided  atomic.Uint64
 	// upkeep is locked by a warming, which needs the journal and the checkpoints to stay. Those who delete from them share it.
 	upkeep sync.RWMutex
 	// replaying holds a token for each explanation that is reading the whole journal.

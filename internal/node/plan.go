@@ -163,11 +163,14 @@ func (n *Node) checkStored(p *project.Project, plan *Plan) error {
 			}
 		}
 	}
-	if len(mistakes) > 0 {
+	if len(mistakes) > 0 && n.decided.Load() <= n.Edition().Revision {
 		return mistakes.Sorted()
 	}
 	return nil
 }
+
+// Decide says that a cluster's leader has made a revision, so that it is too late for what is stored here to refuse it.
+func (n *Node) Decide(revision uint64) { n.decided.Store(revision) }
 
 func referenceOf(d *event.Definition) string {
 	if d.ReferenceSlot == event.NoSlot {

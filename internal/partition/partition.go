@@ -23,6 +23,9 @@ func (p Place) Count() int { return p.Others + 1 }
 // Divided reports whether there are others.
 func (p Place) Divided() bool { return p.Others > 0 }
 
+// Leads reports whether it is the [Leader].
+func (p Place) Leads() bool { return p.Own == Leader }
+
 // Of returns the partition of a reference or a key, which go by their text so that equal ones meet. Stored data depends on it.
 func (p Place) Of(text string) int { return int(xxhash.Sum64String(text) % uint64(p.Count())) }
 
