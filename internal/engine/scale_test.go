@@ -102,3 +102,13 @@ steps:
 		t.Errorf("of %d keys, all silent but the last, %d are kept", keys, kept)
 	}
 }
+
+func TestAFewSilentKeysAreFreedAtACheckpoint(t *testing.T) {
+	d := example(t, "\nkey: K\nlateness: 0s\nsteps: [{window: sliding, size: 1s, aggregate: {Rows: count()}}]")
+	for i := range 100 {
+		d.ping(10*i, 10*i, fields{"K": event.StringValue(fmt.Sprint(i))})
+	}
+	if d.checkpoint(); d.Strategies()[0].Keys() != 1 {
+		t.Errorf("of 100 keys, all silent but the last, %d are kept", d.Strategies()[0].Keys())
+	}
+}

@@ -87,6 +87,10 @@ func (c *changes) forget(s *Strategy, key int32) {
 // checkpoint has every key. Any other has those that have changed since the one
 // before, which must have been finished. The first is always whole.
 func (s *Strategy) BeginCheckpoint(whole bool) (header []byte) {
+	// Few keys can hold much, and new ones may take years to bring on a sweep. Many would make this one slow.
+	if s.keys.sweepAt <= s.keys.sweepFloor {
+		s.Sweep()
+	}
 	c := &s.changes
 	c.owed, c.buried = c.dirty, c.gone
 	if whole || !c.tracking {
