@@ -71,7 +71,7 @@ func (x *exchange) readAll(r io.Reader, expected int64, fromClient bool) ([]byte
 		if len(b) == cap(b) {
 			size := max(2*int64(len(b)), unknownLengthBytes)
 			if expected >= int64(len(b)) {
-				size = min(max(size, stallBytes), expected+1) // One more shows the end.
+				size = min(max(size, smallBodyBytes, min(16*int64(len(b)), stallBytes)), expected+1) // One more shows the end.
 			}
 			if size = min(size, limit+1); !x.api.inFlight.TryAcquire(size - int64(len(b))) {
 				return nil, errBusy

@@ -208,6 +208,22 @@ func TestABodyThatStallsTimesOut(t *testing.T) {
 	r.do(r.request("admin", "POST "+payments, io.MultiReader(strings.NewReader(payment("1", 5)), body))).is(408)
 }
 
+func TestALengthThatIsOnlyClaimedLeavesRoomForOthers(t *testing.T) {
+	r := newLimitedRig(t, func(l *limits, _ *node.Options) { l.inFlightBytes = 1 << 20 })
+	for range 8 {
+		connection, err := net.Dial("tcp", r.server.Listener.Addr().String())
+		r.must(err)
+		defer connection.Close()
+		request := r.request("admin", "POST "+payments, nil)
+		fmt.Fprintf(connection, "POST %s HTTP/1.1\r\nHost: eddy\r\nAuthorization: %s\r\nContent-Length: 9000000\r\nExpect: 100-continue\r\n\r\n",
+			payments, request.Header.Get("Authorization"))
+		if line, err := bufio.NewReader(connection).ReadString('\n'); !strings.Contains(line, " 100 ") {
+			t.Fatalf("got %q, %v", line, err)
+		}
+	}
+	r.post(payments, payment("1", 5)).is(202)
+}
+
 func TestAFullDiskRefusesEventsAndNotReading(t *testing.T) {
 	r := newLimitedRig(t, func(_ *limits, o *node.Options) { o.MinFree = math.MaxUint64 })
 	r.post(payments, payment("1", 5)).is(507).says("--min-free")
