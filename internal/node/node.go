@@ -114,6 +114,8 @@ type Node struct {
 	comparing sync.RWMutex
 	inbox     inbox
 	outbox    outbox
+	// oldestEvent is a position before which retention has left no event from outside, though perhaps days of ids.
+	oldestEvent atomic.Uint64
 
 	// These belong to the loop.
 	engine      *engine.Engine

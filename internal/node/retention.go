@@ -62,7 +62,7 @@ func retention(p *project.Project, now event.Time) map[string]store.Rule {
 // expireVersions removes the versions of tables' rows that had been replaced before the
 // oldest event from outside, and before the position from which any strategy may read on.
 func (n *Node) expireVersions(oldest uint64) error {
-	err := n.store.Records(0, func(r *store.Record) bool {
+	err := n.store.Records(max(n.oldestEvent.Load(), 1)-1, func(r *store.Record) bool {
 		if r.Kind == store.Event && makerOf(r) != Strategy {
 			oldest = min(oldest, r.Position)
 		}
@@ -71,6 +71,7 @@ func (n *Node) expireVersions(oldest uint64) error {
 	if err != nil {
 		return err
 	}
+	n.oldestEvent.Store(oldest)
 	var stale []key
 	var seen []byte // The last key that had a version before the oldest event.
 	prefix := newKey(rowKey)
