@@ -23,7 +23,7 @@ type Reader struct {
 	b       []byte
 	at      int
 	depth   int
-	values  int // How many values the rows so far have claimed.
+	claimed int // How many values and fields the counts so far have claimed.
 	damaged bool
 }
 
@@ -202,17 +202,22 @@ func (r *Reader) other(tag byte) event.Value {
 
 // Row reads values after their count, into a new slice.
 func (r *Reader) Row() []event.Value {
-	n := r.Len()
-	r.depth++
-	// Each value has a byte of its own, so nested rows cannot all claim the same bytes.
-	if r.values += n; r.values > len(r.b) || r.depth > maxDepth {
-		r.Fail()
-		n = 0
-	}
-	row := make([]event.Value, n)
+	row := make([]event.Value, r.enter())
 	r.Values(row)
 	r.depth--
 	return row
+}
+
+// enter reads the count of a row's values or a schema's fields, and goes one level deeper.
+func (r *Reader) enter() int {
+	n := r.Len()
+	r.depth++
+	// Each has a byte of its own, so nested ones cannot all claim the same bytes.
+	if r.claimed += n; r.claimed > len(r.b) || r.depth > maxDepth {
+		r.Fail()
+		return 0
+	}
+	return n
 }
 
 // signedBefore returns the number in the n bytes, 1 to 16, that come before b[end].

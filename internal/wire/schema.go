@@ -21,10 +21,7 @@ func AppendSchema(b []byte, s event.Schema) []byte {
 
 // Schema reads a schema. Its fields are all optional, and have no rules.
 func (r *Reader) Schema() event.Schema {
-	if r.depth++; r.depth > maxDepth {
-		r.Fail()
-	}
-	s := make(event.Schema, r.Len())
+	s := make(event.Schema, r.enter())
 	for i := range s {
 		f := &s[i]
 		f.Name, f.Type.Kind = string(r.Bytes()), event.Kind(r.Index(int(event.KindObject)+1))

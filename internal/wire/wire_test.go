@@ -121,6 +121,20 @@ func TestOnlyABoolIsReadAsOne(t *testing.T) {
 	}
 }
 
+func TestNestedSchemasCannotAllClaimTheSameBytes(t *testing.T) {
+	var b []byte
+	for range 500 { // Each level claims 2,000 fields, of which the first is an object.
+		b = wire.AppendBool(append(wire.AppendLen(b, 2000), 0, byte(event.KindObject)), false)
+	}
+	r, fields := wire.NewReader(append(b, make([]byte, 2000)...)), 0
+	for s := r.Schema(); len(s) > 0; s = s[0].Type.Fields {
+		fields += len(s)
+	}
+	if r.Err() == nil || fields > r.Offset() {
+		t.Errorf("%d bytes were given %d fields (%v)", r.Offset(), fields, r.Err())
+	}
+}
+
 func FuzzReader(f *testing.F) {
 	row := []event.Value{event.StringValue("a"), event.DecimalValue(event.DecimalFromInt(-70)), event.FloatValue(0.5)}
 	definition := &event.Definition{Fields: make(event.Schema, len(row))}
@@ -139,6 +153,22 @@ func FuzzReader(f *testing.F) {
 		r = wire.NewReader(wire.AppendValue(nil, v))
 		if again := r.Value(); !again.Equal(v) || r.Err() != nil {
 			t.Fatalf("%s came back as %s (%v)", v, again, r.Err())
+		}
+	})
+}
+
+func FuzzSchema(f *testing.F) {
+	text := event.Field{Name: "A", Type: event.Type{Kind: event.KindString}, Sensitive: true}
+	f.Add(wire.AppendSchema(nil, event.Schema{{Name: "B", Type: event.Type{Kind: event.KindList, Item: &text}}, {Type: event.ObjectOf(event.Schema{text})}}))
+	f.Fuzz(func(t *testing.T, b []byte) {
+		r := wire.NewReader(b)
+		s := r.Schema()
+		if r.Err() != nil {
+			return
+		}
+		r = wire.NewReader(wire.AppendSchema(nil, s))
+		if again := r.Schema(); !event.ObjectOf(again).Equal(event.ObjectOf(s)) || r.Err() != nil {
+			t.Fatalf("%v came back as %v (%v)", s, again, r.Err())
 		}
 	})
 }
