@@ -104,4 +104,7 @@ func TestATrialKnowsWhichEventItsStrategyReads(t *testing.T) {
 	wantText(t, s.client("trial", "Paid", payments).ends(0).stdout.String(), "3 events emitted")
 	wantText(t, s.client("trial", "Large", payments, "--draft", draft).ends(0).stdout.String(), "4 events emitted")
 	s.client("trial", "Any", payments).ends(2, "say which event it holds")
+
+	bare := file(t, "login.yaml", "{kind: event, name: Login, csv: {header: false}, fields: {Who: string}}")
+	wantText(t, s.client("trial", "Any", "Login="+file(t, "logins.csv", "ann\nbob\n"), "--draft", bare).ends(0).stdout.String(), "2 events emitted")
 }

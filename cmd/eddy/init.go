@@ -51,8 +51,6 @@ func (f *initFlags) run(cmd *cobra.Command, args []string) error {
 	dir, out := args[0], cmd.OutOrStdout()
 	if f.order != "" && !slices.Contains(dateOrders, f.order) {
 		return usageError("--date-order: %q is not dmy, mdy or ymd", f.order)
-	} else if err := f.options.Dialect.Check(); err != nil {
-		return usageError("%w", err)
 	}
 	if f.options.Order = codec.DateOrder(f.order); f.from == "" {
 		if cmd.Flags().NFlag() > 0 {

@@ -13,6 +13,7 @@ import (
 	"example.com/eddy/internal/codec"
 	"example.com/eddy/internal/engine"
 	"example.com/eddy/internal/filerun"
+	"example.com/eddy/internal/httpapi/stream"
 	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/suggest"
 )
@@ -23,6 +24,7 @@ func addInputFlags(cmd *cobra.Command, d *codec.Dialect, tempDir *string) {
 }
 
 func addDialectFlags(cmd *cobra.Command, d *codec.Dialect) {
+	cmd.PreRunE = func(*cobra.Command, []string) error { return d.Check() }
 	flags := cmd.Flags()
 	flags.StringVar(&d.Encoding, "encoding", "", "the files' encoding, such as windows-1252 (default UTF-8)")
 	flags.StringVar(&d.Delimiter, "delimiter", "", "what divides CSV cells: a character, tab or whitespace (default: as the header shows)")
@@ -44,6 +46,13 @@ func takenEvents(p *project.Project, e *engine.Engine) (events []takenEvent) {
 			taken.dialect = def.CSV
 		}
 		events = append(events, taken)
+	}
+	return events
+}
+
+func servedEvents(streams []stream.Stream) (events []takenEvent) {
+	for _, s := range streams {
+		events = append(events, takenEvent{s.Name, s.Internal, s.Dialect()})
 	}
 	return events
 }

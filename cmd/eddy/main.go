@@ -98,12 +98,10 @@ func main() {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(checkCommand(), testCommand(), runCommand(), schemaCommand(), catalogCommand(),
-		serveCommand(), demoCommand(), sendCommand(), tailCommand(), tokenCommand(), backupCommand(), clusterCommand(), receiveCommand())
-	root.AddCommand(append(definitionCommands(), applyCommand(), pullCommand(), changesCommand())...)
-	root.AddCommand(backtestCommand(), shadowCommand())
-	root.AddCommand(explainCommand(), trialCommand())
-	root.AddCommand(initCommand())
+	root.AddCommand(initCommand(), checkCommand(), testCommand(), runCommand(), schemaCommand(), catalogCommand(),
+		serveCommand(), demoCommand(), sendCommand(), tailCommand(), tokenCommand(), backupCommand(), clusterCommand(), receiveCommand(),
+		applyCommand(), pullCommand(), changesCommand(), backtestCommand(), shadowCommand(), explainCommand(), trialCommand())
+	root.AddCommand(definitionCommands()...)
 	addVersion(root)
 	addCompletion(root)
 	plainSwitches(root)

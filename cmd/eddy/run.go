@@ -90,9 +90,6 @@ func (f *runFlags) check() error {
 	if !slices.Contains([]filerun.Format{filerun.JSON, filerun.CSV, filerun.Table}, f.options.Format) {
 		return usageError("--format: %q is not json, csv or table", f.format)
 	}
-	if err := f.dialect.Check(); err != nil {
-		return usageError("%w", err)
-	}
 	until, err := parseTimeFlag("--until", f.until, event.End)
 	if until != event.End {
 		f.options.Until = &until

@@ -43,9 +43,6 @@ Exit status: 0 done, 1 failure, 2 usage, 3 done but some rows were rejected or i
 }
 
 func (f *sendFlags) run(cmd *cobra.Command, args []string) (err error) {
-	if err := f.dialect.Check(); err != nil {
-		return usageError("%w", err)
-	}
 	s := &f.sender
 	if s.Client, err = f.server.connect(); err != nil {
 		return err
@@ -53,11 +50,7 @@ func (f *sendFlags) run(cmd *cobra.Command, args []string) (err error) {
 	if s.Streams, err = s.Client.Streams(cmd.Context()); err != nil {
 		return err
 	}
-	var events []takenEvent
-	for _, one := range s.Streams {
-		events = append(events, takenEvent{one.Name, one.Internal, one.Dialect()})
-	}
-	inputs, size, err := inputsOf(args, events, f.dialect)
+	inputs, size, err := inputsOf(args, servedEvents(s.Streams), f.dialect)
 	if err != nil {
 		return err
 	}

@@ -61,9 +61,6 @@ Files are JSON Lines, JSON, CSV or .xlsx. Their rows are sent in the order writt
 }
 
 func (f *trialFlags) run(cmd *cobra.Command, c *client.Client, args []string) error {
-	if err := f.dialect.Check(); err != nil {
-		return usageError("%w", err)
-	}
 	folder := &project.Folder{Project: &project.Project{}}
 	if f.draft != "" {
 		var err error
@@ -106,22 +103,22 @@ func (f *trialFlags) read(cmd *cobra.Command, c *client.Client, draft *project.P
 	if err != nil {
 		return nil, err
 	}
-	var events []takenEvent
-	payloads := map[string]payload{}
+	events, payloads := servedEvents(streams), map[string]payload{}
 	for _, s := range streams {
 		zone, err := time.LoadLocation(s.Zone)
 		if err != nil {
 			return nil, err
 		}
-		events, payloads[s.Name] = append(events, takenEvent{s.Name, s.Internal, s.Dialect()}), payload{s.Schema(), zone}
+		payloads[s.Name] = payload{s.Schema(), zone}
 	}
 	for _, def := range draft.Events {
 		name := def.Name.Value
-		if !slices.ContainsFunc(events, func(e takenEvent) bool { return e.name == name }) {
-			events = append(events, takenEvent{name: name, dialect: def.CSV})
+		i := slices.IndexFunc(events, func(e takenEvent) bool { return e.name == name })
+		if i < 0 {
+			i, events = len(events), append(events, takenEvent{name: name})
 		}
 		if !def.Broken || payloads[name].zone == nil {
-			payloads[name] = payload{def.Schema, def.Zone}
+			events[i].dialect, payloads[name] = def.CSV, payload{def.Schema, def.Zone}
 		}
 	}
 	live, err := c.Strategies(cmd.Context())
