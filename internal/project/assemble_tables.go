@@ -177,6 +177,8 @@ func (a *assembler) readRowsFrom(rows *rowSet, inside string, file *File) error 
 	defer root.Close()
 	if info, err := root.Stat(inside); err == nil && !info.Mode().IsRegular() {
 		return errors.New("it is not a regular file") // Opening a pipe would wait for ever.
+	} else if err == nil && info.Size() == 0 && !rows.fileIsJSON() && !rows.CSV.NoHeader { // Or every lookup would miss in silence.
+		return errors.New("it is empty, as after a failed export: export it again or, for a table without rows, give it its header")
 	}
 	f, err := root.Open(inside)
 	if err != nil {
@@ -184,6 +186,10 @@ func (a *assembler) readRowsFrom(rows *rowSet, inside string, file *File) error 
 	}
 	defer f.Close()
 	return a.readRowsIn(rows, f, file)
+}
+
+func (t *Table) fileIsJSON() bool {
+	return strings.Contains(strings.ToLower(filepath.Ext(t.File.Value)), "json")
 }
 
 func (a *assembler) readRowsIn(rows *rowSet, text io.Reader, file *File) error {

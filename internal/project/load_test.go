@@ -163,8 +163,9 @@ func TestFolders(t *testing.T) {
 	}
 	for path, content := range map[string]string{
 		"outside.csv": "K\n1\n", "p/data/rows.csv": "K\n1\nx\n1\n2\n", "p/.hidden/x.yaml": "?", "p/.x.yaml": "?", "none/notes.txt": "",
-		"p/a/b.YML": table("Rows", "../data/rows.csv"),
-		"p/z.yaml":  table("Out", "../outside.csv") + table("Linked", "link.csv") + table("Gone", "gone.csv"),
+		"p/a/b.YML":  table("Rows", "../data/rows.csv"),
+		"p/z.yaml":   table("Out", "../outside.csv") + table("Linked", "link.csv") + table("Gone", "gone.csv") + table("Lost", "lost.csv"),
+		"p/lost.csv": "",
 	} {
 		path = filepath.Join(dir, path)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
@@ -185,7 +186,7 @@ func TestFolders(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := []string{"p/data/rows.csv:3:1: bad row", "p/data/rows.csv:4:1: this row of Rows has the same key as the one at line 2",
-		"p/z.yaml:5:7: a table's file must be inside", "p/z.yaml:11:7: cannot read", "p/z.yaml:17:7: there is no file"}
+		"p/z.yaml:5:7: a table's file must be inside", "p/z.yaml:11:7: cannot read", "p/z.yaml:17:7: there is no file", "p/z.yaml:23:7: cannot read p/lost.csv: it is empty"}
 	if !slices.EqualFunc(diagnostics, want, func(d Diagnostic, want string) bool { return strings.HasPrefix(d.String(), want) }) {
 		t.Error(diagnostics)
 	}

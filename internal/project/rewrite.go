@@ -159,7 +159,7 @@ func (f *Folder) RowsPath(d Definition, standsIn string) (path, rows string, wri
 // FileText returns a text for the table's file from which its rows are read as they are.
 // That fails where its dialect or its fields' formats are other than Eddy writes.
 func (t *Table) FileText() (text string, ok bool) {
-	if text = strings.TrimLeft(portableRows(t)(), "\n"); !strings.Contains(strings.ToLower(filepath.Ext(t.File.Value)), "json") {
+	if text = strings.TrimLeft(portableRows(t)(), "\n"); !t.fileIsJSON() {
 		text = t.csvText()
 	}
 	read := *t
