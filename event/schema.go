@@ -77,6 +77,7 @@ type Field struct {
 	Values   []Value        // All that is allowed, if not empty.
 
 	Format       string // Of a time: strftime, "unix" or "unix_ms".
+	TimeOfDay    string // Of a time that is given as a date: the string beside it that has the rest.
 	Column       string // Its name in the input, if that is not Name.
 	ColumnNumber int    // Its place in a CSV file, from 1; or 0.
 }
@@ -84,7 +85,7 @@ type Field struct {
 // matches reports whether f and g take the same input, and make the same of it.
 func (f Field) matches(g Field) bool {
 	return f.Name == g.Name && f.Optional == g.Optional && f.Sensitive == g.Sensitive &&
-		f.Format == g.Format && f.Column == g.Column && f.ColumnNumber == g.ColumnNumber &&
+		f.Format == g.Format && f.TimeOfDay == g.TimeOfDay && f.Column == g.Column && f.ColumnNumber == g.ColumnNumber &&
 		(f.Pattern == nil) == (g.Pattern == nil) && (f.Pattern == nil || f.Pattern.String() == g.Pattern.String()) &&
 		f.Default.Equal(g.Default) && f.Min.Equal(g.Min) && f.Max.Equal(g.Max) && slices.EqualFunc(f.Values, g.Values, Value.Equal) &&
 		f.Type.Kind == g.Type.Kind && (f.Type.Item == nil || f.Type.Item.matches(*g.Type.Item)) &&

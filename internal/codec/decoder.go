@@ -27,6 +27,7 @@ type shape struct {
 	slots []slot
 	spare slot // It takes the values that no field wants.
 	names names
+	split []splitTime
 	// keys are those that JSON objects have had, by their leads.
 	keys map[string]*key
 	// start comes before an object's first key, and stranger stands in for those that are not remembered.
@@ -75,7 +76,7 @@ func NewDecoder(schema event.Schema, zone *time.Location) *Decoder {
 }
 
 func newShape(schema event.Schema) *shape {
-	s := &shape{slots: make([]slot, len(schema)), names: newNames(schema), keys: map[string]*key{}}
+	s := &shape{slots: make([]slot, len(schema)), names: newNames(schema), split: splitTimes(schema), keys: map[string]*key{}}
 	for i := range schema {
 		s.slots[i] = newSlot(&schema[i])
 	}
@@ -142,6 +143,9 @@ func (d *Decoder) fill(s *shape, row []event.Value) (named int) {
 			row[i] = d.value(slot, 0)
 		}
 		slot.form, slot.rank, slot.clash = formNull, unmatched, false
+	}
+	for _, split := range s.split {
+		d.join(s, split, row)
 	}
 	return named
 }

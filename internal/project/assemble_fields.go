@@ -56,7 +56,20 @@ func (a *assembler) fields(base lineage, n *node, zone *time.Location) lineage {
 		l.schema, l.names = append(l.schema, f), append(l.names, name)
 		l.count, l.depth = l.count+inner.count+1, max(l.depth, inner.depth+1)
 	}
+	for name, value := range n.entries {
+		if i := l.schema.Index(name.Value); i >= len(base.schema) && value.shape == mapShape {
+			a.timeOfDay(l, &l.schema[i], value.text("timeOfDay"))
+		}
+	}
 	return l
+}
+
+// timeOfDay comes once all the fields beside f are known.
+func (a *assembler) timeOfDay(l lineage, f *event.Field, name Text) {
+	name, _ = a.fieldOf(l, "time of day", name, event.KindString)
+	if f.TimeOfDay = name.Value; name.Set() && l.schema[l.schema.Index(name.Value)].Sensitive && !f.Sensitive {
+		a.At(name, fmt.Sprintf("%s is sensitive, and %s would show it", name.Value, f.Name), "make both sensitive, or neither")
+	}
 }
 
 // field returns a field, whose kind is null if its type is unknown, and the measures of what it holds.
@@ -76,6 +89,9 @@ func (a *assembler) field(name string, n *node, zone *time.Location) (f event.Fi
 			a.At(written, "a list field needs items", "write {type: "+written.Value+", items: string}")
 		}
 		if items := n.get("items"); items != nil {
+			if items.shape == mapShape && items.text("timeOfDay").Set() {
+				a.At(items.text("timeOfDay"), "an item has no field beside it to give its time of day", "make the items objects with both fields")
+			}
 			var item event.Field
 			if item, inner = a.field("", items, zone); item.Type.Kind != event.KindNull {
 				f.Type.Item = &item

@@ -78,6 +78,7 @@ var eventGrammar = []*section{
 			describe("pattern", text, optional, "A regular expression (RE2) that must match somewhere in it. Use `^` and `$` to match the whole.", "string"),
 			describe("values", filled(listOf(prose, "values")), optional, "All that it may be.", "string", "int", "decimal", "float", "time", "duration"),
 			describe("format", scalar("text", codec.CheckFormat, nil), optional, "How the input writes it: strftime, `unix` or `unix_ms`.", "time"),
+			describe("timeOfDay", fieldRef, optional, "If the input gives only a date here: the string field beside it that has the time of day, such as `10:30`.", "time"),
 			describe("column", text, optional, "Its name in the input, or its number in a CSV file, from 1. A number in quotes is a name."),
 			describe("label", prose, optional, "The name that people see."),
 			describe("sensitive", boolean, optional, "Its values are masked for roles below operator, and never logged."),

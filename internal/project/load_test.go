@@ -51,7 +51,7 @@ func TestEveryKeyIsRead(t *testing.T) {
 	weeks, months := s.Steps[1].Split[0].Steps[0].Window, s.Steps[1].Split[1].Steps[0].Window
 	kafka, topic := p.Connection("Bus").Stages["prod"].Kafka, p.Topic("bank:Payments")
 	for _, c := range [][2]string{
-		{fmt.Sprint(e.Schema.Names()), "[ID At Customer Country Amount Hold Home Tags Card]"},
+		{fmt.Sprint(e.Schema.Names()), "[ID At Customer Country Amount Hold Home Tags Card Booked BookedAt]"},
 		{fmt.Sprintln(e.Schema[1].ColumnNumber, e.Schema[1].Min, e.Schema[2].Column, e.Schema[2].Max), "2 2020-01-01T00:00:00Z 2024 9\n"},
 		{fmt.Sprint(e.Schema[3].Values, e.Schema[3].Default, e.Schema[7].Default, e.Schema[6].Type.Fields.Names()), "[NO 00123] NO [a] [City Zip]"},
 		{fmt.Sprintln(len(e.Validate), e.Validate[0].Message.Value, e.Enrich[0].Let[0].Name.Value, e.Enrich[1].Lookup.Required), "2 this check failed: ID != \"\" Short true\n"},

@@ -33,6 +33,7 @@ type field struct {
 	kind                event.Kind
 	optional, sensitive bool
 	format              string
+	timeOfDay           *field   // Of a time that is only a date.
 	fields              []*field // Of an object.
 	items               *field   // Of a list.
 }
@@ -230,8 +231,8 @@ func (m *model) chooseRoles() {
 	} else if m.time.optional {
 		m.doubt(m.time, "is missing from some rows, which are timed by their arrival. To reject them, make it required.")
 	}
-	if clock := m.best(func(f *field) int { return when(f.clock.all(), 1) }); clock != nil && m.time != nil && !m.time.colon {
-		m.doubt(clock, "is not part of the event's time, which comes from %s alone. For windows shorter than a day, join the two columns in the file.", m.time)
+	if m.time != nil && !m.time.colon && !strings.HasPrefix(m.time.format, "unix") {
+		m.chooseTimeOfDay()
 	}
 	m.key = m.best(func(f *field) int {
 		return when(names(f) && f != m.id, 2*rank(f.inputPath(), referenceNames)+when(f.sensitive, 1))
@@ -240,4 +241,26 @@ func (m *model) chooseRoles() {
 		m.reference = m.key
 	}
 	m.amount = m.best(func(f *field) int { return when(f.kind == event.KindDecimal, rank(f.inputPath(), amountNames)) })
+}
+
+// chooseTimeOfDay takes a column only if it is named as a time, which a length is not, and can belong to no other date.
+func (m *model) chooseTimeOfDay() {
+	var clocks, fitting []*field
+	for i, f := range m.fields {
+		if f.kind != event.KindString || f.sensitive || !f.clock.all() {
+			continue
+		}
+		// One between two dates goes with the first.
+		beside := m.fields[max(i-1, 0):min(i+2, len(m.fields))]
+		date := slices.IndexFunc(beside, func(f *field) bool { return f.kind == event.KindTime })
+		if clocks = append(clocks, f); clockName.of(f.column.name) && (date < 0 || beside[date] == m.time) {
+			fitting = append(fitting, f)
+		}
+	}
+	if len(fitting) == 1 {
+		m.time.timeOfDay = fitting[0]
+		m.doubt(fitting[0], "is taken as the time of day of %s.", m.time)
+	} else if len(clocks) > 0 {
+		m.doubt(clocks[0], "is not part of the event's time, which comes from %s alone. If it should be, give %[1]s `timeOfDay: %s`.", m.time, clocks[0])
+	}
 }

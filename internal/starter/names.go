@@ -85,6 +85,7 @@ var (
 	codeName   = means(`(\b(id|no|nr|num|number|ref|reference|key|code|zip|postcode|phone|mobile|mcc|bin|version|ip)|nummer|(customer|user|account)id)( \d+)?$`)
 	amountName = means(`\b(amount|amt|value|price|total|sum|balance|fee|cost|debit|credit|betrag|saldo|montant|importe|bedrag)\b`)
 	timeName   = means(`(time|timestamp|date|datum|\b(ts|at|day|when|created|updated|epoch))\b`)
+	clockName  = means(`^((event|transaction|trans|txn|tx|payment|booking|posting|local|auth) ?)?time( of day)?$|^(clock|(uhr|buchungs)?zeit|heure|hora|ora|tijd)$`)
 	secretName = means(`\b(pan|iban|bban|cvv|cvc|ssn|passport|password|sort code|kontonummer)\b|\b(card|cc|account|acct|acc|konto)(` + numbered + `)?$`)
 
 	// An id that is not one loses events as duplicates, so only a name that leaves little doubt counts.

@@ -75,6 +75,9 @@ func (d *document) field(key string, f *field, indent string) {
 	if f.format != "" {
 		keys = append(keys, fmt.Sprintf("format: %q", f.format))
 	}
+	if f.timeOfDay != nil {
+		keys = append(keys, "timeOfDay: "+f.timeOfDay.name)
+	}
 	if f.place > 0 {
 		keys = append(keys, fmt.Sprint("column: ", f.place))
 	} else if f.name != "" && !codec.SameName(f.name, f.column.name) {
@@ -171,6 +174,10 @@ func (m *model) hasRole(f *field) bool {
 
 func (m *model) sampleValue(f *field, n int) string {
 	switch {
+	case f.clock.all() && f.kind == event.KindString && f != m.id && f != m.key:
+		return fmt.Sprintf(`"1%d:00"`, n)
+	case f == m.time && !f.colon && !strings.HasPrefix(f.format, "unix"):
+		return "2026-03-02"
 	// Without an id, any of these may be made one, and the test must still pass.
 	case f == m.id, m.id == nil && f != m.key && (f.kind == event.KindString || f.kind == event.KindInt):
 		return strconv.Itoa(n)

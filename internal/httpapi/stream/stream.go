@@ -39,6 +39,7 @@ type Field struct {
 	Optional     bool     `json:"optional" doc:"It may be left out, as it may if it has a default."`
 	Sensitive    bool     `json:"sensitive"`
 	Format       string   `json:"format,omitempty"`
+	TimeOfDay    string   `json:"timeOfDay,omitempty"`
 	Column       string   `json:"column,omitempty"`
 	ColumnNumber int      `json:"columnNumber,omitempty"`
 	Items        *Field   `json:"items,omitempty"`
@@ -72,7 +73,7 @@ func FieldsOf(schema event.Schema) []Field {
 func fieldOf(f *event.Field) Field {
 	field := Field{
 		Name: f.Name, Type: f.Type.Kind.String(), Optional: f.Optional || !f.Default.IsNull(), Sensitive: f.Sensitive,
-		Format: f.Format, Column: f.Column, ColumnNumber: f.ColumnNumber, Fields: FieldsOf(f.Type.Fields),
+		Format: f.Format, TimeOfDay: f.TimeOfDay, Column: f.Column, ColumnNumber: f.ColumnNumber, Fields: FieldsOf(f.Type.Fields),
 	}
 	if !f.Sensitive {
 		for _, v := range f.Values {
@@ -101,7 +102,7 @@ func schemaOf(fields []Field) (schema event.Schema) {
 func (f *Field) field() event.Field {
 	field := event.Field{
 		Name: f.Name, Type: event.Type{Kind: event.KindNamed(f.Type), Fields: schemaOf(f.Fields)},
-		Optional: f.Optional, Sensitive: f.Sensitive, Format: f.Format, Column: f.Column, ColumnNumber: f.ColumnNumber,
+		Optional: f.Optional, Sensitive: f.Sensitive, Format: f.Format, TimeOfDay: f.TimeOfDay, Column: f.Column, ColumnNumber: f.ColumnNumber,
 	}
 	if f.Items != nil {
 		field.Type.Item = new(f.Items.field())

@@ -25,6 +25,8 @@ fields:
   Home: {type: object?, payload: Address}
   Tags: {type: list, items: string, default: [a]}
   Card: {type: object, fields: {event: int}, default: {event: 1}}
+  Booked: {type: time?, timeOfDay: BookedAt}
+  BookedAt: string?
 ---
 kind: event
 name: bank:Payment

@@ -64,3 +64,12 @@ kind: event
 name: Birth
 time: Born
 fields: {Born: {type: time, sensitive: true}}
+---
+kind: event
+name: Apart
+fields:
+  Date: {type: time, timeOfDay: Clok}
+  Booked: {type: time, timeOfDay: Date}
+  Settled: {type: time, timeOfDay: Clock}
+  Days: {type: list, items: {type: time, timeOfDay: Clock}}
+  Clock: {type: string, sensitive: true}
