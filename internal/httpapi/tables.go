@@ -182,6 +182,9 @@ func (a *API) writeRows(x *exchange, name string, key []string, d *Dialect, how 
 	if err != nil {
 		return Written{}, err
 	}
+	if err := a.settle(x.context()); err != nil { // Or the rows could overtake events that have yet to cross.
+		return Written{}, err
+	}
 	existed, err := a.node.WriteRows(x.token.Name, t, rows, how)
 	if err != nil {
 		return Written{}, err

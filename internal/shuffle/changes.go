@@ -158,7 +158,8 @@ func (s *Shuffle) canvass(ctx context.Context, r *Revision, agreed chan struct{}
 				proposals[other] = proposal{digest, r}
 			}
 		}
-		if warmed == s.mesh.Others && !closed(agreed) {
+		// What was sent before the change is to meet the versions before it, also where it has yet to cross.
+		if warmed == s.mesh.Others && !closed(agreed) && s.Settle(ctx) == nil {
 			close(agreed)
 		}
 		sleep(ctx, retryPause)

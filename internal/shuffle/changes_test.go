@@ -166,6 +166,7 @@ func TestBacktestsAddUpToOneMachines(t *testing.T) {
 			r.writeRows("Limits", `{"Shop":"s1","Limit":0}`)
 		}
 		send(12)
+		time.Sleep(time.Second)
 		for name, text := range map[string]string{
 			"the live version": live, "a new threshold": strings.Replace(live, "?? 400", "?? 500", 1), "a new key": live + towns,
 		} {

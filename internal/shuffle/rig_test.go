@@ -159,6 +159,7 @@ func (r *rig) writeRows(table, body string) {
 	r.must(err)
 	rows, err := intake.Rows(n.Project().Table(table), []byte(body), codec.Dialect{}, false)
 	r.must(err)
+	r.settle()
 	_, err = n.WriteRows("operator", t, rows, node.UpsertRows)
 	r.must(err)
 	r.settle()

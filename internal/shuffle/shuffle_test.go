@@ -143,7 +143,6 @@ func TestPartitionsGiveWhatOneMachineDoesThroughCrashes(t *testing.T) {
 					time.Sleep(time.Duration(random.IntN(3)) * 60 * time.Millisecond)
 					for _, r := range []*rig{alone, cluster} {
 						if i%9 == 4 {
-							r.settle() // Or else the row could overtake events on their way.
 							r.writeRows("Limits", fmt.Sprintf(`{"Shop":"s%d","Limit":%d}`, i%12, 20*i))
 						}
 					}

@@ -157,7 +157,7 @@ func (e *emitStep) push() {
 	ev := &e.event
 	ev.Time, ev.History, ev.Cause, ev.Depth = s.env.Time, s.history, 0, 0
 	if s.cause != nil {
-		if ev.Depth = s.cause.Depth; s.cause.Origin != Unstored {
+		if ev.Depth = s.cause.Depth; s.storedCause() != nil {
 			ev.Cause = s.cause.ID
 		}
 	}

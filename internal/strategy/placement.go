@@ -14,6 +14,14 @@ import (
 // Unstored is the Origin of a visitor that a rehearsal has fetched, and whose ID is therefore no record's.
 const Unstored = ^uint64(0)
 
+// storedCause returns the event whose turn it is, unless that has no record.
+func (s *Strategy) storedCause() *event.Event {
+	if s.cause == nil || s.cause.Origin == Unstored {
+		return nil
+	}
+	return s.cause
+}
+
 // placement is which keys a strategy takes.
 type placement struct {
 	place     partition.Place

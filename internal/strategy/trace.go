@@ -21,7 +21,7 @@ type Tracer struct {
 	IgnoreOnce bool
 	// MaxMembers is how many members a visit lists: the newest.
 	MaxMembers int
-	// Watch says whether a turn is wanted, and Turn is then given it. cause is nil, and t the deadline, in the turn of one.
+	// Watch says whether a turn is wanted, and Turn is then given it. cause is nil, and t the deadline, in the turn of one. An [Unstored] cause is nil too.
 	Watch func(cause *event.Event, t event.Time) bool
 	Turn  func(*Turn)
 	// Seek, if not 0, is the event that [Visit.Holds] is about.
@@ -142,13 +142,13 @@ type trace struct {
 
 func (t *trace) begin() {
 	t.follows = t.Key == nil || t.Key.Equal(t.s.keys.reference())
-	t.watching = t.follows && t.Watch(t.s.cause, t.s.env.Time)
+	t.watching = t.follows && t.Watch(t.s.storedCause(), t.s.env.Time)
 }
 
 func (t *trace) end() {
 	if s := t.s; t.watching {
 		turn := &Turn{Strategy: s, Time: s.env.Time, Key: s.keys.reference().Clone(), Position: s.position, Visits: t.visits}
-		if s.cause != nil {
+		if s.storedCause() != nil {
 			turn.Cause = s.cause.ID
 		}
 		t.visits, t.watching = nil, false
