@@ -57,7 +57,7 @@ func (b *bench) check(j job, in input, pattern string, f form) error {
 	if err != nil {
 		return err
 	}
-	_, err = b.cached(fmt.Sprintf("%s-%x-%d.passed", filepath.Base(answer), digest, f), func(path string) error {
+	_, err = b.cached(fmt.Sprintf("%s-%x-%d.passed", filepath.Base(answer), digest+xxhash.Sum64String(jobFile("check.sql")+j.edge), f), func(path string) error {
 		if err := b.compare(answer, pattern, f, j.edge); err != nil {
 			return err
 		}
@@ -97,8 +97,7 @@ func (b *bench) compare(answer, pattern string, f form, edge string) error {
 	for _, c := range columns {
 		switch decimal := strings.HasPrefix(c.Type, "DECIMAL"); {
 		case decimal && f != floats:
-			types[c.Name], numbers = "DECIMAL(38, 18)", append(numbers, c.Name)
-			same = append(same, fmt.Sprintf("x.%s IS NOT DISTINCT FROM o.%[1]s", c.Name))
+			types[c.Name], labels = "VARCHAR", append(labels, "digits("+c.Name+")")
 		case decimal || c.Type == "DOUBLE":
 			types[c.Name], numbers = "DOUBLE", append(numbers, c.Name)
 			same = append(same, fmt.Sprintf("near(x.%s, o.%[1]s)", c.Name))
@@ -111,19 +110,20 @@ func (b *bench) compare(answer, pattern string, f form, edge string) error {
 	if f == enveloped {
 		structure, member = map[string]any{"data": types}, ".data"
 	}
-	text, err := json.Marshal(structure)
+	described, err := json.Marshal(structure)
 	if err != nil {
 		return err
 	}
+	text := "line"
 	if f != floats {
-		edge = ""
+		text, edge = "with_numbers_quoted(line)", ""
 	}
 	var found [1]struct {
 		Rows, Wrong int64
 		Example     string
 	}
 	err = b.query(&found, attach, strings.NewReplacer(
-		"$output", quoted(pattern), "$structure", quoted(string(text)), "$member", member, "$edge", cmp.Or(edge, "false"),
+		"$output", quoted(pattern), "$structure", quoted(string(described)), "$text", text, "$member", member, "$edge", cmp.Or(edge, "false"),
 		"$labels", strings.Join(labels, ", "), "$numbers", "("+strings.Join(numbers, ", ")+")", "$same", strings.Join(same, " AND "),
 	).Replace(jobFile("check.sql")))
 	switch {

@@ -13,7 +13,7 @@ func TestCheckFindsEveryKindOfWrongOutput(t *testing.T) {
 		t.Skip("DuckDB is not on the path")
 	}
 	b := &bench{cache: t.TempDir(), work: t.TempDir()}
-	j := job{exact: "FROM (VALUES ('a', 1.000000000000000001), ('a', 2.5), ('b', NULL)) t(ID, Total)", edge: "Total = 7"}
+	j := job{exact: "FROM (VALUES ('a', 1.000000000000000001), ('a', 2.5), ('b', NULL), ('d', 0.5), ('d', 100)) t(ID, Total)", edge: "Total = 7"}
 	const first, second, third = `{"ID":"a","Total":1.000000000000000001}`, `{"ID":"a","Total":2.5}`, `{"ID":"b","Total":null}`
 	for _, c := range []struct {
 		name   string
@@ -23,6 +23,7 @@ func TestCheckFindsEveryKindOfWrongOutput(t *testing.T) {
 	}{
 		{"another order", bare, []string{third, second, first}, true},
 		{"the last digit", bare, []string{`{"ID":"a","Total":1}`, second, third}, false},
+		{"ten times as much", bare, []string{first, `{"ID":"a","Total":25}`, third}, false},
 		{"a missing row", bare, []string{first, third}, false},
 		{"a row twice", bare, []string{first, second, second, third}, false},
 		{"another label", bare, []string{first, second, `{"ID":"c","Total":null}`}, false},
@@ -33,7 +34,7 @@ func TestCheckFindsEveryKindOfWrongOutput(t *testing.T) {
 		{"a float's row on no edge", floats, []string{first, second, third, `{"ID":"c","Total":8}`}, false},
 	} {
 		output := filepath.Join(b.work, "output")
-		if err := os.WriteFile(output, []byte(strings.Join(c.lines, "\n")+"\n"), 0o644); err != nil {
+		if err := os.WriteFile(output, []byte(strings.Join(append(c.lines, `{"ID":"d","Total":0.50}`, `{"ID":"d","Total":100}`), "\n")), 0o644); err != nil {
 			t.Fatal(err)
 		}
 		err := b.check(j, standardInput(batchEvents), output, c.form)

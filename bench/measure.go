@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// runAllowance is what a contender may take for each of -runs. One that has had it all is not run again.
+// runAllowance is what a contender may take for each of -runs, its start-up included. One that has had it all is not run again.
 const runAllowance = 2 * time.Second
 
 // trial is one job on one input.
@@ -92,7 +93,7 @@ func (b *bench) race(entries []*entry) error {
 			if err != nil {
 				return fmt.Errorf("%s, on %d payments: %w", e.name, e.in.rows, err)
 			}
-			samples[i], spent[i] = append(samples[i], sample), spent[i]+sample.wall
+			samples[i], spent[i] = append(samples[i], sample), spent[i]+max(sample.wall, sample.cpu/time.Duration(runtime.NumCPU()))
 		}
 	}
 	for i, s := range samples {

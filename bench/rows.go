@@ -78,7 +78,7 @@ func allRows() (rows []row) {
 	add("http", tiny/10, names("agent-webhook agent-sql"), even)
 	add("go", fifth, names(trend), even)
 	add("go", tiny/10, names("agent-handler"), even)
-	add("operate", whole, names(trend), even)
+	add("operate", 2*fifth, names(trend), even)
 
 	// These come last, as their broker stays up.
 	add("kafka", 2*fifth, names(trend), even)

@@ -61,6 +61,7 @@ func (b *bench) table() error {
 	number, _, _ := strings.Cut(string(version), " ")
 	fmt.Printf("%d cores, %s/%s, %s, DuckDB %s; medians of up to %d runs.\n\n%s\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version(), number, b.runs, headings)
 	var failures []error
+	b.measured = map[string]cost{}
 	for _, r := range rows {
 		began := time.Now()
 		lines, err := b.measure(r)
@@ -98,12 +99,18 @@ func (b *bench) measure(r row) ([]line, error) {
 	}
 	if p, ok := r.plain(); ok && !b.checking {
 		plain = &entry{name: p.job.name, run: w.eddy, trial: trial{job: p.job, in: b.inputOf(p, 1)}}
-		if entries = append(entries, plain); p.shape != r.shape {
+		if p.shape != r.shape {
 			plain.name = string(p.shape)
+		}
+		if plain.cost = b.measured[plain.key(r.way)]; plain.wall == 0 {
+			entries = append(entries, plain)
 		}
 	}
 	if err := b.race(entries); err != nil {
 		return nil, err
+	}
+	if b.measured[eddy.key(r.way)] = eddy.cost; plain != nil {
+		b.measured[plain.key(r.way)] = plain.cost
 	}
 
 	l := line{events: t.in.rows, eddy: rate(eddy), peak: mebibytes(eddy.peakBytes)}
@@ -133,6 +140,8 @@ func (b *bench) measure(r row) ([]line, error) {
 	}
 	return []line{l}, nil
 }
+
+func (t trial) key(way string) string { return way + "/" + t.name + "/" + t.in.String() }
 
 func rate(e *entry) string { return short(1/e.perEvent()) + "/s" }
 
