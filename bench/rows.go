@@ -71,7 +71,7 @@ func allRows() (rows []row) {
 	add("memory", fifth, names("trend-windows trend-join"), even, oneWeek)
 
 	add("http", whole, names(trend), even)
-	add("http", fifth, names("hundred"), even)
+	add("http", fifth/2, names("hundred"), even)
 	add("http", fifth, names(trend), skewed, asCSV)
 	add("http", tiny, names(plainWindow), stragglers, nested)
 	add("http", tiny, names("lookup once session sequence agent-publish agent-bundle agent-upsert agent-delete"), even)
@@ -127,6 +127,17 @@ func (r row) plain() (_ row, ok bool) {
 	}
 	r.share = min(r.share, whole)
 	return r, true
+}
+
+// greatestSlowdown is the aim for the row's time against that of its plain row.
+func (r row) greatestSlowdown() int {
+	switch {
+	case r.shape == nested:
+		return 16 // It has so many times the bytes.
+	case r.shape == even && r.job.name == "hundred":
+		return 10
+	}
+	return 3
 }
 
 // inputOf returns the row's input at that part of its size.

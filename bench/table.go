@@ -13,14 +13,9 @@ import (
 	"github.com/dustin/go-humanize"
 )
 
-// The aims that are not a peer's.
 const (
-	serverRate       = 1_000_000 // Events a second, with trend.
-	hundredSlowdown  = 10        // Of a server with 100 strategies, against one with trend.
-	greatestSlowdown = 3         // Of any other row, against its plain one.
-)
-
-const (
+	// serverRate is the aim for trend through HTTP, in events a second.
+	serverRate = 1_000_000
 	// growth is how many times larger a row's input is than its small one.
 	growth   = 10
 	headings = "| Row | Events | Eddy | Peak | At ten times the size | Against its plain row | Peers, and Eddy's speed | Aims missed |\n" +
@@ -130,10 +125,7 @@ func (b *bench) measure(r row) ([]line, error) {
 		}
 	}
 	if plain != nil {
-		slowdown, aim := eddy.perEvent()/plain.perEvent(), greatestSlowdown
-		if r.job.name == "hundred" {
-			aim = hundredSlowdown
-		}
+		slowdown, aim := eddy.perEvent()/plain.perEvent(), r.greatestSlowdown()
 		if l.plain = fmt.Sprintf("%.2f× the time of `%s`", slowdown, plain.name); slowdown > float64(aim) {
 			l.missed = append(l.missed, fmt.Sprintf("%d× plain", aim))
 		}
