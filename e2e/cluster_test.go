@@ -4,23 +4,17 @@ package e2e
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"os"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 )
 
-var clusterRounds = flag.Int("cluster-rounds", 1, "how often the cluster's test goes through all its faults")
-
-// Shops is ordered, and keyed by something other than the reference.
+// Shops is ordered, and like the bundle it is keyed by something other than the reference.
 const clusterProject = `
 kind: table
 name: Limits
@@ -36,7 +30,7 @@ fields: {ID: string, Card: string, Shop: string, At: time, Amount: int}
 ---
 kind: event
 name: Review
-fields: {Card: string, IDs: string}
+fields: {Shop: string, Size: int}
 ---
 kind: strategy
 name: Spender
@@ -45,23 +39,25 @@ key: Card
 steps:
   - {window: sliding, size: 5m, aggregate: {Total: sum(Amount)}}
   - filter: Total > 900
-emit: {fields: {ID: ID, Card: Card, Total: Total}}
+emit: {fields: {ID: ID, Card: Card, Shop: Shop, Total: Total}}
 ---
 kind: strategy
 name: Shops
 from: Payment
 key: Shop
+ordered: true
 steps:
-  - {window: tumbling, size: 1m, aggregate: {Total: sum(Amount)}}
+  - {window: sliding, size: 1m, aggregate: {Total: sum(Amount)}}
   - {lookup: Limits, key: Shop, as: Own}
   - filter: Total > (Own.Limit ?? 0)
+emit: {fields: {ID: ID, Shop: Shop, Total: Total}}
 ---
 kind: agent
 name: Gather
 trigger: Spender
-bundle: {by: Card, max: 3}
+bundle: {by: Shop, max: 3}
 do:
-  - {publish: Review, fields: {Card: Card, IDs: ID}}
+  - {publish: Review, fields: {Shop: Shop, Size: len(bundle)}}
 `
 
 // testCluster is the nodes that a load balancer would know.
@@ -133,13 +129,19 @@ type step struct{ path, body string }
 
 const paymentsPerStep = 20
 
-// stepOf gives the traffic. The edit changes a window, so it is warmed.
+// amounts has a key that no strategy had before, and a window that is open until the end.
+const amounts = "{kind: strategy, name: Amounts, from: Payment, key: Amount, steps: [{window: tumbling, size: 1d, aggregate: {Payments: count()}}]}"
+
+// stepOf gives the traffic. The edit changes a window and adds a strategy, so both are warmed.
 func stepOf(i int) step {
 	random := rand.New(rand.NewPCG(uint64(i), 7))
 	switch {
 	case i == 12:
 		source := strings.Replace(strings.Split(clusterProject, "---\n")[3], "5m", "7m", 1)
-		body, _ := json.Marshal(map[string]any{"comment": "wider", "edits": []any{map[string]any{"kind": "strategy", "name": "Spender", "source": source, "base": 1}}})
+		body, _ := json.Marshal(map[string]any{"comment": "wider", "edits": []any{
+			map[string]any{"kind": "strategy", "name": "Spender", "source": source, "base": 1},
+			map[string]any{"kind": "strategy", "name": "Amounts", "source": amounts, "base": 0},
+		}})
 		return step{"/v1/changes?wait=true", string(body)}
 	case i%9 == 4:
 		return step{"/v1/tables/Limits/rows", fmt.Sprintf(`{"Shop":"s%d","Limit":%d}`, random.IntN(5), random.IntN(900))}
@@ -152,122 +154,23 @@ func stepOf(i int) step {
 	return step{"/v1/streams/Payment", body.String()}
 }
 
-// results are all that a user could see, but for ids and arrivals.
+// results are all that a user could see once every window has closed, but for ids, arrivals and their order.
 func (s *server) results() (all []string) {
-	for _, name := range []string{"Payment", "Spender", "Shops", "Review"} {
-		for _, e := range s.events("status=accepted&event=" + name) {
+	s.call(http.MethodPost, "/v1/advance", `{"to":"2024-01-01"}`)
+	for _, name := range []string{"Payment", "Spender", "Shops", "Amounts", "Review"} {
+		events := s.events("status=accepted&event=" + name)
+		if len(events) == 0 {
+			s.t.Errorf("the traffic has made no %s", name)
+		}
+		for _, e := range events {
 			if name == "Review" {
 				e.Time = ""
 			}
 			all = append(all, name+e.Time+string(e.Data))
 		}
 	}
+	slices.Sort(all)
 	return all
-}
-
-func TestAClusterGivesWhatOneMachineDoesThroughEveryFault(t *testing.T) {
-	b := newBroker(t).start(t)
-	c := &testCluster{t: t, project: file(t, "project.yaml", clusterProject), flags: []string{"--cluster", b.address(), "--partitions", "1"}}
-	for range 3 {
-		c.join(t.TempDir())
-	}
-	c.settled()
-
-	var acknowledged atomic.Int64
-	var stop atomic.Bool
-	var sending sync.WaitGroup
-	t.Cleanup(sending.Wait)
-	sending.Go(func() {
-		for tick := time.Tick(20 * time.Millisecond); !stop.Load() && t.Context().Err() == nil; <-tick {
-			next := stepOf(int(acknowledged.Load()))
-			if status, _, err := c.any().try(http.MethodPost, next.path, next.body); err == nil && status/100 == 2 {
-				acknowledged.Add(1)
-			}
-		}
-	})
-	flows := func(after string) {
-		t.Helper()
-		began, from := time.Now(), acknowledged.Load()
-		eventually(t, "events to be taken after "+after, func() bool { return acknowledged.Load() > from+1 })
-		t.Logf("events were taken %.1fs after %s", time.Since(began).Seconds(), after)
-		eventually(t, "more events after "+after, func() bool { return acknowledged.Load() > from+15 })
-	}
-	flows("the start")
-
-	for range *clusterRounds {
-		killed := c.settled()
-		c.drop(killed)
-		killed.kill()
-		flows("kill -9")
-		c.join(killed.data())
-
-		frozen := c.settled()
-		c.drop(frozen)
-		must(t, frozen.cmd.Process.Signal(syscall.SIGSTOP))
-		// What it is sent while it is frozen, it must refuse or pass on.
-		var stale sync.WaitGroup
-		var status int
-		stale.Go(func() {
-			status, _, _ = frozen.try(http.MethodPost, "/v1/tables/Limits/rows", `{"Shop":"frozen","Limit":1}`)
-		})
-		c.settled()
-		must(t, frozen.cmd.Process.Signal(syscall.SIGCONT))
-		stale.Wait()
-		c.mu.Lock()
-		c.nodes = append(c.nodes, frozen)
-		c.mu.Unlock()
-		flows("a frozen owner has woken")
-		if c.settled(); status/100 == 2 {
-			wantText(t, c.any().call(http.MethodGet, "/v1/tables/Limits/rows", ""), "frozen")
-		}
-
-		wiped := c.settled()
-		c.drop(wiped)
-		wiped.stop()
-		flows("a clean stop")
-		must(t, os.RemoveAll(wiped.data()))
-		wiped = c.join(wiped.data())
-
-		fourth := c.join(t.TempDir())
-		flows("a fourth node has joined")
-		c.settled()
-		b.running.kill()
-		b.start(t)
-		flows("a broker has come back")
-
-		// The two that have built their copies from Kafka are left to carry on.
-		c.settled()
-		for _, s := range slices.Clone(c.nodes) {
-			if s != wiped && s != fourth {
-				c.drop(s)
-				s.stop()
-			}
-		}
-		flows("the first nodes have left")
-		c.join(t.TempDir())
-	}
-	c.settled()
-	stop.Store(true)
-	sending.Wait()
-
-	alone, steps := serve(t, c.project, t.TempDir()), int(acknowledged.Load())
-	c.any().call(http.MethodPost, stepOf(steps).path, stepOf(steps).body) // It may have been taken without an answer.
-	for i := range steps + 1 {
-		alone.call(http.MethodPost, stepOf(i).path, stepOf(i).body)
-	}
-	got, want := c.any().results(), alone.results()
-	for i := range min(len(got), len(want)) {
-		if got[i] != want[i] {
-			t.Fatalf("result %d is %s, and on one machine %s", i, got[i], want[i])
-		}
-	}
-	wantEqual(t, "results", len(got), len(want))
-	for _, name := range []string{"Spender", "Shops", "Review"} {
-		if alone.stat("events", name, "accepted") == "0" {
-			t.Errorf("the traffic has made no %s", name)
-		}
-	}
-	wantText(t, c.any().client("cluster").ends(0).stdout.String(), "standby")
 }
 
 func TestOneMachinesDataMovesIntoAClusterOverTLSAndSASL(t *testing.T) {

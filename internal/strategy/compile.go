@@ -98,7 +98,7 @@ func (c *compiler) keyOf(def *project.Strategy, scope *expr.Scope) (slots []int)
 		k.sensitive = k.sensitive || e.Sensitive
 		k.read, names, slots = k.read.with(e), append(names, name.Value), append(slots, e.Reads...)
 	}
-	c.s.keyPaths, c.s.keyFields = c.keyNames, fieldsOf(summary)
+	c.s.keyFields = fieldsOf(summary)
 	c.key, k.fields, k.values = summary.Vars, strings.Join(names, ","), make([]event.Value, len(names))
 	k.paths = c.keyNames
 	return slots

@@ -25,7 +25,6 @@ func (s *Strategy) storedCause() *event.Event {
 // placement is which keys a strategy takes.
 type placement struct {
 	place     partition.Place
-	keyPaths  []string // As they were written.
 	keyFields event.Schema
 	// keyOutputs has, for each field that it emits and that is a part of its key, that part's number.
 	keyOutputs map[string]int
@@ -55,7 +54,7 @@ func (s *Strategy) Place(place partition.Place, makers func(*event.Definition) M
 			continue
 		}
 		m := makers(in.Event)
-		in.Foreign = m.Senders && !IsReference(in.Event, s.keyPaths) || slices.ContainsFunc(m.Strategies, func(up *Strategy) bool { return !s.sharesKey(up) })
+		in.Foreign = m.Senders && !IsReference(in.Event, s.keys.paths) || slices.ContainsFunc(m.Strategies, func(up *Strategy) bool { return !s.sharesKey(up) })
 		in.Crosses = in.Foreign || m.Agents
 	}
 	if s.waits = !s.byArrival && (s.Crosses() || slices.ContainsFunc(s.upstream, (*Strategy).Crosses)); s.waits {
@@ -70,16 +69,16 @@ func IsReference(d *event.Definition, key []string) bool {
 
 // sharesKey reports whether what up emits has the key for s that it had there.
 func (s *Strategy) sharesKey(up *Strategy) bool {
-	for i, path := range s.keyPaths {
-		if part, is := up.keyOutputs[path]; !is || part != i || len(up.keyPaths) != len(s.keyPaths) || !up.keyFields[i].Type.Equal(s.keyFields[i].Type) {
+	for i, path := range s.keys.paths {
+		if part, is := up.keyOutputs[path]; !is || part != i || len(up.keys.paths) != len(s.keys.paths) || !up.keyFields[i].Type.Equal(s.keyFields[i].Type) {
 			return false
 		}
 	}
-	return len(s.keyPaths) == len(up.keyPaths) && !up.anywhere()
+	return len(s.keys.paths) == len(up.keys.paths) && !up.anywhere()
 }
 
 // anywhere reports that s has neither key nor state, so that any partition can take any event.
-func (s *Strategy) anywhere() bool { return len(s.keyPaths) == 0 && len(s.keepers) == 0 }
+func (s *Strategy) anywhere() bool { return len(s.keys.paths) == 0 && len(s.keepers) == 0 }
 
 // Crosses reports whether s may need events of other partitions.
 func (s *Strategy) Crosses() bool {
@@ -130,7 +129,7 @@ func NewRoute(name string, key []string, fields event.Schema) Route {
 func (s *Strategy) Routes() (routes []Route) {
 	for _, in := range s.inputs {
 		if in.Crosses {
-			routes = append(routes, NewRoute(in.Event.Name, s.keyPaths, s.keyFields))
+			routes = append(routes, NewRoute(in.Event.Name, s.keys.paths, s.keyFields))
 		}
 	}
 	return routes
