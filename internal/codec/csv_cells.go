@@ -2,11 +2,12 @@ package codec
 
 import (
 	"fmt"
+	"math/bits"
 	"strings"
 )
 
 // pads reports whether c is padding around a cell.
-func (d delimiter) pads(c byte) bool { return c == ' ' || c == '\t' && d != "\t" }
+func (d delimiter) pads(c byte) bool { return c <= ' ' && (c == ' ' || c == '\t' && d != "\t") }
 
 func (d delimiter) skipPadding(text string, i int) int {
 	for i < len(text) && d.pads(text[i]) {
@@ -56,7 +57,7 @@ func (d delimiter) split(cells []string, record string) ([]string, error) {
 	}
 	for i := 0; ; {
 		i = d.skipPadding(record, i)
-		end := len(record)
+		var end int
 		if byteAt(record, i) == '"' {
 			quote, doubled := closingQuote(record, i+1)
 			if quote == len(record) {
@@ -70,10 +71,7 @@ func (d delimiter) split(cells []string, record string) ([]string, error) {
 				cells[len(cells)-1] = strings.ReplaceAll(record[i+1:quote], `""`, `"`)
 			}
 		} else {
-			if n := d.index(record[i:]); n >= 0 {
-				end = i + n
-			}
-			cells = append(cells, d.trimPadding(record[i:end]))
+			cells, end = d.appendBare(cells, record, i)
 		}
 		if i = end; end == len(record) {
 			return cells, nil
@@ -83,14 +81,33 @@ func (d delimiter) split(cells []string, record string) ([]string, error) {
 	}
 }
 
-func (d delimiter) index(text string) int {
-	switch {
-	case d == whitespace:
-		return strings.IndexAny(text, " \t")
-	case len(d) == 1:
-		return strings.IndexByte(text, d[0])
+// appendBare appends the cell without quotes at record[i], and those after it that start
+// with no quote or padding. It returns the end of the last. It tests eight bytes at a time.
+func (d delimiter) appendBare(cells []string, record string, i int) (_ []string, end int) {
+	mark := ones * uint64(d[0])
+	other := either(d == whitespace, ones*'\t', mark)
+	for end = i; ; {
+		var w uint64
+		if end+8 <= len(record) {
+			w = wordAt(record, end)
+		} else {
+			w = lastWord(record, end)
+		}
+		found := firstZero(w^mark) | firstZero(w^other)
+		if end += bits.TrailingZeros64(found) >> 3; end >= len(record) {
+			return append(cells, d.trimPadding(record[i:])), len(record)
+		} else if found == 0 {
+			continue
+		} else if len(d) > 1 && !strings.HasPrefix(record[end:], string(d)) {
+			end++
+			continue
+		}
+		cells = append(cells, d.trimPadding(record[i:end]))
+		if i = end + len(d); byteAt(record, i) <= '"' {
+			return cells, end
+		}
+		end = i
 	}
-	return strings.Index(text, string(d))
 }
 
 func appendQuotedCell(b []byte, text string) []byte {

@@ -228,7 +228,7 @@ func (d *Decoder) unescape(content string) string {
 func plainEnd(text string, i int) int {
 	for ; i+8 <= len(text); i += 8 {
 		if found := unplain(wordAt(text, i)); found != 0 {
-			return i + bits.TrailingZeros64(found)/8
+			return i + bits.TrailingZeros64(found)>>3
 		}
 	}
 	return i + bits.TrailingZeros64(unplain(lastWord(text, i)))/8
@@ -236,7 +236,6 @@ func plainEnd(text string, i int) int {
 
 // unplain sets the high bit of the first byte of w that is not plain, and of none before it.
 func unplain(w uint64) uint64 {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	// Flipping one bit puts the quote just above the control characters.
 	return (((w ^ ones*0x02) - ones*0x21) | ((w ^ ones*'\\') - ones)) &^ w & highs
 }

@@ -309,7 +309,7 @@ func clockAt(s string, i int) (second, nano, end int, err error) {
 			nano, i = fractionAt(s, i+1)
 		}
 	}
-	const pastNine, highs = 0x7676767676767676, 0x8080808080808080
+	const pastNine = ones * (0x80 - 10)
 	if (w|(w+pastNine))&highs != 0 {
 		return 0, 0, 0, errNotTime
 	} else if nano < 0 {

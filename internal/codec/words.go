@@ -36,6 +36,11 @@ func lastWord(text string, i int) uint64 {
 	return shortWord(text[i:])
 }
 
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// firstZero sets the high bit of the first byte of w that is 0, and of none before it.
+func firstZero(w uint64) uint64 { return (w - ones) &^ w & highs }
+
 // shortWord returns a text of under eight bytes, and then zeros.
 func shortWord(text string) (w uint64) {
 	for i := len(text) - 1; i >= 0; i-- {

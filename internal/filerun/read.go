@@ -126,7 +126,6 @@ type decodeJob struct {
 
 	chunk          codec.Chunk
 	block          timesort.Block
-	body           []byte // Scratch.
 	reports        []byte
 	good, rejected int
 }
@@ -149,20 +148,18 @@ func (j *decodeJob) pack(record *codec.Record) {
 		j.rejected++
 		return
 	}
-	j.body = wire.AppendWord(j.body[:0], origin)
+	body := wire.AppendWord(j.block.Begin(in.definition.TimeOf(record.Row, engine.Epoch)), origin)
 	for _, slots := range in.keySlots {
 		hash := byte(j.good) // Without a key, rows are dealt out in turn.
 		if slots != nil {
 			hash = hashOf(record.Row, slots)
 		}
-		j.body = append(j.body, hash)
+		body = append(body, hash)
 	}
-	body := j.body
 	for _, slots := range in.slots {
 		body = wire.AppendValues(body, record.Row[slots.from:slots.to])
 	}
-	j.body = body
-	j.block.Add(in.definition.TimeOf(record.Row, engine.Epoch), body)
+	j.block.End(body)
 	j.good++
 }
 

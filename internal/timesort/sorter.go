@@ -41,9 +41,18 @@ type Block struct {
 }
 
 // Add appends a record.
-func (b *Block) Add(t event.Time, body []byte) {
+func (b *Block) Add(t event.Time, body []byte) { b.End(append(b.Begin(t), body...)) }
+
+// Begin starts a record, and returns the bytes to append its body to. Give the result to [Block.End].
+func (b *Block) Begin(t event.Time) []byte {
 	b.cover(t, t)
-	b.data = append(binary.LittleEndian.AppendUint32(wire.AppendTime(b.data, t), uint32(len(body))), body...)
+	return append(wire.AppendTime(b.data, t), 0, 0, 0, 0)
+}
+
+// End finishes the record.
+func (b *Block) End(data []byte) {
+	binary.LittleEndian.PutUint32(data[len(b.data)+8:], uint32(len(data)-len(b.data)-headerBytes))
+	b.data = data
 }
 
 const headerBytes = 12
