@@ -191,6 +191,14 @@ func (d Decimal) Int() (n int64, ok bool) {
 
 // Float returns the float nearest to d.
 func (d Decimal) Float() float64 {
+	// An amount is mostly a count of millionths that a float holds exactly, and then only the division rounds.
+	if negative, whole, fraction := d.parts(); whole < 1<<53/1_000_000 && fraction%(unit/1e6) == 0 {
+		f := float64(whole*1e6+fraction/(unit/1e6)) / 1e6
+		if negative {
+			return -f
+		}
+		return f
+	}
 	var buf [48]byte
 	f, _ := strconv.ParseFloat(Text(d.Append(buf[:0])), 64) // Every decimal is a float's text.
 	return f

@@ -24,6 +24,7 @@ func truncate(r *big.Rat) *big.Rat { return new(big.Rat).SetInt(new(big.Int).Quo
 // decimalText favours the ends of the range, ties, and the seams between words.
 var decimalText = rapid.OneOf(
 	rapid.StringMatching(`-?[0-9]{1,19}\.[0-9]{0,18}`),
+	rapid.StringMatching(`-?(900719925[3-5]|[0-9]{1,10})\.[0-9]{0,7}`),
 	rapid.StringMatching(`-?[0-9]{18,19}\.[0-9]{18}`),
 	rapid.StringMatching(`-?[0-9]{1,10}\.[0-9]{18}`),
 	rapid.StringMatching(`-?(9{19}\.9{17}[0-9]|9{19}\.5|[01]\.0{17}[0-9]|0\.9{18}|0\.5|[0-2]|10{18})`),

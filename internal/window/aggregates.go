@@ -27,6 +27,12 @@ type accumulator interface {
 	warm(cells []cell) uint64
 }
 
+// bounded is an accumulator whose result can overflow.
+type bounded interface {
+	// safe reports, at less cost than the result, that it is far from doing so.
+	safe(c cell) bool
+}
+
 // newAccumulator picks the least state that answers a. Without expiry, one value does for an extreme.
 func newAccumulator(a Aggregate, expires bool) accumulator {
 	if wanted := a.Wanted; wanted != nil {
@@ -89,18 +95,16 @@ type aggregates struct {
 
 type column struct {
 	accumulator
-	input     int
-	overflows bool // Its result can.
-}
-
-func (a Aggregate) overflows() bool {
-	return a.Func == "sum" || a.Kind == event.KindFloat && (a.Func == "avg" || a.Func == "stddev")
+	input   int
+	bounded bounded // Nil if its result cannot overflow.
 }
 
 func newAggregates(list []Aggregate, expires bool) aggregates {
 	var a aggregates
 	for _, one := range list {
-		a.columns, a.names = append(a.columns, column{newAccumulator(one, expires), one.Input, one.overflows()}), append(a.names, one.Name)
+		col := column{accumulator: newAccumulator(one, expires), input: one.Input}
+		col.bounded, _ = col.accumulator.(bounded)
+		a.columns, a.names = append(a.columns, col), append(a.names, one.Name)
 	}
 	return a
 }
@@ -143,7 +147,7 @@ func (a *aggregates) expire(c cell, t event.Time, inputs []event.Value) {
 // results writes the aggregates to out. If that is nil, it only finds the error.
 func (a *aggregates) results(c cell, out []event.Value) error {
 	for i := range a.columns {
-		if out == nil && !a.columns[i].overflows {
+		if b := a.columns[i].bounded; out == nil && (b == nil || b.safe(c)) {
 			continue
 		}
 		v, ok := a.columns[i].result(c)

@@ -116,6 +116,11 @@ func (a *moments) result(c cell) (event.Value, bool) {
 	return event.FloatValue(f), true
 }
 
+func (a *moments) safe(c cell) bool {
+	p := a.cells[c]
+	return p == nil || max(p.sum.BitLen(), p.squares.BitLen()/2)+p.exponent < 1000
+}
+
 // ratio returns top / base × 2^exponent, rounded once to a float's precision.
 func (a *moments) ratio(top, base *big.Int, exponent int) *big.Float {
 	q := a.quotient.SetPrec(53).Quo(a.top.SetPrec(0).SetInt(top), a.base.SetPrec(0).SetInt(base))

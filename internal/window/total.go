@@ -59,6 +59,12 @@ func (a *total) result(c cell) (event.Value, bool) {
 	return event.IntValue(n), ok
 }
 
+func (a *total) safe(c cell) bool {
+	s := &a.cells[c]
+	sign := uint64(int64(s.top) >> 63)
+	return a.mean || s.top == sign && s.hi^sign < 1<<58 // 2^122 units are under 2^63.
+}
+
 func (a *total) clear(c cell) { a.cells[c] = sum{} }
 
 func (a *total) save(b []byte, c cell) []byte {
