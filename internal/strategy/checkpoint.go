@@ -54,8 +54,8 @@ func (c *changes) preserve(s *Strategy, key int32) {
 		return
 	}
 	c.keys[key].owed, c.scratch = false, s.saveKey(c.scratch[:0], key)
-	c.write(s, s.keys.names[key], c.scratch)
-	c.resize(key, len(s.keys.names[key])+len(c.scratch))
+	c.write(s, s.keys.nameOf(key), c.scratch)
+	c.resize(key, len(s.keys.nameOf(key))+len(c.scratch))
 }
 
 func (c *changes) write(s *Strategy, name string, body []byte) {
@@ -77,7 +77,7 @@ func (c *changes) forget(s *Strategy, key int32) {
 		return
 	}
 	if k := at(&c.keys, key); k.size > 0 {
-		c.gone = append(c.gone, s.keys.names[key])
+		c.gone = append(c.gone, s.keys.nameOf(key))
 	}
 	c.resize(key, 0)
 	c.keys[key].dirty = false
@@ -132,7 +132,7 @@ func (s *Strategy) Measure() (bytes int64) {
 	var saved []byte
 	for key := range s.keys.all() {
 		saved = s.saveKey(saved[:0], key)
-		bytes += int64(len(s.keys.names[key]) + len(saved) + keyOverhead)
+		bytes += int64(len(s.keys.nameOf(key)) + len(saved) + keyOverhead)
 	}
 	return bytes + int64(s.held.Len())*heldBytes
 }

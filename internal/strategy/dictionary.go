@@ -3,7 +3,6 @@ package strategy
 import (
 	"hash/maphash"
 	"iter"
-	"strings"
 )
 
 // dictionary gives each name a small number, and reuses the numbers of names
@@ -14,17 +13,17 @@ type dictionary struct {
 	// table is open-addressed and at most half full. An entry is 0, or the name's
 	// hash in its high half and its number plus one in its low half.
 	table []uint64
-	names []string // "" where a number is free.
+	names // "" where a number is free.
 	free  []int32
 	// removed counts removals, after which a number may stand for another name.
 	removed uint64
 }
 
 func newDictionary() dictionary {
-	return dictionary{seed: maphash.MakeSeed(), table: make([]uint64, 16)}
+	return dictionary{seed: maphash.MakeSeed(), table: make([]uint64, 16), names: newNames(0)}
 }
 
-func (d *dictionary) len() int { return len(d.names) - len(d.free) }
+func (d *dictionary) len() int { return len(d.spots) - len(d.free) }
 
 func (d *dictionary) hash(name string) uint32 { return uint32(maphash.Comparable(d.seed, name)) }
 
@@ -45,16 +44,17 @@ func (d *dictionary) number(name string) (n int32, added bool) {
 	hash := d.hash(name)
 	i := d.probe(hash, hash)
 	for ; d.table[i] != 0; i = d.probe(i+1, hash) {
-		if n := int32(d.table[i]) - 1; d.names[n] == name {
+		if n := int32(d.table[i]) - 1; d.nameOf(n) == name {
 			return n, false
 		}
 	}
 	if last := len(d.free) - 1; last >= 0 {
 		n, d.free = d.free[last], d.free[:last]
 	} else {
-		n, d.names = int32(len(d.names)), append(d.names, "")
+		n, d.spots = int32(len(d.spots)), append(d.spots, spot{})
 	}
-	d.names[n], d.table[i] = strings.Clone(name), uint64(hash)<<32|uint64(n+1)
+	d.set(n, name)
+	d.table[i] = uint64(hash)<<32 | uint64(n+1)
 	if d.len()*2 > len(d.table) {
 		d.grow()
 	}
@@ -64,7 +64,7 @@ func (d *dictionary) number(name string) (n int32, added bool) {
 // remove frees a number, and closes the gap in the table by moving later entries back.
 func (d *dictionary) remove(n int32) {
 	mask := uint32(len(d.table) - 1)
-	gap := d.hash(d.names[n]) & mask
+	gap := d.hash(d.nameOf(n)) & mask
 	for int32(d.table[gap]) != n+1 {
 		gap = (gap + 1) & mask
 	}
@@ -73,7 +73,8 @@ func (d *dictionary) remove(n int32) {
 			d.table[gap], gap = d.table[i], i
 		}
 	}
-	d.table[gap], d.names[n], d.free = 0, "", append(d.free, n)
+	d.erase(n)
+	d.table[gap], d.free = 0, append(d.free, n)
 	d.removed++
 }
 
@@ -109,10 +110,10 @@ func (d *dictionary) guessAll(numbers []int32, hashes []uint32) (_ []int32, warm
 // warmNames reads the names of those numbers, for the sake of the caches.
 func (d *dictionary) warmNames(numbers []int32) (sum uint64) {
 	for _, n := range numbers {
-		sum += uint64(len(d.names[n]))
+		sum += uint64(d.spots[n].end)
 	}
 	for _, n := range numbers {
-		if name := d.names[n]; name != "" {
+		if name := d.nameOf(n); name != "" {
 			sum += uint64(name[0])
 		}
 	}
@@ -122,8 +123,8 @@ func (d *dictionary) warmNames(numbers []int32) (sum uint64) {
 // all yields the numbers in use. They may be removed on the way.
 func (d *dictionary) all() iter.Seq[int32] {
 	return func(yield func(int32) bool) {
-		for n, name := range d.names {
-			if name != "" && !yield(int32(n)) {
+		for n := range int32(len(d.spots)) {
+			if d.spots[n].page != 0 && !yield(n) {
 				return
 			}
 		}

@@ -52,7 +52,7 @@ func (g *groups) recall(group window.Group) (key int32) {
 	if len(g.by) == 0 {
 		return group
 	}
-	r := wire.NewStringReader(g.names[group])
+	r := wire.NewStringReader(g.nameOf(group))
 	key = int32(r.Uint())
 	for i := range g.values {
 		g.values[i] = r.Value()
@@ -68,7 +68,7 @@ func (g *groups) keyOf(group window.Group) int32 {
 }
 
 func (g *groups) ownerOf(group window.Group) int32 {
-	r := wire.NewStringReader(g.names[group])
+	r := wire.NewStringReader(g.nameOf(group))
 	return int32(r.Uint())
 }
 

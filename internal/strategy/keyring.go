@@ -51,7 +51,7 @@ func (r *keyring) take(name string) {
 		r.review()
 	}
 	r.ticket, _ = r.number(name)
-	r.last = r.names[r.ticket]
+	r.last = r.nameOf(r.ticket)
 }
 
 // review starts again once most tickets are for keys that have been freed.

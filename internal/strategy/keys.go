@@ -55,7 +55,7 @@ func (k *keys) current(env *expr.Env) (name string, ok bool) {
 
 // recall makes a numbered key the current one.
 func (k *keys) recall(key int32) {
-	name := k.names[key]
+	name := k.nameOf(key)
 	if name[0] != composite {
 		k.values[0] = event.StringValue(name)
 		return

@@ -169,7 +169,7 @@ func (s *Strategy) Graft(old *Strategy) error {
 
 // keyLike returns the number in s of one of old's keys, ready to be changed.
 func (s *Strategy) keyLike(old *Strategy, oldKey int32) int32 {
-	key, added := s.keys.number(old.keys.names[oldKey])
+	key, added := s.keys.number(old.keys.nameOf(oldKey))
 	if s.changes.touch(s, key); added && s.forget > 0 {
 		if *at(&s.keys.seen, key) = s.now; old.forget > 0 {
 			s.keys.seen[key] = old.keys.seen[oldKey]
