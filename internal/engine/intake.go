@@ -57,6 +57,9 @@ func (e *Engine) Reads(d *event.Definition) []bool {
 	return reads
 }
 
+// ReadsEnvelopes reports whether a result may depend on more of an event than its fields and time, such as its ID.
+func (e *Engine) ReadsEnvelopes() bool { return e.catalog.ReadsEnvelopes }
+
 // Screens reports whether Admit can do more to an event of d that arrives at its own time than give it an ID.
 func (e *Engine) Screens(d *event.Definition) bool {
 	rules := e.intakes[d.Index].rules

@@ -83,7 +83,7 @@ func (r *Run) read(from Input, sorter *timesort.Sorter) error {
 	}
 	in.TitleLines = source.Skipped()
 	err = pipeline.Run(func() pipeline.Job {
-		return &decodeJob{run: r, in: in, source: source, reader: source.NewReader(), sorter: sorter}
+		return &decodeJob{run: r, in: in, source: source, reader: source.NewReader(), sorter: sorter, sieves: r.newSieves(in)}
 	})
 	return cmp.Or(source.Check(), err)
 }
@@ -123,21 +123,24 @@ type decodeJob struct {
 	source *codec.Source
 	reader *codec.Reader
 	sorter *timesort.Sorter
+	sieves *sieves
 
-	chunk          codec.Chunk
-	block          timesort.Block
-	reports        []byte
-	good, rejected int
+	chunk                   codec.Chunk
+	block                   timesort.Block
+	reports                 []byte
+	good, dropped, rejected int
+	last                    event.Time // The greatest of any row that is not rejected.
 }
 
 func (j *decodeJob) Take() error { return j.source.Next(&j.chunk) }
 
 func (j *decodeJob) Work() {
 	j.block.Reset()
-	j.reports, j.good, j.rejected = j.reports[:0], 0, 0
+	j.reports, j.good, j.dropped, j.rejected, j.last = j.reports[:0], 0, 0, 0, event.Beginning
 	for record := range j.reader.Records(&j.chunk) {
 		j.pack(record)
 	}
+	j.sieves.review(j.good, j.dropped)
 }
 
 func (j *decodeJob) pack(record *codec.Record) {
@@ -148,7 +151,12 @@ func (j *decodeJob) pack(record *codec.Record) {
 		j.rejected++
 		return
 	}
-	body := wire.AppendWord(j.block.Begin(in.definition.TimeOf(record.Row, engine.Epoch)), origin)
+	t := in.definition.TimeOf(record.Row, engine.Epoch)
+	if j.last = max(j.last, t); j.sieves.drop(record.Row, t) {
+		j.dropped++
+		return
+	}
+	body := wire.AppendWord(j.block.Begin(t), origin)
 	for _, slots := range in.keySlots {
 		hash := byte(j.good) // Without a key, rows are dealt out in turn.
 		if slots != nil {
@@ -166,8 +174,10 @@ func (j *decodeJob) pack(record *codec.Record) {
 func (j *decodeJob) Commit() error {
 	j.run.report(j.reports)
 	j.in.Counts[event.Rejected] += uint64(j.rejected)
+	j.in.Counts[event.Accepted] += uint64(j.dropped)
+	j.in.dropped, j.run.last = j.in.dropped+uint64(j.dropped), max(j.run.last, j.last)
 	j.in.BlankRows += j.chunk.Blank
-	j.run.Progress.Rows.Add(int64(j.good + j.rejected))
+	j.run.Progress.Rows.Add(int64(j.good + j.dropped + j.rejected))
 	j.run.Progress.Sorted.Add(int64(j.good))
 	return j.sorter.Add(&j.block)
 }

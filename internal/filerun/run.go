@@ -1,7 +1,7 @@
 // Package filerun runs a project's strategies over files.
 //
 // It works in two passes. The first decodes the files on every core and sorts
-// the rows by time, keeping only the fields that can change a result.
+// the rows by time, keeping only the rows and fields that can change a result.
 //
 // The second goes through the sorted rows an epoch at a time. One goroutine
 // admits them and deals them out to shards: engines that each have some of the
@@ -68,6 +68,7 @@ type Run struct {
 	options Options
 	layout  layout
 	reports io.Writer
+	last    event.Time // The greatest time of any row.
 	pool    blocks
 	// epochInput is how many bytes of input the next epoch should have.
 	epochInput atomic.Int64
@@ -75,7 +76,7 @@ type Run struct {
 
 // New prepares one run of a project that has no mistakes.
 func New(p *project.Project) *Run {
-	r := &Run{project: p}
+	r := &Run{project: p, last: event.Beginning}
 	r.whole, _ = engine.Compile(p, nil)
 	r.parts = partsOf(r.whole)
 	return r
@@ -92,7 +93,7 @@ func (r *Run) Do(inputs []Input, options Options, out, reports io.Writer) (*Summ
 			return nil, fmt.Errorf("%s: %w", in.Name, err)
 		}
 	}
-	until := sorter.Last()
+	until := r.last
 	if options.Until != nil {
 		if *options.Until < until {
 			return nil, fmt.Errorf("--until %s is before the last event, at %s: it can only move the clock on", *options.Until, until)

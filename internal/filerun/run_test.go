@@ -113,3 +113,40 @@ func TestShardsGiveTheRowsOfOneEngine(t *testing.T) {
 		}
 	}
 }
+
+// An event that has neither id nor rules is sieved, until its rows are mostly wanted.
+func TestSievedRowsChangeNothing(t *testing.T) {
+	const plain = "kind: event\nname: Tick\ntime: At\nfields: {Card: \"string?\", At: time, N: int}\n"
+	var file bytes.Buffer
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 12_000 {
+		card := []string{fmt.Sprintf(`"c%d"`, random.IntN(20)), "null"}[random.IntN(200)/199]
+		fmt.Fprintf(&file, `{"Card":%s,"At":"%s","N":%d}`+"\n", card, engine.Epoch.Add(time.Duration(i/3)*time.Second), random.IntN(100))
+	}
+	fmt.Fprintf(&file, `{"Card":"c1","At":"%s","N":50}`, engine.Epoch.Add(2*time.Hour)) // It only moves the clock.
+	run := func(text string) string {
+		p, mistakes := project.Parse("project.yaml", []byte(text))
+		if _, more := engine.Compile(p, nil); len(mistakes)+len(more) > 0 {
+			t.Fatal(mistakes, more)
+		}
+		var out, reports bytes.Buffer
+		input := filerun.Input{Name: "ticks", Event: "Tick", Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(file.Bytes())), nil }}
+		summary, err := filerun.New(p).Do([]filerun.Input{input}, filerun.Options{Format: filerun.JSON, TempDir: t.TempDir()}, &out, &reports)
+		if err != nil || out.Len() == 0 {
+			t.Fatalf("%v, and %d bytes from\n%s", err, out.Len(), text)
+		}
+		return out.String() + reports.String() + summary.String()
+	}
+	for _, body := range []string{
+		strategies["Hopping"], strategies["Silence"], strategies["Plain"], strategies["Large"],
+		"key: Card\nsteps: [{split: {High: [{filter: N > 97}], Odd: [{filter: N * 93000000000000000 < 1}]}}]",
+		"key: Card\nsteps: [{pattern: [{name: A, when: N > 90}, {when: N == A.N - 50}], within: 2m}]",
+		"steps: [{filter: N == 99}, {let: {Number: event.id}}]",
+		"key: Card\nforget: 1m\nsteps: [{filter: N > 95}, {window: landmark, aggregate: {Rows: count()}}]",
+	} {
+		rule := "---\nkind: strategy\nname: Rule\nfrom: Tick\n" + strings.Replace(body, "[Shop, Card]", "Card", 1)
+		if run(plain+rule) != run(plain+"validate: [{check: N >= 0, message: Negative}]\n"+rule) {
+			t.Errorf("the sieve changes what this gives:\n%s", body)
+		}
+	}
+}

@@ -24,6 +24,8 @@ type FileSummary struct {
 	Counts      engine.Counts
 	// TitleLines came before the header. BlankRows were empty, or repeated the header.
 	TitleLines, BlankRows int
+
+	dropped uint64 // The accepted rows that the sieves kept from the strategies.
 }
 
 // StrategySummary is what one strategy did.
@@ -39,7 +41,13 @@ func (r *Run) summary() *Summary {
 		sum.Files = append(sum.Files, *in.FileSummary)
 	}
 	for _, s := range r.whole.Strategies() {
-		sum.Strategies = append(sum.Strategies, StrategySummary{Name: s.Name})
+		total := StrategySummary{Name: s.Name}
+		for _, in := range r.inputs {
+			if s.Reads(in.Event) {
+				total.In += in.dropped
+			}
+		}
+		sum.Strategies = append(sum.Strategies, total)
 	}
 	for _, shard := range r.shards {
 		for i, s := range shard.engine.Strategies() {

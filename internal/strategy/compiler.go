@@ -24,6 +24,8 @@ type Catalog struct {
 	Diagnostics *project.Diagnostics
 	// Secrets are found while compiling, after their events' rules and perhaps their readers have been.
 	Secrets []Secret
+	// ReadsEnvelopes says that some expression reads a part of an event besides its fields and time.
+	ReadsEnvelopes bool
 	// Tracer, if not nil, has strategies compiled with probes.
 	Tracer *Tracer
 }
@@ -162,7 +164,7 @@ func (c *compiler) use(e *expr.Expr) *expr.Expr {
 	for _, slot := range e.Reads {
 		c.read[slot] = true
 	}
-	c.readsEvent = c.readsEvent || e.ReadsEvent
+	c.readsEvent, c.ReadsEnvelopes = c.readsEvent || e.ReadsEvent, c.ReadsEnvelopes || e.ReadsEvent
 	c.shape = wire.AppendSchema(c.shape, event.Schema{{Type: e.Type}})
 	return e
 }

@@ -3,14 +3,13 @@ package strategy
 import (
 	"slices"
 
-	"example.com/eddy/event"
 	"example.com/eddy/internal/expr"
 	"example.com/eddy/internal/project"
 )
 
 type filterStep struct {
 	node
-	condition func(*expr.Env) event.Value
+	condition *expr.Expr
 }
 
 func (c *compiler) filter(n node, def project.Text, scope *expr.Scope) {
@@ -20,7 +19,7 @@ func (c *compiler) filter(n node, def project.Text, scope *expr.Scope) {
 			w.guardBy(condition)
 		}
 	}
-	f := &filterStep{n, condition.Eval}
+	f := &filterStep{n, condition}
 	c.link(f, &f.node)
 }
 
@@ -34,7 +33,7 @@ func (w *slidingStep) guardBy(condition *expr.Expr) {
 }
 
 func (f *filterStep) push() {
-	if pass := f.condition(&f.s.env).Bool(); !f.failed() && pass {
+	if pass := f.condition.Eval(&f.s.env).Bool(); !f.failed() && pass {
 		f.onward()
 	}
 }

@@ -48,7 +48,7 @@ type stage struct {
 
 // condition is the test of a stage. One that reads only the row is evaluated once for all attempts.
 type condition struct {
-	eval        func(*expr.Env) event.Value
+	*expr.Expr
 	readsStages bool
 	row         uint64 // The row that answer is for.
 	answer      bool
@@ -164,7 +164,7 @@ func (p *patternStep) fits(c *condition, a *attempt) bool {
 	} else if c.row == p.rows {
 		return c.answer
 	}
-	c.row, c.answer = p.rows, c.eval(&p.s.env).Bool()
+	c.row, c.answer = p.rows, c.Eval(&p.s.env).Bool()
 	return c.answer
 }
 

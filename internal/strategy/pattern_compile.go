@@ -21,7 +21,7 @@ func (c *compiler) pattern(n node, def *project.Pattern, scope *expr.Scope) {
 	broken := scope.Open || slices.ContainsFunc(row, func(v expr.Var) bool { return v.Broken })
 	compile := func(source project.Text) *condition {
 		e := c.condition(source, scope)
-		return &condition{eval: e.Eval, readsStages: slices.ContainsFunc(e.Reads, func(slot int) bool { return slot >= firstSlot })}
+		return &condition{Expr: e, readsStages: slices.ContainsFunc(e.Reads, func(slot int) bool { return slot >= firstSlot })}
 	}
 	var guards []*condition
 	for _, d := range def.Stages {

@@ -149,20 +149,16 @@ type Sorter struct {
 	file *os.File
 	size int64
 	runs []run
-	last event.Time
 }
 
 // New returns a sorter that spills runs of that size to dir, or to the system's place for temporary files.
 func New(dir string, runBytes int) *Sorter {
-	s := &Sorter{dir: dir, runBytes: runBytes, current: new(buffer), spare: make(chan *buffer, spillers+1), last: event.Beginning}
+	s := &Sorter{dir: dir, runBytes: runBytes, current: new(buffer), spare: make(chan *buffer, spillers+1)}
 	for range spillers {
 		s.spare <- new(buffer)
 	}
 	return s
 }
-
-// Last returns the greatest time of any record, or [event.Beginning].
-func (s *Sorter) Last() event.Time { return s.last }
 
 // Add copies a block's records.
 func (s *Sorter) Add(b *Block) error {
@@ -179,7 +175,7 @@ func (s *Sorter) Add(b *Block) error {
 		c.data = slices.Grow(c.data, max(s.runBytes-len(c.data), 0)) // Only a small input goes without a whole buffer.
 	}
 	c.cover(b.first, b.last)
-	c.data, c.unsorted, s.last = append(c.data, b.data...), c.unsorted || b.unsorted, max(s.last, b.last)
+	c.data, c.unsorted = append(c.data, b.data...), c.unsorted || b.unsorted
 	return nil
 }
 

@@ -56,13 +56,6 @@ func checkSorts(t *testing.T, records []record, runBytes, perBlock int) {
 	if !slices.Equal(got, want) {
 		t.Fatalf("runs of %d bytes and blocks of %d gave %d records that are not the %d in stable order", runBytes, perBlock, len(got), len(want))
 	}
-	last := event.Beginning
-	if len(want) > 0 {
-		last = want[len(want)-1].time
-	}
-	if s.Last() != last {
-		t.Errorf("the last time is %d, want %d", s.Last(), last)
-	}
 	s.Close()
 	if left, err := os.ReadDir(dir); err != nil || len(left) > 0 {
 		t.Errorf("left %v behind (%v)", left, err)
