@@ -15,8 +15,6 @@ type dictionary struct {
 	table []uint64
 	names // "" where a number is free.
 	free  []int32
-	// removed counts removals, after which a number may stand for another name.
-	removed uint64
 }
 
 func newDictionary() dictionary {
@@ -75,7 +73,6 @@ func (d *dictionary) remove(n int32) {
 	}
 	d.erase(n)
 	d.table[gap], d.free = 0, append(d.free, n)
-	d.removed++
 }
 
 func (d *dictionary) grow() {
@@ -124,7 +121,7 @@ func (d *dictionary) warmNames(numbers []int32) (sum uint64) {
 func (d *dictionary) all() iter.Seq[int32] {
 	return func(yield func(int32) bool) {
 		for n := range int32(len(d.spots)) {
-			if d.spots[n].page != 0 && !yield(n) {
+			if d.has(n) && !yield(n) {
 				return
 			}
 		}

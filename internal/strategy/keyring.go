@@ -30,7 +30,7 @@ func ShareKeys(strategies []*Strategy) {
 	for _, s := range strategies {
 		for _, in := range s.inputs {
 			if !s.ordered && len(s.keepers) > 0 {
-				id := fmt.Sprint(in.Event.Index, s.keys.paths)
+				id := fmt.Sprint(in.Event.Index, s.keyPaths)
 				alike[id] = append(alike[id], in)
 			}
 		}
@@ -69,12 +69,15 @@ func (r *keyring) review() {
 	r.limit = r.len() + most
 }
 
-// ticketed returns the strategy's number for each ticket, plus one; or 0 where it is not known.
-func (in *Input) ticketed() *[]int32 {
-	if removed := in.Strategy.keys.removed; in.removed != removed {
-		in.numbers, in.removed = in.numbers[:0], removed
+// voidTickets follows the removal of keys, before their numbers can stand for others.
+func (s *Strategy) voidTickets() {
+	for _, in := range s.inputs {
+		for ticket, known := range in.numbers {
+			if known > 0 && !s.keys.has(known-1) {
+				in.numbers[ticket] = 0
+			}
+		}
 	}
-	return &in.numbers
 }
 
 // number is [dictionary.number] for the strategy's keys.
@@ -86,7 +89,7 @@ func (in *Input) number(name string) (key int32, added bool) {
 	if name != r.last {
 		r.take(name)
 	}
-	known := at(in.ticketed(), r.ticket)
+	known := at(&in.numbers, r.ticket)
 	if *known == 0 {
 		key, added = in.Strategy.keys.number(name)
 		*known = key + 1
@@ -96,7 +99,7 @@ func (in *Input) number(name string) (key int32, added bool) {
 
 // guessByTickets appends the strategy's numbers for the keyring's batch.
 func (in *Input) guessByTickets(guesses []int32) []int32 {
-	numbers, start := *in.ticketed(), len(guesses)
+	numbers, start := in.numbers, len(guesses)
 	for _, ticket := range in.ring.tickets {
 		if int(ticket) < len(numbers) {
 			guesses = append(guesses, numbers[ticket]-1) // No branch waits for the load.

@@ -17,8 +17,7 @@ const SweepFloor = 1 << 17
 // own name. Any other is composite: a byte that no text has, and its values in wire form.
 type keys struct {
 	dictionary
-	fields    string   // What the key is, for the reference of emitted events.
-	paths     []string // The same, as it was written.
+	fields    string // What the key is, for the reference of emitted events.
 	sensitive bool
 	read      projection    // From the frame to values.
 	values    []event.Value // Of the current key.
@@ -156,6 +155,7 @@ func (s *Strategy) Sweep() {
 			s.keys.remove(key)
 		}
 	}
+	s.voidTickets()
 	for _, k := range s.keepers {
 		kept += k.groupCount()
 	}

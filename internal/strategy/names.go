@@ -24,6 +24,8 @@ const minPage, maxPage = 128, 32 << 10
 
 func newNames(count int) names { return names{spots: make([]spot, count), pages: []string{""}} }
 
+func (t *names) has(n int32) bool { return t.spots[n].page != 0 }
+
 // nameOf returns "" for a number that has no text.
 func (t *names) nameOf(n int32) string {
 	s := t.spots[n]

@@ -184,6 +184,7 @@ func (s *Strategy) Empty() {
 		s.dropState(key)
 		s.keys.remove(key)
 	}
+	s.voidTickets()
 	for _, t := range s.times() {
 		*t = event.Beginning
 	}

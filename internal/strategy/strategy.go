@@ -119,9 +119,8 @@ type Input struct {
 	env     expr.Env
 
 	ring *keyring // Or nil.
-	// numbers are by ticket, and good until the strategy has removed more keys than these.
+	// numbers has the strategy's for each of its tickets, plus one; or 0 where that is not known.
 	numbers []int32
-	removed uint64
 
 	// stored and upgrade read the events of a checkpoint.
 	stored  *event.Definition
