@@ -100,6 +100,7 @@ func (c *compiler) keyOf(def *project.Strategy, scope *expr.Scope) (slots []int)
 	}
 	c.s.keyFields = fieldsOf(summary)
 	c.key, k.fields, k.values = summary.Vars, strings.Join(names, ","), make([]event.Value, len(names))
+	k.paths = c.keyNames
 	return slots
 }
 

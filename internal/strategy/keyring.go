@@ -30,7 +30,7 @@ func ShareKeys(strategies []*Strategy) {
 	for _, s := range strategies {
 		for _, in := range s.inputs {
 			if !s.ordered && len(s.keepers) > 0 {
-				id := fmt.Sprint(in.Event.Index, s.keyPaths)
+				id := fmt.Sprint(in.Event.Index, s.keys.paths)
 				alike[id] = append(alike[id], in)
 			}
 		}

@@ -17,7 +17,8 @@ const SweepFloor = 1 << 17
 // own name. Any other is composite: a byte that no text has, and its values in wire form.
 type keys struct {
 	dictionary
-	fields    string // What the key is, for the reference of emitted events.
+	fields    string   // What the key is, for the reference of emitted events.
+	paths     []string // The same, as it was written.
 	sensitive bool
 	read      projection    // From the frame to values.
 	values    []event.Value // Of the current key.
