@@ -117,11 +117,26 @@ func (s *Shuffle) Lead(ctx context.Context, c node.Change) (*node.Revision, erro
 	}
 	proposing, stop := context.WithCancelCause(ctx)
 	var canvassing sync.WaitGroup
-	agreed := make(chan struct{})
+	live, warmed, agreed := s.node.Edition(), make(chan struct{}), make(chan struct{})
+	agree := func(ctx context.Context) {
+		if !closed(warmed) || closed(agreed) {
+			return
+		}
+		var err error
+		if rekeys(live.Project, c.Project) {
+			_, err = s.pause.All(ctx, live.Revision)
+		}
+		if err == nil && s.Settle(ctx) == nil { // What was sent before the change is to meet the versions before it.
+			close(agreed)
+		}
+	}
 	canvassing.Go(func() {
-		stop(s.canvass(proposing, &Revision{Base: s.node.Edition().Revision, Definitions: c.Project.Definitions(), Authorship: c.Authorship}, agreed))
+		stop(s.canvass(proposing, &Revision{Base: live.Revision, Definitions: c.Project.Definitions(), Authorship: c.Authorship}, agree))
 	})
 	c.Agreed = func(context.Context) (bool, error) {
+		if !closed(warmed) {
+			close(warmed)
+		}
 		select {
 		case <-agreed:
 		case <-time.After(answerWithin):
@@ -139,8 +154,8 @@ func (s *Shuffle) Lead(ctx context.Context, c node.Change) (*node.Revision, erro
 	return revision, nil
 }
 
-// canvass closes agreed once all have warmed the revision. It goes on until one refuses it, or ctx is done.
-func (s *Shuffle) canvass(ctx context.Context, r *Revision, agreed chan struct{}) error {
+// canvass calls agree whenever all the others have warmed the revision. It goes on until one refuses it, or ctx is done.
+func (s *Shuffle) canvass(ctx context.Context, r *Revision, agree func(context.Context)) error {
 	digest, proposals := r.digest(), map[int]proposal{}
 	for other := 1; other < s.mesh.Count(); other++ {
 		proposals[other] = proposal{digest, r}
@@ -158,9 +173,8 @@ func (s *Shuffle) canvass(ctx context.Context, r *Revision, agreed chan struct{}
 				proposals[other] = proposal{digest, r}
 			}
 		}
-		// What was sent before the change is to meet the versions before it, also where it has yet to cross.
-		if warmed == s.mesh.Others && !closed(agreed) && s.Settle(ctx) == nil {
-			close(agreed)
+		if warmed == s.mesh.Others {
+			agree(ctx)
 		}
 		sleep(ctx, retryPause)
 	}
@@ -169,6 +183,9 @@ func (s *Shuffle) canvass(ctx context.Context, r *Revision, agreed chan struct{}
 
 // consider answers a proposal.
 func (s *Shuffle) consider(ctx context.Context, p proposal) (vote, error) {
+	if p.Digest == "" {
+		s.paused.Store(nil)
+	}
 	j := s.jobFor(p, false)
 	if j == nil {
 		return vote{}, nil

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -115,6 +116,35 @@ func TestAPartitionThatMissesTheDecisionFollowsLater(t *testing.T) {
 		alone.advance(timeOf(longAgo.Add(time.Hour)))
 		cluster.advance(timeOf(longAgo.Add(time.Hour)))
 		same(t, from(5, cluster.data("ByTown", "Shops")), from(5, alone.data("ByTown", "Shops")))
+	})
+}
+
+func TestEachEventIsAnsweredOnceWhileAStrategyGetsAnotherKey(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		keyed := func(key string) string {
+			return payments + fmt.Sprintf("---\n{kind: strategy, name: All, from: Payment, key: %s, steps: [{window: sliding, size: 1h, aggregate: {N: count()}}], emit: {fields: {ID: ID}}}", key)
+		}
+		cluster := newRig(t, 4, keyed("Card"))
+		var changing sync.WaitGroup
+		changing.Go(func() {
+			for _, key := range []string{"Shop", "Amount", "Card", "Shop"} {
+				time.Sleep(100 * time.Millisecond)
+				cluster.must(cluster.apply(keyed(key)))
+			}
+		})
+		random := rand.New(rand.NewPCG(9, 1))
+		var want []string
+		for i := 0; cluster.part(0).node.Edition().Revision < 5 || i%10 > 0; i++ {
+			cluster.send(i, "Payment", batch(random, i, longAgo, time.Second))
+			for n := range perBatch {
+				want = append(want, fmt.Sprintf(`All{"ID":"p%d"}`, i*perBatch+n))
+			}
+			time.Sleep(20 * time.Millisecond)
+		}
+		changing.Wait()
+		cluster.settle()
+		slices.Sort(want)
+		same(t, cluster.data("All"), want)
 	})
 }
 

@@ -40,6 +40,7 @@ type Shuffle struct {
 	puller
 	feed
 	follower
+	pauser
 
 	stopping context.Context
 	stop     context.CancelFunc
@@ -53,6 +54,7 @@ func New(m *mesh.Mesh, options Options) *Shuffle {
 	s.defineSplitting()
 	s.definePulling()
 	s.defineChanges()
+	s.definePausing()
 	return s
 }
 

@@ -46,7 +46,7 @@ func (s *Shuffle) defineSplitting() {
 			if part.Backlogs != nil {
 				defer s.renewBacklogs()
 			}
-			return s.node.Submit(ctx, part)
+			return s.storeUnpaused(ctx, part)
 		})
 	s.entrust = mesh.Define(s.mesh, "entrust", func(_ context.Context, c correction) (bool, error) { return s.node.Entrust(c.Of, c.Home) })
 	s.resolve = mesh.Define(s.mesh, "resolve", func(_ context.Context, c correction) (struct{}, error) {

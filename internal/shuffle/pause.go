@@ -1,0 +1,65 @@
+package shuffle
+
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"example.com/eddy/internal/mesh"
+	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/project"
+)
+
+// When a strategy gets another key, its two versions take an event in different partitions, which must agree on whose it is.
+// So intake pauses everywhere, all that is on its way crosses, and each partition goes on once it has made the change.
+
+// maxPause ends a pause if the change does not come.
+const maxPause, pausePoll = 10 * time.Second, 5 * time.Millisecond
+
+type pauser struct {
+	pause   *mesh.Call[uint64, struct{}]
+	paused  atomic.Pointer[pause]
+	storing atomic.Int64
+}
+
+// A pause lasts while a revision is live.
+type pause struct {
+	revision uint64
+	until    time.Time
+}
+
+func rekeys(live, next *project.Project) bool {
+	return slices.ContainsFunc(next.Strategies, func(s *project.Strategy) bool {
+		was := live.Strategy(s.Name.Value)
+		if was == nil {
+			return false
+		} else if len(s.Key) == 0 { // Without a key, where it runs goes by whether it has state.
+			return was.Source != s.Source
+		}
+		return !slices.EqualFunc(was.Key, s.Key, func(a, b project.Text) bool { return a.Value == b.Value })
+	})
+}
+
+func (s *Shuffle) definePausing() {
+	s.pause = mesh.Define(s.mesh, "pause", func(ctx context.Context, revision uint64) (struct{}, error) {
+		s.paused.Store(&pause{revision, time.Now().Add(maxPause)})
+		for s.storing.Load() > 0 && sleep(ctx, pausePoll) {
+		}
+		return struct{}{}, ctx.Err()
+	})
+}
+
+// storeUnpaused waits for the end of a pause.
+func (s *Shuffle) storeUnpaused(ctx context.Context, part node.Request) (*node.Result, error) {
+	for {
+		s.storing.Add(1)
+		if p := s.paused.Load(); p == nil || len(part.Submissions) == 0 || p.revision != s.node.Edition().Revision || time.Now().After(p.until) {
+			defer s.storing.Add(-1)
+			return s.node.Submit(ctx, part)
+		}
+		if s.storing.Add(-1); !sleep(ctx, pausePoll) {
+			return nil, node.ErrOverloaded
+		}
+	}
+}
