@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -40,7 +41,9 @@ func (b *bench) eddyKafka(t trial) (cost, error) {
 	return b.topicToTopic(t, f, func(name, folder string) (*exec.Cmd, error) {
 		topics := strings.NewReplacer("$broker", b.broker.address, "$input", inputTopic(name), "$output", outputTopic(name), "$format", format)
 		project, err := b.project(t.job, t.in, "consume: Payments\n"+documents+"---\n"+topics.Replace(jobFile("kafka.yaml")))
-		return t.profiled(b.serveCommand(project, folder)), err
+		cmd := b.serveCommand(project, folder, t.cluster.flags(b.broker, name)...)
+		cmd.Env = append(cmd.Environ(), "EDDY_TOKEN="+name)
+		return t.profiled(cmd), err
 	})
 }
 
@@ -93,9 +96,12 @@ func (b *bench) topicToTopic(t trial, f form, command func(name, folder string) 
 		name := "run-" + rand.Text()
 		folder := filepath.Join(b.work, name)
 		defer os.RemoveAll(folder)
-		cmd, err := command(name, folder)
-		if err != nil {
-			return cost{}, err
+		cmds := make([]*exec.Cmd, max(t.cluster.nodes, 1))
+		for i := range cmds {
+			var err error
+			if cmds[i], err = command(name, filepath.Join(folder, strconv.Itoa(i))); err != nil {
+				return cost{}, err
+			}
 		}
 		limit := patience + time.Duration(t.in.rows)*patiencePerRow
 		ctx, cancel := context.WithTimeoutCause(context.Background(), limit, fmt.Errorf("its results have not all come in %s", limit))
@@ -107,20 +113,31 @@ func (b *bench) topicToTopic(t trial, f form, command func(name, folder string) 
 			return cost{}, err
 		}
 		defer topics.close()
-		contender, err := launch(cmd, func(err error) { fail(err) })
-		if err != nil {
-			return cost{}, err
+		var instances []*process
+		for _, cmd := range cmds {
+			if instance, err := launch(cmd, func(err error) { fail(err) }); err != nil {
+				fail(err)
+			} else {
+				instances = append(instances, instance)
+			}
 		}
 		took, err := topics.through(ctx, warm, want[0].Warm)
 		if err == nil {
 			took, err = topics.through(ctx, t.in.rows-warm, want[0].Rows)
 		}
-		if err = cmp.Or(context.Cause(ctx), err); t.profile != "" && cmd.Process.Signal(os.Interrupt) == nil {
-			<-contender.exited // Only an orderly end writes it.
+		err = cmp.Or(context.Cause(ctx), err)
+		spent := cost{wall: took * warmShare / (warmShare - 1)}
+		for _, instance := range instances {
+			if t.profile != "" && instance.cmd.Process.Signal(os.Interrupt) == nil {
+				<-instance.exited // Only an orderly end writes it.
+			}
+			one := instance.kill()
+			if spent.cpu, spent.peakBytes = spent.cpu+one.cpu, spent.peakBytes+one.peakBytes; err != nil {
+				err = fmt.Errorf("%w\n%.4000s", err, &instance.messages)
+			}
 		}
-		spent := contender.kill()
-		if spent.wall = took * warmShare / (warmShare - 1); err != nil {
-			return cost{}, fmt.Errorf("%w\n%.4000s", err, &contender.messages)
+		if err != nil {
+			return cost{}, err
 		}
 		return spent, topics.finish(context.WithoutCancel(ctx))
 	})

@@ -26,9 +26,10 @@ const (
 // load sends the standard input's payments, at its density, but with random ids and for as long as it is asked to.
 type load struct {
 	*server
-	input input
-	first event.Time
-	sent  atomic.Int64
+	others []*server // They share the batches with it.
+	input  input
+	first  event.Time
+	sent   atomic.Int64
 }
 
 func newLoad(s *server, rows int) *load {
@@ -61,11 +62,12 @@ func (l *load) batches(events int) (string, error) {
 	var left atomic.Int64
 	left.Store(int64(max(events/batchEvents, 1)))
 	before, began := l.sent.Load(), time.Now()
-	for range senders {
+	for i := range senders {
+		to := append([]*server{l.server}, l.others...)[i%(1+len(l.others))]
 		group.Go(func() (err error) {
 			for body := []byte(nil); err == nil && left.Add(-1) >= 0; {
 				body = l.appendNext(body[:0], batchEvents)
-				err = l.send("", body, batchEvents)
+				err = to.send("", body, batchEvents)
 			}
 			return err
 		})

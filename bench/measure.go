@@ -23,6 +23,8 @@ type trial struct {
 	check bool
 	// profile, unless it is "", is where Eddy writes its processor profile.
 	profile string
+	// cluster, unless it is zero, is how many instances go from topic to topic.
+	cluster setup
 }
 
 // contender does a trial once.

@@ -133,5 +133,5 @@ func TestAClusterGivesWhatOneMachineDoesThroughEveryFault(t *testing.T) {
 	alert := c.any().events("event=Shops")[10].EventID
 	wantText(t, c.any().call(http.MethodGet, "/v1/events/"+alert+"/explanation", ""), `"replay":"journal"`)
 	c.any().client("backtest", file(t, "project.yaml", clusterProject), "--strategy", "Shops").ends(0)
-	wantText(t, c.any().client("cluster").ends(0).stdout.String(), "standby")
+	wantText(t, c.any().client("cluster").ends(0).stdout.String(), "following")
 }

@@ -91,7 +91,7 @@ func (r *rig) open(own int, disk *vfs.MemFS) {
 	p := &part{disk: disk, mesh: mesh.New(partition.Place{Own: own, Others: len(r.parts) - 1}, r.network.From(own))}
 	log := slog.New(slog.NewTextHandler(problems{r.t}, &slog.HandlerOptions{Level: slog.LevelError}))
 	p.Shuffle = shuffle.New(p.mesh, shuffle.Options{Log: log, Assemble: assemble, Apply: func(ctx context.Context, c node.Change) (*node.Revision, error) {
-		c.Links = r.links
+		c.Links, c.Ready = r.links, func() error { time.Sleep(time.Duration(own) * 30 * time.Millisecond); return nil } // No two change at once.
 		return p.node.Apply(ctx, c)
 	}})
 	var err error
