@@ -30,9 +30,9 @@ type bench struct {
 	checking   bool
 	peers      bool
 	profiles   string
-	log        *os.File        // Of every server, in work.
-	measured   map[string]cost // So that a plain row is measured once, for all that are held against it.
-	broker     *broker         // Started by the first row that needs it.
+	log        *os.File          // Of every server, in work.
+	measured   map[string]*entry // So that a plain row is measured once, for all that are held against it.
+	broker     *broker           // Started by the first row that needs it.
 }
 
 func main() {

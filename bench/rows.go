@@ -66,7 +66,7 @@ func allRows() (rows []row) {
 	add("run", tiny, names("hundred"), even)
 
 	add("engine", fifth, names(trend), even, skewed)
-	add("engine", fifth, names("sliding-sum last-ten landmark every-third"), even)
+	add("engine", fifth, names("sliding-sum every-third"), even)
 	add("engine", fifth, names(plainWindow), stragglers)
 	add("memory", fifth, names("trend-windows trend-join"), even, oneWeek)
 
@@ -74,8 +74,8 @@ func allRows() (rows []row) {
 	add("http", fifth/2, names("hundred"), even)
 	add("http", fifth, names(trend), skewed, asCSV)
 	add("http", tiny, names(plainWindow), stragglers, nested)
-	add("http", tiny, names("lookup once session sequence agent-publish agent-bundle agent-upsert agent-delete"), even)
-	add("http", tiny/10, names("agent-webhook agent-sql"), even)
+	add("http", tiny, names("lookup once session sequence agent-publish agent-upsert agent-delete"), even)
+	add("http", tiny/10, names("agent-bundle agent-webhook agent-sql"), even)
 	add("go", fifth, names(trend), even)
 	add("go", tiny/10, names("agent-handler"), even)
 	add("operate", 2*fifth, names(trend), even)

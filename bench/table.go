@@ -56,7 +56,7 @@ func (b *bench) table() error {
 	number, _, _ := strings.Cut(string(version), " ")
 	fmt.Printf("%d cores, %s/%s, %s, DuckDB %s; medians of up to %d runs.\n\n%s\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version(), number, b.runs, headings)
 	var failures []error
-	b.measured = map[string]cost{}
+	b.measured = map[string]*entry{}
 	for _, r := range rows {
 		began := time.Now()
 		lines, err := b.measure(r)
@@ -79,33 +79,41 @@ func (b *bench) measure(r row) ([]line, error) {
 	if w.figures != nil {
 		return w.figures(b, t)
 	}
-	eddy := &entry{name: "Eddy", run: w.eddy, trial: t}
+	var entries []*entry
+	// What is only a yardstick is not run again, if it has been under that key.
+	enter := func(e *entry, key string, yardstick bool) *entry {
+		if known := b.measured[key]; known != nil && yardstick {
+			e.cost = known.cost
+		} else {
+			entries, b.measured[key] = append(entries, e), e
+		}
+		return e
+	}
+	eddyKey := func(t trial) string { return r.way + "/" + t.name + "/" + t.in.String() }
+	eddy := enter(&entry{name: "Eddy", run: w.eddy, trial: t}, eddyKey(t), false)
 	if b.profiles != "" {
 		eddy.profile = filepath.Join(b.profiles, strings.ReplaceAll(r.String(), "/", "_")+".prof")
 	}
-	entries, peers := []*entry{eddy}, b.peersOf(r)
-	for _, p := range peers {
-		entries = append(entries, &entry{name: p.name, run: p.run, trial: t})
+	peers := b.peersOf(r)
+	theirs := make([]*entry, len(peers))
+	for i, p := range peers {
+		// Flink has one job for both ways to write trend.
+		theirs[i] = enter(&entry{name: p.name, run: p.run, trial: t}, p.name+"/"+t.in.String(), p.name == "Flink")
 	}
 	var small, plain *entry
 	if !b.checking {
-		small = &entry{name: "Eddy", run: w.eddy, trial: trial{job: r.job, in: b.inputOf(r, 1.0/growth)}}
-		entries = append(entries, small)
+		t := trial{job: r.job, in: b.inputOf(r, 1.0/growth)}
+		small = enter(&entry{name: "Eddy", run: w.eddy, trial: t}, eddyKey(t), false)
 	}
 	if p, ok := r.plain(); ok && !b.checking {
-		plain = &entry{name: p.job.name, run: w.eddy, trial: trial{job: p.job, in: b.inputOf(p, 1)}}
-		if p.shape != r.shape {
+		t := trial{job: p.job, in: b.inputOf(p, 1)}
+		if plain = enter(&entry{name: p.job.name, run: w.eddy, trial: t}, eddyKey(t), true); p.shape != r.shape {
 			plain.name = string(p.shape)
-		}
-		if plain.cost = b.measured[plain.key(r.way)]; plain.wall == 0 {
-			entries = append(entries, plain)
 		}
 	}
 	if err := b.race(entries); err != nil {
+		clear(b.measured)
 		return nil, err
-	}
-	if b.measured[eddy.key(r.way)] = eddy.cost; plain != nil {
-		b.measured[plain.key(r.way)] = plain.cost
 	}
 
 	l := line{events: t.in.rows, eddy: rate(eddy), peak: mebibytes(eddy.peakBytes)}
@@ -113,9 +121,8 @@ func (b *bench) measure(r row) ([]line, error) {
 		l.missed = append(l.missed, short(serverRate)+"/s")
 	}
 	for i, p := range peers {
-		theirs := entries[1+i]
-		speed := theirs.perEvent() / eddy.perEvent()
-		if l.peers = append(l.peers, fmt.Sprintf("%s %s: **%.2f×**", p.name, rate(theirs), speed)); speed < p.aim {
+		speed := theirs[i].perEvent() / eddy.perEvent()
+		if l.peers = append(l.peers, fmt.Sprintf("%s %s: **%.2f×**", p.name, rate(theirs[i]), speed)); speed < p.aim {
 			l.missed = append(l.missed, fmt.Sprintf("%g× %s", p.aim, strings.Replace(p.name, "A ", "a ", 1)))
 		}
 	}
@@ -132,8 +139,6 @@ func (b *bench) measure(r row) ([]line, error) {
 	}
 	return []line{l}, nil
 }
-
-func (t trial) key(way string) string { return way + "/" + t.name + "/" + t.in.String() }
 
 func rate(e *entry) string { return short(1/e.perEvent()) + "/s" }
 
