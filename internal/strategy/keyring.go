@@ -1,9 +1,6 @@
 package strategy
 
-import (
-	"fmt"
-	"slices"
-)
+import "fmt"
 
 // A keyring looks an event's key up once for all the strategies that have that key. It gives
 // each name a ticket, and each strategy notes which of its own numbers a ticket stands for.
@@ -17,8 +14,11 @@ type keyring struct {
 	last   string // The name that was last asked for, and its ticket.
 	ticket int32
 
-	warmed  bool // tickets are those of the batch in hand.
-	tickets []int32
+	// tickets are those of the batch being warmed, if listed. The first taken have had
+	// their turn, and the state of the first warmed has been read.
+	tickets       []int32
+	listed        bool
+	taken, warmed int
 }
 
 // minKeyring is how many strategies make up for the keyring's own lookup.
@@ -88,6 +88,7 @@ func (in *Input) number(name string) (key int32, added bool) {
 	}
 	if name != r.last {
 		r.take(name)
+		r.warmAhead(in.Strategy.mode)
 	}
 	known := at(&in.numbers, r.ticket)
 	if *known == 0 {
@@ -95,15 +96,4 @@ func (in *Input) number(name string) (key int32, added bool) {
 		*known = key + 1
 	}
 	return *known - 1, added
-}
-
-// guessByTickets appends the strategy's numbers for the keyring's batch.
-func (in *Input) guessByTickets(guesses []int32) []int32 {
-	numbers, start := in.numbers, len(guesses)
-	for _, ticket := range in.ring.tickets {
-		if int(ticket) < len(numbers) {
-			guesses = append(guesses, numbers[ticket]-1) // No branch waits for the load.
-		}
-	}
-	return guesses[:start+len(slices.DeleteFunc(guesses[start:], func(key int32) bool { return key < 0 }))]
 }

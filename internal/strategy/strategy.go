@@ -121,6 +121,7 @@ type Input struct {
 	ring *keyring // Or nil.
 	// numbers has the strategy's for each of its tickets, plus one; or 0 where that is not known.
 	numbers []int32
+	quiet   bool // Few of its rows need a key.
 
 	// stored and upgrade read the events of a checkpoint.
 	stored  *event.Definition

@@ -34,25 +34,55 @@ func (in *Input) Warm(batch []event.Event) {
 
 func (in *Input) cool() {
 	if in.ring != nil {
-		in.ring.warmed = false
+		in.ring.listed = false
 	}
 }
 
 func (in *Input) warm(batch []event.Event) {
 	s, k, r := in.Strategy, &in.Strategy.keys, in.ring
-	var sum uint64
-	switch {
-	case s.entrance.quiet(), r == nil && k.len() < warmFloor, r != nil && k.len()*len(r.members) < warmFloor:
-		return
-	case r == nil:
-		k.guesses, sum = k.guessAll(k.guesses[:0], in.hashes(&k.dictionary, batch))
-	default:
-		if !r.warmed {
-			r.tickets, sum = r.guessAll(r.tickets[:0], in.hashes(&r.dictionary, batch))
-		}
-		k.guesses, r.warmed = in.guessByTickets(k.guesses[:0]), true
+	switch in.quiet = s.entrance.quiet(); {
+	case in.quiet:
+	case r == nil && k.len() >= warmFloor:
+		k.guesses, k.warmth = k.guessAll(k.guesses[:0], in.hashes(&k.dictionary, batch))
+		s.warmKeys(k.warmth)
+	case r != nil && !r.listed && r.len()*len(r.members) >= warmFloor:
+		r.tickets, k.warmth = r.guessAll(r.tickets[:0], in.hashes(&r.dictionary, batch))
+		r.listed, r.taken, r.warmed = true, 0, 0
 	}
-	s.warmKeys(sum)
+}
+
+// warmTurns is about how many turns' state stays in the cache, and warmAtLeast how many misses are worth overlapping.
+const warmTurns, warmAtLeast = 512, 8
+
+// warmAhead follows the taking of a ticket. It warms the members of that mode a few events at a time, as
+// for a whole batch they would push each other out of the cache.
+func (r *keyring) warmAhead(mode Mode) {
+	step := max(warmTurns/len(r.members), warmAtLeast)
+	// Keys that are new have no ticket in the list, and events that are refused take none.
+	skipped := slices.Index(r.tickets[r.taken:min(r.taken+step, len(r.tickets))], r.ticket)
+	if skipped < 0 {
+		return
+	}
+	if r.taken += skipped + 1; r.taken <= r.warmed {
+		return
+	}
+	r.warmed = min(r.taken-1+step, len(r.tickets))
+	for _, in := range r.members {
+		if s := in.Strategy; s.mode == mode && !in.quiet {
+			s.keys.guesses = in.guess(s.keys.guesses[:0], r.tickets[r.taken-1:r.warmed])
+			s.warmKeys(0)
+		}
+	}
+}
+
+// guess fills keys, which is empty, with the strategy's numbers for those tickets that it knows.
+func (in *Input) guess(keys, tickets []int32) []int32 {
+	for _, ticket := range tickets {
+		if int(ticket) < len(in.numbers) {
+			keys = append(keys, in.numbers[ticket]-1) // No branch waits for the load.
+		}
+	}
+	return slices.DeleteFunc(keys, func(key int32) bool { return key < 0 })
 }
 
 // hashes returns those of a batch's keys in d. They are lent.
