@@ -15,6 +15,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/gzip"
+
+	"example.com/eddy/internal/intake"
 )
 
 const (
@@ -122,11 +124,33 @@ func (x *exchange) discardBody() {
 	_, _ = io.Copy(io.Discard, x.request.Body)
 }
 
+// recordBytes is about what a record takes once it is decoded, however short it is.
+const recordBytes = 384
+
+// reserveRecords counts among the bytes in flight what the body will be decoded to, as far as a glance
+// shows, so that an overloaded server spends no work on it. A request that is alone always has room.
+func (x *exchange) reserveRecords() error {
+	mark := []byte("\n")
+	if bytes.HasPrefix(bytes.TrimSpace(x.wholeBody), []byte("[")) {
+		mark = []byte("{")
+	}
+	records := min(bytes.Count(x.wholeBody, mark), intake.MaxRecords)
+	size := min(int64(records)*recordBytes, x.api.limits.inFlightBytes-x.reserved)
+	if !x.api.inFlight.TryAcquire(size) {
+		return errBusy
+	}
+	x.reserved += size
+	return nil
+}
+
 // decodeBody reads the body, once, and decodes it. Large ones take turns, since tiny
 // records can make rows of many times their size.
 func decodeBody[T any](x *exchange, decode func(body []byte) (T, error)) (decoded T, err error) {
 	if x.wholeBody == nil {
 		if x.wholeBody, err = x.body(); err != nil {
+			return decoded, err
+		}
+		if err := x.reserveRecords(); err != nil {
 			return decoded, err
 		}
 	}

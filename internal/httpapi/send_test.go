@@ -224,6 +224,19 @@ func TestALengthThatIsOnlyClaimedLeavesRoomForOthers(t *testing.T) {
 	r.post(payments, payment("1", 5)).is(202)
 }
 
+func TestShortRecordsCountAsTheMemoryThatTheyTake(t *testing.T) {
+	r := newLimitedRig(t, func(l *limits, _ *node.Options) { l.inFlightBytes = 1 << 20 })
+	for _, body := range []string{strings.Repeat("{}\n", 3000), "[" + strings.Repeat("{},", 3000) + "{}]"} {
+		r.must(r.api.inFlight.Acquire(t.Context(), 1<<19))
+		r.post(payments, body).is(429)
+		r.post(payments, payment("1", 5)).is(202)
+		r.api.inFlight.Release(1 << 19)
+		r.must(r.api.inFlight.Acquire(t.Context(), 1<<20)) // The last request has given its bytes back.
+		r.api.inFlight.Release(1 << 20)
+		r.post(payments, body).is(422)
+	}
+}
+
 func TestAFullDiskRefusesEventsAndNotReading(t *testing.T) {
 	r := newLimitedRig(t, func(_ *limits, o *node.Options) { o.MinFree = math.MaxUint64 })
 	r.post(payments, payment("1", 5)).is(507).says("--min-free")

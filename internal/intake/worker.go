@@ -91,6 +91,10 @@ func (b *body) count(s *node.Submission, f form) error {
 	for _, problem := range s.Problems {
 		b.addedBytes += len(problem)
 	}
+	// A sender's mistake is mostly in every record.
+	if n := len(b.submissions); n > 1 && s.Problems != nil && slices.Equal(s.Problems, b.submissions[n-2].Problems) {
+		s.Problems = slices.Clip(b.submissions[n-2].Problems)
+	}
 	if f.cut = codec.IsCut(s.Problems); f.cut {
 		s.Form = f.encode()
 	}
