@@ -40,7 +40,7 @@ type ClusterPartition struct {
 // ClusterCopy is how one node is doing with one partition.
 type ClusterCopy struct {
 	Node       string  `json:"node" doc:"Its URL."`
-	State      string  `json:"state" enum:"running,recovering,restoring,catching-up,following,unreachable"`
+	State      string  `json:"state" enum:"running,recovering,restoring,catchingUp,following,unreachable"`
 	Commit     uint64  `json:"commit" doc:"The number of the last that it has."`
 	LagCommits uint64  `json:"lagCommits" doc:"How many it is behind the newest copy."`
 	LagSeconds float64 `json:"lagSeconds" doc:"How much older its last commit is than that one's."`

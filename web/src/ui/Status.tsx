@@ -19,12 +19,12 @@ import classes from "./marks.module.css";
 import { type Tone, toneStyle } from "./tone";
 
 const looks: [statuses: string[], tone: Tone, icon: LucideIcon][] = [
-  [["accepted", "delivered", "done", "approved", "applied", "resolved", "passed", "active"], "good", Check],
-  [["running", "live", "owner"], "good", Play],
+  [["accepted", "delivered", "done", "approved", "applied", "resolved", "passed", "active", "up"], "good", Check],
+  [["running", "live"], "good", Play],
   [["emitted"], "strategy", CircleDot],
   [["pending", "waiting", "open", "warming", "held", "bundled", "proposed"], "info", Clock],
-  [["shadow", "standby"], "info", Eye],
-  [["late", "behind", "missed", "retrying", "recovering", "restoring"], "warn", Clock],
+  [["shadow", "following"], "info", Eye],
+  [["late", "behind", "missed", "retrying", "recovering", "restoring", "catchingUp"], "warn", Clock],
   [["stopped", "paused"], "warn", Pause],
   [["noKey"], "warn", KeyRound],
   [["rejected"], "bad", X],

@@ -1,4 +1,4 @@
-import { Text } from "@mantine/core";
+import { Group, Stack, Text } from "@mantine/core";
 import { Server } from "lucide-react";
 import { type Schemas, useApi } from "@/api";
 import {
@@ -16,58 +16,135 @@ import {
 } from "@/ui";
 
 type Node = Schemas["ClusterNode"];
+type Partition = Schemas["ClusterPartition"];
+type Copy = Schemas["ClusterCopy"];
 
-function behind({ state, lagCommits, lagSeconds }: Node): string {
-  if (state === "owner" || state === "unreachable") return "";
+const hostOf = (url: string) => url.replace(/^https?:\/\//, "");
+
+function behind({ state, lagCommits, lagSeconds }: Copy): string {
+  if (state === "unreachable") return "";
   if (lagCommits === 0) return "Up to date";
   return countOf(lagCommits, "commit") + (lagSeconds >= 1 ? `, ${formatDuration(lagSeconds * 1000)}` : "");
 }
 
-const columns: Column<Node>[] = [
+function Remark({ children }: { children?: string }) {
+  return (
+    <Text inherit c="dimmed" style={{ whiteSpace: "normal", overflowWrap: "anywhere" }}>
+      {children}
+    </Text>
+  );
+}
+
+function Holder({ copy }: { copy?: Copy }) {
+  if (!copy) return <Remark>None</Remark>;
+  return (
+    <Group gap="xs" wrap="nowrap">
+      <Text span inherit truncate title={copy.node}>
+        <span className="mono">{hostOf(copy.node)}</span>
+      </Text>
+      <StatusBadge status={copy.state} />
+    </Group>
+  );
+}
+
+function notesOn({ owner, standby, others = [], movingTo }: Partition): string[] {
+  const notes = movingTo ? [`Moving to ${hostOf(movingTo)}`] : [];
+  for (const copy of others) {
+    if (copy.lagCommits > 0) notes.push(`${hostOf(copy.node)} is behind by ${behind(copy)}`);
+  }
+  for (const copy of [owner, standby, ...others]) {
+    if (copy?.problem) notes.push(`${hostOf(copy.node)}: ${copy.problem}`);
+  }
+  return notes;
+}
+
+const nodeColumns: Column<Node>[] = [
   { header: "Node", width: 280, cell: (node) => <span className="mono">{node.url}</span> },
   { header: "State", width: 140, cell: (node) => <StatusBadge status={node.state} /> },
+  { header: "Owner of", width: 100, align: "right", cell: (node) => <Count value={node.owns} /> },
+  { header: "Standby of", width: 110, align: "right", cell: (node) => <Count value={node.standsBy} /> },
+  { header: "Version", width: 140, cell: (node) => node.version },
+  { header: "Problem", cell: (node) => <Remark>{node.problem}</Remark> },
+];
+
+const partitionColumns: Column<Partition>[] = [
+  { header: "Partition", width: 90, cell: ({ partition }) => partition },
+  { header: "Owner", width: 260, cell: ({ owner }) => <Holder copy={owner} /> },
   {
     header: "Last commit",
-    width: 130,
+    width: 115,
     align: "right",
-    cell: (node) => node.state !== "unreachable" && <Count value={node.commit} />,
+    cell: ({ owner }) => owner && owner.state !== "unreachable" && <Count value={owner.commit} />,
   },
-  { header: "Behind the owner", width: 200, cell: behind },
-  { header: "Version", width: 140, cell: (node) => node.version },
+  { header: "Standby", width: 260, cell: ({ standby }) => <Holder copy={standby} /> },
+  { header: "Standby's lag", width: 180, cell: ({ standby }) => standby && behind(standby) },
   {
-    header: "Problem",
-    cell: (node) => (
-      <Text span inherit c="dimmed">
-        {node.problem}
-      </Text>
+    header: "Notes",
+    cell: (partition) => (
+      <Stack gap={2}>
+        {notesOn(partition).map((note) => (
+          <Remark key={note}>{note}</Remark>
+        ))}
+      </Stack>
     ),
   },
 ];
 
+function Warnings({ partitions }: { partitions: Partition[] }) {
+  const down = partitions.filter(({ owner }) => owner?.state !== "running");
+  const exposed = partitions.filter(
+    ({ owner, standby, others = [] }) =>
+      owner?.state === "running" && ![standby, ...others].some((copy) => copy?.state === "following"),
+  );
+  return (
+    <>
+      {down.length > 0 && (
+        <Notice tone="bad">
+          No owner is ready for {countOf(down.length, "partition")}. Calls may be refused until a node has taken over.
+        </Notice>
+      )}
+      {exposed.length > 0 && (
+        <Notice tone="warn">
+          No standby is ready for {countOf(exposed.length, "partition")}. If an owner fails, events wait until a node
+          has caught up.
+        </Notice>
+      )}
+    </>
+  );
+}
+
 export default function Cluster() {
   const cluster = useApi("getCluster", undefined, { refetchInterval: 2000 });
   return (
-    <Page title="Cluster" description="One node runs the project. Each standby keeps a copy, and can take over.">
+    <Page title="Cluster" description="Each partition runs on its owner. Its standby keeps a copy, and can take over.">
       <Query of={cluster}>
-        {({ name, nodes }) => (
+        {({ name, nodes, partitions }) => (
           <>
-            {nodes.length > 0 && !nodes.some((node) => node.state === "standby") && (
-              <Notice tone="warn">No standby is ready. If the owner fails, events wait until a node is back.</Notice>
-            )}
+            <Warnings partitions={partitions} />
             <Panel title={name && `${name}: ${countOf(nodes.length, "node")}`} flush>
               <DataTable
                 label="Nodes"
-                columns={columns}
+                columns={nodeColumns}
                 rows={nodes}
-                rowKey={(node) => `${node.url} ${nodes.indexOf(node)}`}
+                rowKey={(node, index) => `${node.url} ${index}`}
                 empty={
                   <Empty icon={Server} title="This server runs alone">
-                    To outlive the loss of a machine, start several with{" "}
+                    To share the work, and outlive the loss of a machine, start several with{" "}
                     <code style={{ whiteSpace: "nowrap" }}>eddy serve --cluster BROKERS</code>.
                   </Empty>
                 }
               />
             </Panel>
+            {partitions.length > 0 && (
+              <Panel title={countOf(partitions.length, "partition")} flush>
+                <DataTable
+                  label="Partitions"
+                  columns={partitionColumns}
+                  rows={partitions}
+                  rowKey={({ partition }) => String(partition)}
+                />
+              </Panel>
+            )}
           </>
         )}
       </Query>
