@@ -120,13 +120,13 @@ func (d *dispatch) deliver(parent context.Context, to *presence, parcels []parce
 	}
 	switch {
 	case err == nil:
-		m.reaching.forget()
+		to.forget()
 		return
 	case ctx.Err() != nil:
 		err = cmp.Or(parent.Err(), errGone)
 	default:
 		err = unreachable{to.URL, err}
-		m.reaching.report(m.Log, err)
+		to.report(m.Log, err)
 	}
 	if connected.Load() {
 		d.settle(mesh.Answer{Err: err}, parcels...)

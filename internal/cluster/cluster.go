@@ -121,8 +121,8 @@ type Member struct {
 	group  *group
 	seats  []*seat
 	peers  *http.Transport
-	// grouping is its trouble with the group, and reaching that with other members.
-	grouping, reaching trouble
+	// grouping is its trouble with the group.
+	grouping trouble
 	// snapshotting is held for each snapshot, since the partitions' fall due together.
 	snapshotting *semaphore.Weighted
 	turn         atomic.Uint32 // Spreads intake over the partitions that run here.

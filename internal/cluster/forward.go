@@ -152,7 +152,7 @@ func (m *Member) forward(w *guest, r *http.Request, to *presence) {
 			m.key.signCall(p.Out, r.RemoteAddr)
 		},
 		ModifyResponse: func(answer *http.Response) error {
-			m.reaching.forget()
+			to.forget()
 			if strings.HasPrefix(answer.Header.Get("Content-Type"), "text/event-stream") {
 				endTail = context.AfterFunc(m.draining, cancel)
 			}
@@ -160,7 +160,7 @@ func (m *Member) forward(w *guest, r *http.Request, to *presence) {
 		},
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
 			if r.Context().Err() == nil && ctx.Err() == nil {
-				m.reaching.report(m.Log, unreachable{to.URL, err})
+				to.report(m.Log, unreachable{to.URL, err})
 			}
 			refuse(w, http.StatusServiceUnavailable, "the leading partition's owner has not answered, and may have done what was asked: try again, and give events their ids")
 		},

@@ -30,6 +30,8 @@ type group struct {
 	// heard is the last roster's, and said the last bid's.
 	heard []placing
 	said  []claim
+	// resigned has, by partition, the last term that the member has given up.
+	resigned []uint64
 }
 
 func (m *Member) noRoster() roster { return roster{Partitions: make([]placing, m.Partitions)} }
@@ -52,21 +54,32 @@ func (m *Member) checkSecret(ctx context.Context) error {
 }
 
 func (m *Member) joinGroup() (g *group, err error) {
-	g = &group{member: m, heard: m.noRoster().Partitions}
+	g = &group{member: m, heard: m.noRoster().Partitions, resigned: make([]uint64, m.Partitions)}
 	g.client, err = m.Dial(context.Background(), kgo.ConsumerGroup(m.groupName()), kgo.ConsumeTopics(m.topics.journal), kgo.Balancers(g), kgo.WithHooks(g),
-		kgo.DisableAutoCommit(), kgo.SessionTimeout(m.limits.session), kgo.RebalanceTimeout(m.limits.session), kgo.HeartbeatInterval(heartbeat),
+		kgo.DisableAutoCommit(), kgo.SessionTimeout(m.limits.session), kgo.HeartbeatInterval(heartbeat),
+		kgo.RebalanceTimeout(3*m.limits.session), // The client waits no longer than this for an election, which may wait out a session.
 		kgo.RetryBackoffFn(func(int) time.Duration { return retryPause }))
 	return g, err
 }
 
 // resign gives up a term, so that this member cannot fence another before the group has spoken again.
 // One that is stopping leaves the group instead, or it might be chosen again.
-func (m *Member) resign(partition int, term placing) {
-	m.update(func(s *standing) {
-		if p := &s.roster.Partitions[partition]; p.sameTerm(term) && m.stopping.Err() == nil {
+func (g *group) resign(partition int, term uint64) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.member.stopping.Err() == nil {
+		g.resigned[partition] = term
+		g.member.update(g.strike)
+	}
+}
+
+// strike takes out the terms that have been given up, which a roster still has if its bids are older. It needs the lock.
+func (g *group) strike(s *standing) {
+	for number, term := range g.resigned {
+		if p := &s.roster.Partitions[number]; p.Owner == g.member.id && p.Term == term {
 			p.Owner, p.Running, p.Settled = "", false, false
 		}
-	})
+	}
 }
 
 // claims needs the lock.
@@ -133,8 +146,8 @@ func (g *group) ParseSyncAssignment(text []byte) (map[string][]int32, error) {
 	}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.heard = r.Partitions
-	g.member.update(func(s *standing) { s.roster = r })
+	g.heard = slices.Clone(r.Partitions)
+	g.member.update(func(s *standing) { s.roster = r; g.strike(s) })
 	g.member.grouping.forget()
 	return nil, nil //nolint:nilnil // It is to consume nothing.
 }

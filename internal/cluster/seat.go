@@ -78,7 +78,7 @@ func (s *seat) run() error {
 		p, hasCopy := m.now().roster.Partitions[s.number], s.copy.exists()
 		if d := s.duty(p, hasCopy); d == toOwn {
 			err = s.own(p)
-			m.resign(s.number, p)
+			m.group.resign(s.number, p.Term)
 		} else {
 			err = s.attend(d, hasCopy)
 		}

@@ -25,6 +25,8 @@ type presence struct {
 	context.Context
 	peer
 	end context.CancelFunc
+	// trouble is with reaching it.
+	trouble
 }
 
 func (m *Member) now() *standing { return m.standing.Load() }

@@ -24,7 +24,7 @@ const (
 	Recovering State = "recovering"
 	// Restoring fetches a snapshot, since it has no copy or one that is too old.
 	Restoring  State = "restoring"
-	CatchingUp State = "catching-up"
+	CatchingUp State = "catchingUp"
 	// Following has caught up.
 	Following   State = "following"
 	Unreachable State = "unreachable"
@@ -78,7 +78,11 @@ type status struct {
 }
 
 func (m *Member) status() status {
-	all := status{NodeStatus: NodeStatus{m.URL, m.Version, cmp.Or(m.grouping.problem(), m.reaching.problem()), true}}
+	all := status{NodeStatus: NodeStatus{m.URL, m.Version, m.grouping.problem(), true}}
+	standing := m.now()
+	for _, other := range standing.roster.Members {
+		all.Problem = cmp.Or(all.Problem, standing.present[other.ID].problem())
+	}
 	for _, s := range m.seats {
 		now := s.now()
 		all.Copies = append(all.Copies, CopyStatus{m.URL, now.state, now.stamp, s.problem()})
