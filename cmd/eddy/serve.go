@@ -27,7 +27,9 @@ const (
 	headerTimeout = 10 * time.Second
 	idleTimeout   = 2 * time.Minute
 	// stopGrace is how long requests may go on after a signal.
-	stopGrace      = 15 * time.Second
+	stopGrace = 15 * time.Second
+	// handoverGrace is how long they may before a cluster's node gives up its partitions.
+	handoverGrace  = 300 * time.Millisecond
 	maxHeaderBytes = 64 << 10
 	// shortSecret is the length below which a token could be guessed.
 	shortSecret = 16
@@ -159,6 +161,9 @@ func (f *serveFlags) serve(cmd *cobra.Command, project string, begin welcome) er
 	}
 	restoreSignals() // So does a second one.
 	log.Info("stopping")
+	if member, is := engine.(*eddy.Member); is { // The other nodes can no longer reach its partitions, so those cannot wait for slow requests.
+		defer time.AfterFunc(handoverGrace, func() { _ = member.Close() }).Stop()
+	}
 	grace, cancel := context.WithTimeout(context.Background(), stopGrace)
 	defer cancel()
 	if server.Shutdown(grace) != nil {
