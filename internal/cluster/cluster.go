@@ -143,7 +143,10 @@ func Join(ctx context.Context, c Config) (*Member, error) {
 		Config: c, id: rand.Text(), key: newKey(c.Secret, c.Name, c.limits.keyRounds), peers: newTransport(c.Authorities),
 		snapshotting: semaphore.NewWeighted(1), done: make(chan struct{}),
 	}
-	var err error
+	_, _, err := inspectFolder(c.Dir) // Before there are topics, whose number of partitions might not suit an import of it.
+	if err != nil {
+		return nil, err
+	}
 	if m.topics, err = openTopics(ctx, c); err != nil {
 		return nil, err
 	}

@@ -55,24 +55,32 @@ type folder struct {
 	copies []*localCopy // By partition, whether they exist or not.
 }
 
+// inspectFolder refuses one that has something, and is no node's. It reports whether it has been used, and for what.
+func inspectFolder(dir string) (found marker, used bool, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return found, false, err
+	}
+	if !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		return !slices.Contains([]string{lockFile, markerFile, "lost+found"}, e.Name())
+	}) {
+		return found, false, nil
+	}
+	if found, err = readMarker(dir); errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%s is not a cluster node's folder: choose an empty one; `eddy cluster import` moves one machine's data into a cluster", dir)
+	}
+	return found, true, err
+}
+
 // claimFolder takes a folder that is empty, or holds copies of this very journal.
-func claimFolder(dir string, want marker, log *slog.Logger) (_ *folder, err error) {
+func claimFolder(dir string, want marker, log *slog.Logger) (*folder, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	entries, err := os.ReadDir(dir)
-	if err != nil {
-		return nil, err
-	}
-	found, err := readMarker(dir)
-	used := slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
-		return !slices.Contains([]string{lockFile, markerFile, "lost+found"}, e.Name())
-	})
+	found, used, err := inspectFolder(dir)
 	switch {
-	case err != nil && !errors.Is(err, fs.ErrNotExist):
+	case err != nil:
 		return nil, err
-	case used && err != nil:
-		return nil, fmt.Errorf("%s is not a cluster node's folder: choose an empty one; `eddy cluster import` moves one machine's data into a cluster", dir)
 	case used && found.journalID == want.journalID && found.partitions != want.partitions:
 		return nil, fmt.Errorf("%s is of a cluster with %d partitions, and its topics now have %d, which would part events from their state: "+
 			"gather the partitions' folders from the nodes into one, and run `eddy cluster import` on that with another cluster name", dir, found.partitions, want.partitions)

@@ -210,6 +210,16 @@ func TestNoPartitionStartsBeforeAllHaveBeenImported(t *testing.T) {
 	wantError(t, Import(t.Context(), r.config, data), "has data already")
 }
 
+func TestAFolderThatIsRefusedCanStillBeImported(t *testing.T) {
+	r := newDividedRig(t, 0)
+	data := t.TempDir()
+	r.alone(data, "a")
+	_, err := r.tryJoin(data)
+	wantError(t, err, "eddy cluster import")
+	must(t, Import(t.Context(), r.config, data))
+	r.join(t.TempDir()).has("a; a")
+}
+
 func TestANodesFolderThatLacksPartitionsIsNotImported(t *testing.T) {
 	r := newDividedRig(t, 2)
 	m := r.join(t.TempDir())

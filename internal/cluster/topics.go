@@ -98,7 +98,7 @@ func (t *topics) ensure(ctx context.Context, name string, c Config) (id string, 
 		case t.partitions != 0 && count != t.partitions:
 			return "", fmt.Errorf("it has %d partitions, and %s has %d: if it is not Eddy's, give the cluster another name", count, t.snapshots, t.partitions)
 		case c.Partitions != 0 && count != c.Partitions:
-			return "", fmt.Errorf("the cluster %s has %d partitions for good, not %d: leave --partitions out, or give a new cluster another name", c.Name, count, c.Partitions)
+			return "", fmt.Errorf("the cluster %s has %d partitions for good, not %d: give a new cluster another name, or join this one without --partitions", c.Name, count, c.Partitions)
 		}
 		t.partitions = count
 		if replicas := len(topic.Partitions[0].Replicas); replicas < safeReplicas && name == t.journal {
