@@ -10,7 +10,7 @@ import (
 )
 
 // StateFormat is the version of the bytes that a strategy saves.
-const StateFormat = 2
+const StateFormat = 3
 
 // saveHeader appends the state that belongs to no key.
 func (s *Strategy) saveHeader(b []byte) []byte {

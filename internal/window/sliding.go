@@ -106,7 +106,7 @@ func (w *Sliding) Add(g Group, t, watermark event.Time, inputs, out []event.Valu
 func (w *Sliding) End(g Group) event.Time { return w.group(g).now }
 
 func appendRow(b []byte, t event.Time, inputs []event.Value) []byte {
-	return wire.AppendValues(wire.AppendTime(b, t), inputs)
+	return wire.AppendSmall(wire.AppendTime(b, t), inputs)
 }
 
 func (w *Sliding) insert(s *slide, t event.Time, inputs []event.Value) {

@@ -9,10 +9,11 @@
 //	0x07 list, 0x08 object        a varint count, then the values
 //	0x09 string                   a varint length, then the bytes
 //	0x10+n decimal                its n low bytes (1 to 16), then sign-extended
+//	0x20+n decimal                the same (1 to 8) of its ten-thousandths, from [AppendSmall] alone
 //	0x80+n string of n < 128      the bytes
 //
-// Equal values have equal bytes and no value's bytes begin another's, so a run
-// of values serves as a composite key. The form is stored: changing it means a
+// Otherwise equal values have equal bytes, and no value's bytes begin another's,
+// so a run of values serves as a composite key. The form is stored: changing it means a
 // new version of every format that holds it.
 package wire
 
@@ -38,6 +39,7 @@ const (
 	tagObject
 	tagString
 	tagDecimal     = 0x10
+	tagAmount      = 0x20
 	tagShortString = 0x80
 )
 
@@ -86,6 +88,33 @@ func AppendValues(b []byte, values []event.Value) []byte {
 		}
 	}
 	return b
+}
+
+// amountUnits is how many of a decimal's units make a ten-thousandth.
+const amountUnits = 1e14
+
+// AppendSmall is [AppendValues] for values that are kept in memory. For a division, an amount of money takes four bytes, not ten.
+func AppendSmall(b []byte, values []event.Value) []byte {
+	for i := range values {
+		if n, ok := amountOf(&values[i]); ok {
+			size := signedBytes(n>>63, uint64(n))
+			b = AppendWord(append(b, tagAmount+byte(size)), uint64(n))[:len(b)+1+size]
+		} else {
+			b = AppendValues(b, values[i:i+1])
+		}
+	}
+	return b
+}
+
+// amountOf returns the ten-thousandths in a decimal that has a whole number of them, which fits in a word.
+func amountOf(v *event.Value) (n int64, ok bool) {
+	hi, lo := v.Decimal().Abs().Units()
+	if v.Kind() != event.KindDecimal || hi >= 1<<45 {
+		return 0, false
+	}
+	count, rest := bits.Div64(uint64(hi), lo, amountUnits)
+	signed, _ := v.Decimal().Units()
+	return int64(count) * (signed>>63 | 1), rest == 0
 }
 
 // AppendSized appends the values after their length in bytes, as [AppendBytes] would.

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"math/bits"
 	"time"
 	"unsafe"
 
@@ -163,6 +164,13 @@ func (r *Reader) Values(into []event.Value) {
 				into[i], r.at = event.DecimalValue(d), at+1+n
 				continue
 			}
+		}
+		if n := tag - tagAmount; n > 0 && n <= 8 && at+n < len(b) {
+			sign, count := signedBefore(b, at+1+n, n)
+			hi, lo := bits.Mul64(count, amountUnits)
+			d, _ := event.DecimalFromUnits(int64(hi)-sign&amountUnits, lo) // No word of them is out of range.
+			into[i], r.at = event.DecimalValue(d), at+1+n
+			continue
 		}
 		r.at++
 		into[i] = r.other(byte(tag))
