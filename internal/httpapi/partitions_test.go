@@ -48,8 +48,8 @@ func (all transcript) read(f *fleet, when string) {
 				continue
 			}
 			ask(name, "/v1/events/"+id)
-			if strings.HasPrefix(name, "Payment") || strings.HasPrefix(name, "Spent ") {
-				ask(name+" explained", "/v1/events/"+id+"/explanation?strategy=Spent")
+			if secret == "viewer" || strings.HasPrefix(name, "Spent") {
+				ask(name+" explained", "/v1/events/"+id+"/explanation")
 			}
 		}
 	}

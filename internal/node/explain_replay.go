@@ -182,6 +182,7 @@ func (q *inquiry) replayAlone() (*replay, error) {
 		}
 		if err == nil {
 			v.give(e)
+			v.Hear(&strategy.Heard{At: event.Beginning}) // Alone, it has no other partition to wait for.
 			v.ReleaseTo(t)
 		}
 	}

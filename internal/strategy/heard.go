@@ -41,7 +41,10 @@ func (s *Strategy) Passes() (watermark, release event.Time) {
 }
 
 // Hear tells s. Call [Strategy.Release] next.
-func (s *Strategy) Hear(h *Heard) { s.clock = s.hearing(h) }
+func (s *Strategy) Hear(h *Heard) {
+	c := s.hearing(h) // Not all of it is put back, since others read what was compiled.
+	s.cap, s.bound, s.heardAt, s.movedAt = c.cap, c.bound, c.heardAt, c.movedAt
+}
 
 func (s *Strategy) hearing(h *Heard) clock {
 	c := s.clock
