@@ -64,8 +64,6 @@ type stretch[T any] struct {
 	// End is the position to go on from, if it is known to be further than the last entry.
 	End  uint64
 	More bool
-	// Loose says that the position next to an entry's is no place to go on from.
-	Loose bool
 }
 
 type entry[T any] struct {
@@ -155,7 +153,7 @@ func (m *merger[Q, T]) fetch(ctx context.Context, partitions []int, limit int) e
 		if err != nil {
 			return err
 		}
-		if m.want.Descending && m.at[p] == 0 && len(s.Entries) > 0 && !s.Loose { // What it stores later is not for later pages.
+		if m.want.Descending && m.at[p] == 0 && len(s.Entries) > 0 { // What it stores later is not for later pages.
 			m.at[p] = s.Entries[0].Position + 1
 		}
 		m.stretches[p], m.short[p] = s, len(s.Entries) < limit

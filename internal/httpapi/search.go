@@ -92,7 +92,6 @@ func find[T any](ctx context.Context, v view, in listing[selection], convert fun
 	return stretch[T]{
 		Entries: each(hits, func(h hit) entry[T] { return entry[T]{h.Arrival, h.cursor, convert(h)} }),
 		End:     cmp.Or(next, max(head, in.After)), More: next != 0,
-		Loose: s.Outcome != nil, // It passes over the event that the record at its cursor is about.
 	}, err
 }
 

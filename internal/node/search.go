@@ -78,8 +78,10 @@ func (q *Query) matches(s *Stored) bool {
 func (n *Node) searchNoted(ctx context.Context, q Query, visit func(s *Stored, cursor uint64) bool) error {
 	var failure error
 	last := uint64(0)
-	if r, _ := n.store.Read(q.After); r != nil {
-		last = r.Cause
+	if r, _ := n.store.Read(q.After); r != nil && r.Kind == note {
+		if at, _ := readNote(r); at.Outcome == *q.Outcome && cmp.Or(q.Strategy, at.Strategy) == at.Strategy { // It has been listed.
+			last = at.EventID
+		}
 	}
 	err := n.notes(ctx, store.Query{Name: q.Name, Tag: q.Outcome.String(), After: q.After, Descending: q.Descending}, func(note Note) bool {
 		if note.EventID == 0 || note.EventID == last || q.Strategy != "" && note.Strategy != q.Strategy {
