@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,7 +43,9 @@ type Cut struct {
 }
 
 func (n *Node) loadInbox() error {
-	if !n.Place().Divided() {
+	if !n.Place().Divided() && n.tx.Get(newKey(wholeKey)) != nil {
+		return errors.New("it is one of a cluster's partitions, and has only a part of the events: import it together with the others")
+	} else if !n.Place().Divided() {
 		return nil
 	}
 	in := &n.inbox

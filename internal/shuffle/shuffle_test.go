@@ -12,10 +12,13 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
+
 	"example.com/eddy/event"
 	"example.com/eddy/internal/codec"
 	"example.com/eddy/internal/intake"
 	"example.com/eddy/internal/node"
+	"example.com/eddy/internal/store"
 )
 
 const payments = `
@@ -194,6 +197,17 @@ func TestTheLastBatchCountsOnceItHasHadTimeToBeCompleted(t *testing.T) {
 		// Each partition's watermark goes by its own keys, so it may hold a few more.
 		if got, want := len(cluster.data("ByTown")), len(alone.data("ByTown")); got > want || got < want-10 {
 			t.Errorf("%d events are answered, and alone %d", got, want)
+		}
+	})
+}
+
+func TestAPartitionIsNotServedAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cluster := newRig(t, 2, payments)
+		disk := cluster.part(0).disk.CrashClone(vfs.CrashCloneCfg{})
+		_, err := node.Open(cluster.parse(payments), node.Options{Store: store.Options{FS: disk, Dir: "data", Small: true}})
+		if err == nil || !strings.Contains(err.Error(), "only a part of the events") {
+			t.Errorf("opening it gives %v", err)
 		}
 	})
 }
