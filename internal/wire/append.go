@@ -91,7 +91,7 @@ func AppendValues(b []byte, values []event.Value) []byte {
 }
 
 // amountUnits is how many of a decimal's units make a ten-thousandth.
-const amountUnits = 1e14
+const amountUnits = 100_000_000_000_000
 
 // AppendSmall is [AppendValues] for values that are kept in memory. For a division, an amount of money takes four bytes, not ten.
 func AppendSmall(b []byte, values []event.Value) []byte {
