@@ -160,12 +160,3 @@ func (o owner) Size() uint64 {
 	used, _, _ := o.node.Disk() // Without it, a snapshot is only due sooner.
 	return used
 }
-
-// Import makes the data folder in the options, which no server may be using, the data of a new cluster. It needs only Brokers and Name.
-func Import(ctx context.Context, options Options, c Cluster) error {
-	config, err := c.config(options)
-	if err != nil {
-		return err
-	}
-	return cluster.Import(ctx, config, config.Dir)
-}

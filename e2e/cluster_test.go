@@ -183,7 +183,9 @@ func TestOneMachinesDataMovesIntoAClusterOverTLSAndSASL(t *testing.T) {
 		"kind: connection\nname: Hub\nkafka:\n  brokers: [127.0.0.1:%s]\n  tls: {ca: %q}\n  sasl: {mechanism: SCRAM-SHA-512, username: %s, password: %s}\n",
 		b.tls, b.ca, kafkaUser, kafkaPassword))
 	flags := []string{"--cluster", connection, "--cluster-name", "moved"}
-	importing := func() *process { return start(t, eddy(t, append([]string{"cluster", "import", data}, flags...)...)) }
+	importing := func() *process {
+		return start(t, eddy(t, append([]string{"cluster", "import", data, "--partitions", "3"}, flags...)...))
+	}
 	importing().ends(1, "another server is using it")
 	alone.stop()
 	start(t, serveCommand(t, project, data, flags...)).ends(1, "eddy cluster import")

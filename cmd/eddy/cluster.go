@@ -32,12 +32,19 @@ func (f *serveFlags) checkCluster(cmd *cobra.Command) error {
 	case f.cluster.Brokers == "" && (given("cluster") || given("cluster-name") || given("advertise") || given("cluster-ca") || given("partitions")):
 		return usageError("this would run alone: give --cluster the brokers, or leave out the flags for a cluster")
 	case f.cluster.Brokers == "":
-	case given("partitions") && (f.cluster.Partitions < 1 || f.cluster.Partitions > partition.Max):
-		return usageError("--partitions %d: a cluster has from 1 to %d", f.cluster.Partitions, partition.Max)
+	case checkPartitions(cmd, f.cluster.Partitions) != nil:
+		return checkPartitions(cmd, f.cluster.Partitions)
 	case len(f.cluster.Secret) < shortSecret:
 		return usageError("set %s to the same admin token, of at least %d characters, on every node: they know each other by it", tokenVariable, shortSecret)
 	case f.newAdminToken:
 		return usageError("--new-admin-token does not go with --cluster: use `eddy token create`")
+	}
+	return nil
+}
+
+func checkPartitions(cmd *cobra.Command, count int) error {
+	if cmd.Flags().Changed("partitions") && (count < 1 || count > partition.Max) {
+		return usageError("--partitions %d: a cluster has from 1 to %d", count, partition.Max)
 	}
 	return nil
 }
@@ -123,12 +130,14 @@ func importCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "import DATA --cluster BROKERS",
 		Short:   "Make one machine's data folder the data of a new cluster",
-		Long:    "Stop the server first. Afterwards, start the cluster's nodes, each with an empty data folder.",
+		Long:    "Stop the server first. Its data is left as it is, and divided in a temporary folder beside it.\nAfterwards, start the cluster's nodes, each with an empty data folder.",
 		Example: "  eddy cluster import /var/lib/eddy --cluster kafka-1:9092,kafka-2:9092",
 		Args:    needs(1, 1),
 		RunE: action(func(cmd *cobra.Command, args []string) error {
 			if f.Brokers == "" {
 				return usageError("give --cluster the brokers")
+			} else if err := checkPartitions(cmd, f.Partitions); err != nil {
+				return err
 			}
 			options.Data, options.Log = args[0], slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 			if err := eddy.Import(cmd.Context(), options, f.Cluster); err != nil {
@@ -139,6 +148,7 @@ func importCommand() *cobra.Command {
 		}),
 	}
 	f.add(cmd)
+	cmd.Flags().IntVar(&f.Partitions, "partitions", 0, "divide the data into `N` partitions, for good (default: 16)")
 	cmd.Flags().StringVar(&options.Stage, "stage", "", "use the settings that the connection has for this `STAGE`")
 	return cmd
 }

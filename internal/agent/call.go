@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -84,7 +85,8 @@ func (r *run) ask(action *project.Action, values strategy.Values) (bool, error) 
 		return false, err
 	}
 	// The arrival tells apart two events that got one ID, before and after a backup was restored.
-	id := sha256.Sum256(fmt.Appendf(nil, "%s %s %d %d", r.Name, r.effect, r.last.ID, r.last.Arrival))
+	// A delivery that has moved into a cluster has its old ID as its origin, so that its calls keep theirs.
+	id := sha256.Sum256(fmt.Appendf(nil, "%s %s %d %d", r.Name, r.effect, cmp.Or(r.last.Origin, r.last.ID), r.last.Arrival))
 	r.call = &Call{
 		Agent: r.Name, ID: "msg_" + hex.EncodeToString(id[:16]), Effect: r.effect, Action: action,
 		Fields: values.Fields, Values: row, bundled: r.Bundle != nil,

@@ -58,6 +58,10 @@ type progress struct {
 	refused  uint64
 }
 
+func (p progress) cursor() []byte {
+	return wire.AppendUint(wire.AppendUint(wire.AppendUint(nil, cursorVersion), p.position), p.refused)
+}
+
 // A mark is the last event of a transaction.
 type mark struct {
 	position uint64
@@ -67,7 +71,9 @@ type mark struct {
 // covers tells by its arrival an event that has the position of one that a restore undid.
 func (m mark) covers(e *event.Event) bool { return e.ID <= m.position && e.Arrival <= m.arrival }
 
-func (s *sink) follower() string { return "kafka out " + s.document }
+const sinkPrefix = "kafka out "
+
+func (s *sink) follower() string { return sinkPrefix + s.document }
 
 func (s *sink) open(h host) error {
 	s.host, s.health, s.limit = h, newHealth(h.log, "write", s.topic), maxTransactionRecords
@@ -96,8 +102,7 @@ func (s *sink) save() error {
 		return nil
 	}
 	s.savedAt = time.Now()
-	cursor := wire.AppendUint(wire.AppendUint(wire.AppendUint(nil, cursorVersion), s.position), s.refused)
-	_, err := s.node.Submit(context.Background(), node.Request{Cursors: map[string][]byte{s.follower(): cursor}})
+	_, err := s.node.Submit(context.Background(), node.Request{Cursors: map[string][]byte{s.follower(): s.cursor()}})
 	if err == nil {
 		s.saved = new(s.progress)
 	}

@@ -128,8 +128,12 @@ type Attempt struct {
 }
 
 func (n *Node) recordAttempt(q *queue, e *event.Event, state State, id uint64, failure string) {
-	n.body = wire.AppendBytes(wire.AppendUint(wire.AppendLen(wire.AppendBytes(n.body[:0], q.name), int(state)), id), failure)
+	n.body = appendAttempt(n.body[:0], q.name, state, id, failure)
 	n.append(store.Record{Kind: attempt, Name: e.Definition.Name, Cause: e.ID, Body: n.body})
+}
+
+func appendAttempt(b []byte, agent string, state State, id uint64, failure string) []byte {
+	return wire.AppendBytes(wire.AppendUint(wire.AppendLen(wire.AppendBytes(b, agent), int(state)), id), failure)
 }
 
 func readAttempt(record *store.Record) (Attempt, error) {

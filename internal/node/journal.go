@@ -72,7 +72,11 @@ const (
 )
 
 func suppressedTag(strategy string, key event.Value, emission event.Time) string {
-	return fmt.Sprintf("suppressed %s %d %s", strategy, emission, key)
+	return suppressedPrefix(strategy, emission) + key.String()
+}
+
+func suppressedPrefix(strategy string, emission event.Time) string {
+	return fmt.Sprintf("suppressed %s %d ", strategy, emission)
 }
 
 func (n *Node) appendEvent(kind store.Kind, s *Stored, tags ...string) {

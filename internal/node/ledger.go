@@ -98,13 +98,16 @@ func (t *Tally) read(value []byte) {
 	t.Resolved = r.Uint()
 }
 
+func (t *Tally) value() (value []byte) {
+	for _, count := range t.Counts {
+		value = wire.AppendUint(value, count)
+	}
+	return wire.AppendUint(value, t.Resolved)
+}
+
 func (l *ledger) flush(tx *store.Tx) {
 	for id, t := range l.open {
-		var value []byte
-		for _, count := range t.Counts {
-			value = wire.AppendUint(value, count)
-		}
-		tx.Set(id.key(), wire.AppendUint(value, t.Resolved))
+		tx.Set(id.key(), t.value())
 	}
 	clear(l.open)
 	l.last = [2]*Tally{}

@@ -38,5 +38,13 @@ func (p Place) OfID(id uint64) int { return int(min(id/idSpan, uint64(p.Others))
 // ID returns this partition's id of a serial number. Ids are the positions of its journal.
 func (p Place) ID(serial uint64) uint64 { return uint64(p.Own)*idSpan + serial }
 
+// Moved returns what one machine's position becomes in this partition, when its data is imported. 0 stays before all.
+func (p Place) Moved(position uint64) uint64 {
+	if position == 0 {
+		return 0
+	}
+	return p.ID(position)
+}
+
 // Serial returns how many ids its partition had given up to this one.
 func Serial(id uint64) uint64 { return id % idSpan }

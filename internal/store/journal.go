@@ -188,14 +188,23 @@ func (s *Store) Records(after uint64, visit func(*Record) bool) error {
 	return s.between(min(after, maxPosition)+1, maxPosition+1, visit)
 }
 
+// RecordsAndStubs visits the whole journal, with what retention has left for the duplicate check.
+func (s *Store) RecordsAndStubs(visit func(r *Record, stub bool) bool) error {
+	return s.each(1, maxPosition+1, visit)
+}
+
 func (s *Store) between(from, to uint64, visit func(*Record) bool) error {
+	return s.each(from, to, func(r *Record, stub bool) bool { return stub || visit(r) })
+}
+
+func (s *Store) each(from, to uint64, visit func(r *Record, stub bool) bool) error {
 	return s.use(func() error {
 		p, err := s.pages(s.current().head)
 		if err != nil {
 			return err
 		}
 		defer p.close()
-		_, err = p.each(from, to, func(r *Record, stub bool) bool { return stub || visit(r) })
+		_, err = p.each(from, to, visit)
 		return err
 	})
 }

@@ -66,7 +66,12 @@ func (w *writer) note(err error) {
 
 // Append adds a copy of r to the transaction. A position that does not rise, or a
 // cause that lies ahead, makes Commit fail.
-func (s *Store) Append(r *Record) {
+func (s *Store) Append(r *Record) { s.append(r, 0) }
+
+// AppendStub is Append for a stub that [Store.RecordsAndStubs] has given.
+func (s *Store) AppendStub(r *Record) { s.append(r, flagStub) }
+
+func (s *Store) append(r *Record, flags byte) {
 	w := &s.writer
 	if r.Position <= w.last || r.Position > maxPosition || r.Cause > r.Position {
 		w.note(fmt.Errorf("a record at position %d, with cause %d, cannot follow position %d", r.Position, r.Cause, w.last))
@@ -79,10 +84,10 @@ func (s *Store) Append(r *Record) {
 		}
 		w.pages = append(w.pages, pendingPage{start: len(w.pending)})
 	}
-	w.pending = appendRecord(w.pending, r, 0)
+	w.pending = appendRecord(w.pending, r, flags)
 	w.pages[len(w.pages)-1].last = r.Position
 	w.last, w.arrival = r.Position, max(w.arrival, r.Arrival)
-	w.open.add(r, false)
+	w.open.add(r, flags == flagStub)
 }
 
 // turn opens the segment of a position, and reports whether it is a new one.

@@ -87,16 +87,24 @@ func (s *Strategy) Crosses() bool {
 
 // Takes reports whether an event is this partition's to answer. One without a key is answered in its own.
 func (in *Input) Takes(e *event.Event) bool {
+	if taker, keyed := in.Taker(e); keyed {
+		return taker == in.Strategy.place.Own
+	}
+	return e.Home == 0
+}
+
+// Taker returns the partition of an event's key, or false if it is answered in its own.
+func (in *Input) Taker(e *event.Event) (taker int, keyed bool) {
 	s := in.Strategy
 	if s.anywhere() {
-		return e.Home == 0
+		return 0, false
 	}
 	in.fill(in.loadKey, e)
 	s.env.Event = e
 	if _, ok := s.keys.current(&s.env); !ok {
-		return e.Home == 0
+		return 0, false
 	}
-	return s.place.Of(KeyText(s.keys.values)) == s.place.Own
+	return s.place.Of(KeyText(s.keys.values)), true
 }
 
 // KeyText returns the text by which a key finds its partition. It is the reference of what is emitted under that key.
