@@ -179,7 +179,8 @@ func (j journal) Emitted(from *strategy.Strategy, e *event.Event) {
 	if from.Shadow {
 		return
 	}
-	if j.agents.trigger(e); from.Ordered() { // Its frontier holds the others back, and a deadline's time is no sender's.
+	// An ordered one's frontier holds the others back, and neither a deadline's time nor an arrival is any sender's.
+	if j.agents.trigger(e); from.Ordered() || from.Habits().ByArrival {
 		j.tides.note(e, event.End)
 	}
 }

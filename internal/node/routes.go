@@ -61,6 +61,18 @@ func routesOf(p *project.Project, e *engine.Engine, place partition.Place) (rout
 
 func routeName(r strategy.Route) string { return fmt.Sprintf("%q %q", r.Event, r.Key) }
 
+// DropsRoutes reports whether a project would no longer ask for some of the visitors that the live one does.
+func (n *Node) DropsRoutes(p *project.Project) bool {
+	e, mistakes := n.compile(p, unheard{})
+	if len(mistakes) > 0 {
+		return false // It will not take effect.
+	}
+	kept := routesOf(p, e, n.Place())
+	return slices.ContainsFunc(n.Edition().routes, func(r strategy.Route) bool {
+		return !slices.ContainsFunc(kept, func(k strategy.Route) bool { return routeName(k) == routeName(r) && k.Nulls == r.Nulls })
+	})
+}
+
 // loadRoutes has the node take the visitors of a new edition. A route is whole if it is as old as its event.
 func (n *Node) loadRoutes(e, before *Edition) {
 	if !n.Place().Divided() {
@@ -79,6 +91,7 @@ func (n *Node) loadRoutes(e, before *Edition) {
 	n.setJSON(newKey(wholeKey), e.whole)
 	n.inbox.told = nil
 	n.inbox.want(e.routes)
+	n.saveInbox() // Or a restart would ask again, by the new routes, for what the old ones have passed over.
 }
 
 // Home returns the partition that stores an event from outside: by its reference, or else its id; or false if it has neither.

@@ -123,7 +123,7 @@ func (s *Shuffle) Lead(ctx context.Context, c node.Change) (*node.Revision, erro
 			return
 		}
 		var err error
-		if rekeys(live.Project, c.Project) {
+		if rekeys(live.Project, c.Project) || rebundles(live.Project, c.Project) || s.node.DropsRoutes(c.Project) {
 			_, err = s.pause.All(ctx, live.Revision)
 		}
 		if err == nil && s.Settle(ctx) == nil { // What was sent before the change is to meet the versions before it.

@@ -11,7 +11,8 @@ import (
 	"example.com/eddy/internal/project"
 )
 
-// When a strategy gets another key, its two versions take an event in different partitions, which must agree on whose it is.
+// When a strategy or a bundle gets another key, its two versions take an event in different partitions, which must agree on
+// whose it is. And a partition that has changed no longer asks for what only the project before would have sent it.
 // So intake pauses everywhere, all that is on its way crosses, and each partition goes on once it has made the change.
 
 // maxPause ends a pause if the change does not come.
@@ -37,8 +38,24 @@ func rekeys(live, next *project.Project) bool {
 		} else if len(s.Key) == 0 { // Without a key, where it runs goes by whether it has state.
 			return was.Source != s.Source
 		}
-		return !slices.EqualFunc(was.Key, s.Key, func(a, b project.Text) bool { return a.Value == b.Value })
+		return !sameKey(was.Key, s.Key)
 	})
+}
+
+func rebundles(live, next *project.Project) bool {
+	return slices.ContainsFunc(next.Agents, func(a *project.Agent) bool {
+		was := live.Agent(a.Name.Value)
+		if was == nil {
+			return false
+		} else if was.Bundle == nil || a.Bundle == nil {
+			return was.Bundle != a.Bundle
+		}
+		return !sameKey(was.Bundle.By, a.Bundle.By)
+	})
+}
+
+func sameKey(a, b []project.Text) bool {
+	return slices.EqualFunc(a, b, func(a, b project.Text) bool { return a.Value == b.Value })
 }
 
 func (s *Shuffle) definePausing() {
