@@ -124,7 +124,7 @@ func (s *Shuffle) Lead(ctx context.Context, c node.Change) (*node.Revision, erro
 		}
 		var err error
 		if rekeys(live.Project, c.Project) || rebundles(live.Project, c.Project) || s.node.DropsRoutes(c.Project) {
-			_, err = s.pause.All(ctx, live.Revision)
+			err = s.drain(ctx, live)
 		}
 		if err == nil && s.Settle(ctx) == nil { // What was sent before the change is to meet the versions before it.
 			close(agreed)

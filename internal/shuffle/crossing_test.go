@@ -89,6 +89,25 @@ steps: [{window: tumbling, size: 1m, aggregate: {N: count()}}]
 	})
 }
 
+func TestEachEventIsAnsweredOnceWhileTheEndOfAChainGetsAnotherKey(t *testing.T) {
+	link := func(name, from, key string) string {
+		return fmt.Sprintf("---\n{kind: strategy, name: %s, from: %s, key: %s, steps: [{window: sliding, size: 1h, aggregate: {N: count()}}], "+
+			"emit: {fields: {ID: ID, Shop: Shop, Town: Town, Card: Card}}}\n", name, from, key)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		start := payments + link("A", "Payment", "Shop") + link("B", "A", "Town")
+		cluster, sent := newRig(t, 4, start+link("C", "B", "Card")), 0
+		for _, key := range []string{"Shop", "ID", "Card", "Shop"} {
+			changeUnderLoad(cluster, start+link("C", "B", key), &sent)
+			cluster.settle()
+			cluster.settle()
+			if got := len(cluster.data("C")); got != sent {
+				t.Fatalf("after the change to %s, %d of %d events are answered", key, got, sent)
+			}
+		}
+	})
+}
+
 // changeUnderLoad sends payments, which it counts, until a change has been made.
 func changeUnderLoad(r *rig, text string, sent *int) {
 	changed := make(chan error, 1)

@@ -18,6 +18,9 @@ import (
 // maxPause ends a pause if the change does not come.
 const maxPause, pausePoll = 10 * time.Second, 5 * time.Millisecond
 
+// maxHops keeps the pause short in a large project, whose chains are seldom longer.
+const maxHops = 8
+
 type pauser struct {
 	pause   *mesh.Call[uint64, struct{}]
 	paused  atomic.Pointer[pause]
@@ -56,6 +59,15 @@ func rebundles(live, next *project.Project) bool {
 
 func sameKey(a, b []project.Text) bool {
 	return slices.EqualFunc(a, b, func(a, b project.Text) bool { return a.Value == b.Value })
+}
+
+// drain pauses intake, and lets what is on its way cross. What that causes may cross in turn, once for each strategy and agent.
+func (s *Shuffle) drain(ctx context.Context, live *node.Edition) error {
+	_, err := s.pause.All(ctx, live.Revision)
+	for hops := min(len(live.Project.Strategies)+len(live.Project.Agents), maxHops); hops > 0 && err == nil; hops-- {
+		err = s.Settle(ctx)
+	}
+	return err
 }
 
 func (s *Shuffle) definePausing() {
