@@ -5,6 +5,9 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"example.com/eddy/event"
+	"example.com/eddy/internal/node"
 )
 
 func TestWhatWasPassedOverBeforeAChangeDoesNotCrossAfterACrash(t *testing.T) {
@@ -104,6 +107,17 @@ func TestEachEventIsAnsweredOnceWhileTheEndOfAChainGetsAnotherKey(t *testing.T) 
 			if got := len(cluster.data("C")); got != sent {
 				t.Fatalf("after the change to %s, %d of %d events are answered", key, got, sent)
 			}
+		}
+	})
+}
+
+func TestWordOfABacklogThatComesAfterItsTopicHasGoneHoldsNothingBack(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cluster := newRig(t, 2, payments+towns)
+		_, err := cluster.part(0).Feed(t.Context(), node.Request{Backlogs: map[string]event.Time{"Payment": event.Beginning}})
+		cluster.must(err)
+		if time.Sleep(time.Minute); cluster.stats().Strategies[0].Backlog {
+			t.Error("it waits for a topic that nobody reads")
 		}
 	})
 }
