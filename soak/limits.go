@@ -107,7 +107,7 @@ func (s *soak) resourceLimits(ctx context.Context) error {
 		return err
 	}
 	sent := 0
-	err := eventually(ctx, time.Minute, func() error {
+	err := eventually(ctx, func() error {
 		sent++
 		return errors.Join(s.send(&s.transfers, transfers, batch("state", sent), counts{Accepted: batchEvents}), s.spendingIs("stopped", "--max-state"))
 	})
@@ -129,7 +129,7 @@ func (s *soak) resourceLimits(ctx context.Context) error {
 	if err := s.server.ask("POST /v1/strategies/Spending/continue", nil, nil); err != nil {
 		return err
 	}
-	if err := eventually(ctx, time.Minute, func() error { return s.spendingIs("running", "") }); err != nil {
+	if err := eventually(ctx, func() error { return s.spendingIs("running", "") }); err != nil {
 		return err
 	}
 	s.report("past --max-state a strategy stopped, and later caught up; below --min-free a sender got 507")

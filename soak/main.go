@@ -123,9 +123,9 @@ func every(ctx context.Context, interval time.Duration, do func(turn int) error)
 	return nil
 }
 
-// eventually returns nil once check does, or its last error when patience has run out.
-func eventually(ctx context.Context, patience time.Duration, check func() error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// eventually returns nil once check does, or its last error after a minute.
+func eventually(ctx context.Context, check func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
 	last := context.Canceled
 	_ = every(ctx, 100*time.Millisecond, func(int) error {

@@ -184,7 +184,7 @@ func (m *mix) retry() error {
 // deliverAll mends the receiver, which must then get every alert.
 func (m *mix) deliverAll(ctx context.Context) error {
 	m.receiver.mend()
-	return eventually(ctx, time.Minute, func() error {
+	return eventually(ctx, func() error {
 		var has stats
 		if err := errors.Join(m.retry(), m.server.ask("GET /v1/stats", nil, &has)); err != nil {
 			return err

@@ -26,9 +26,6 @@ var stalls = []stall{
 	{10, "GET /v1/tail?after=0 HTTP/1.1\r\n%s\r\n", ""},
 }
 
-// stallPatience is the server's 30 s, and time for its answers to fill their sockets.
-const stallPatience = time.Minute
-
 // stalledClients checks that they hold up no other sender, and that the server is rid of them in time.
 func (s *soak) stalledClients(ctx context.Context) error {
 	before, err := s.goroutines()
@@ -48,7 +45,7 @@ func (s *soak) stalledClients(ctx context.Context) error {
 	}
 	began, slowest := time.Now(), time.Duration(0)
 	var refusal error
-	err = eventually(ctx, stallPatience, func() error {
+	err = eventually(ctx, func() error {
 		asked := time.Now()
 		refusal = s.send(&s.transfers, transfers, batch(fmt.Sprint("stall", asked.UnixNano()), 0), counts{Accepted: batchEvents})
 		if slowest = max(slowest, time.Since(asked)); refusal != nil {
