@@ -17,6 +17,8 @@ const maxBundleBytes, smallBundleBytes = 64 << 20, 64 << 10
 type bundle struct {
 	size, bytes int
 	end         event.Time // Or event.End.
+	// first is the id of its first event. Before it lie the deleted members of the key's earlier bundles.
+	first uint64
 }
 
 func (n *Node) readBundle(q *queue, k []byte) (b bundle, open bool) {
@@ -26,7 +28,7 @@ func (n *Node) readBundle(q *queue, k []byte) (b bundle, open bool) {
 
 func bundleIn(value []byte) bundle {
 	r := wire.NewReader(value)
-	return bundle{int(r.Uint()), int(r.Uint()), r.Time()}
+	return bundle{int(r.Uint()), int(r.Uint()), r.Time(), r.Uint()}
 }
 
 func (n *Node) countBundles(q *queue) {
@@ -41,7 +43,7 @@ func (n *Node) addToBundle(q *queue, e *event.Event) {
 	k, rule := wire.AppendRow(nil, q.agent.BundleKey(e, false)), q.agent.Bundle
 	b, open := n.readBundle(q, k)
 	if q.bundled++; !open {
-		q.bundles++
+		q.bundles, b.first = q.bundles+1, e.ID
 		if b.end = event.End; rule.After > 0 {
 			b.end = n.engine.Now().Add(rule.After)
 			q.ends.add(n.tx, b.end, k)
@@ -51,8 +53,8 @@ func (n *Node) addToBundle(q *queue, e *event.Event) {
 	if n.smallSteps() {
 		maxBytes = smallBundleBytes
 	}
-	b.size, b.bytes = b.size+1, b.bytes+len(member)
-	n.tx.Set(newKey(bundleKey, q.name).with(k), wire.AppendTime(wire.AppendLen(wire.AppendLen(nil, b.size), b.bytes), b.end))
+	b.first, b.size, b.bytes = min(b.first, e.ID), b.size+1, b.bytes+len(member)
+	n.tx.Set(newKey(bundleKey, q.name).with(k), wire.AppendUint(wire.AppendTime(wire.AppendLen(wire.AppendLen(nil, b.size), b.bytes), b.end), b.first))
 	n.tx.Set(newKey(memberKey, q.name).with(k).number(e.ID), member)
 	n.recordAttempt(q, e, Bundled, 0, "")
 	if b.size >= rule.Max || b.bytes >= maxBytes {
@@ -68,7 +70,7 @@ func (n *Node) endBundle(q *queue, k []byte) {
 	}
 	q.bundles, q.bundled = q.bundles-1, q.bundled-b.size
 	d, members := &delivery{line: string(k)}, newKey(memberKey, q.name).with(k)
-	n.tx.Scan(members, members.end(), false, func(_, value []byte) bool {
+	n.tx.Scan(members.number(b.first), members.end(), false, func(_, value []byte) bool {
 		r := wire.NewReader(bytes.Clone(value))
 		d.readEvent(n, &r, true)
 		if r.Err() != nil {

@@ -49,7 +49,7 @@ func (s *Store) restore() error {
 	*w = writer{
 		head: head, last: head.last, arrival: event.Beginning, pageBytes: pageBytes,
 		batch: s.journal.NewBatch(pebble.WithMaxRetainedSizeBytes(maxIdleBytes)),
-		tx:    Tx{s, s.state.NewIndexedBatch()},
+		tx:    Tx{store: s, batch: s.state.NewIndexedBatch()},
 	}
 	if s.options.Small {
 		w.pageBytes = smallPageBytes

@@ -37,6 +37,8 @@ func applyChanges(batch *pebble.Batch, c commit) error {
 type Tx struct {
 	store *Store
 	batch *pebble.Batch
+	// deleted are some of the keys last deleted. To find that one is gone, Pebble steps over all that it has ever held.
+	deleted map[string]bool
 }
 
 // Tx returns the transaction. It stays good across commits.
@@ -46,6 +48,9 @@ func (t *Tx) note(err error) { t.store.writer.note(t.store.describe(err)) }
 
 // Get returns a copy of a key's value, or nil if it is absent.
 func (t *Tx) Get(key []byte) []byte {
+	if t.deleted[string(key)] {
+		return nil
+	}
 	value, err := get(t.batch, nodeKey(key))
 	t.note(err)
 	return value
@@ -53,6 +58,7 @@ func (t *Tx) Get(key []byte) []byte {
 
 // Set gives a key a value, which may be empty.
 func (t *Tx) Set(key, value []byte) {
+	delete(t.deleted, string(key))
 	set := t.batch.SetDeferred(1+len(key), len(value))
 	set.Key[0] = nodeKeys
 	copy(set.Key[1:], key)
@@ -61,7 +67,15 @@ func (t *Tx) Set(key, value []byte) {
 }
 
 // Delete removes a key, if it is there.
-func (t *Tx) Delete(key []byte) { t.note(t.batch.Delete(nodeKey(key), nil)) }
+func (t *Tx) Delete(key []byte) {
+	if t.deleted == nil || len(t.deleted) == maxDeleted {
+		t.deleted = map[string]bool{}
+	}
+	t.deleted[string(key)] = true
+	t.note(t.batch.Delete(nodeKey(key), nil))
+}
+
+const maxDeleted = 1 << 12
 
 // DeleteRange removes the keys in [from, to). A nil to is no bound.
 func (t *Tx) DeleteRange(from, to []byte) {

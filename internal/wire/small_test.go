@@ -12,7 +12,7 @@ import (
 func TestSmallValuesComeBackTheSame(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d, err := event.ParseDecimal(rapid.StringMatching(`-?([0-9]{1,19}|6490371073168[0-9]{2})\.[0-9]{0,5}`).Draw(t, "decimal"))
-		want := []event.Value{event.DecimalValue(d), {}, event.IntValue(1e14), event.DecimalValue(d.Neg())}
+		want := []event.Value{event.DecimalValue(d), {}, event.IntValue(100_000_000_000_000), event.DecimalValue(d.Neg())}
 		r := wire.NewReader(wire.AppendSmall(nil, want))
 		for _, v := range want {
 			if got := r.Value(); err != nil || !got.Equal(v) {
