@@ -84,7 +84,7 @@ func (a *abroad) reach(position uint64) {
 	}
 	a.give(func(*parcel) bool { return true })
 	a.signal(&fed{kind: heard, heard: a.cut.Heard})
-	a.rehearsal.abroad = nil
+	a.abroad = nil
 }
 
 func (a *abroad) give(due func(*parcel) bool) {

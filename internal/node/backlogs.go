@@ -15,10 +15,17 @@ func (n *Node) Backlogged() []string { return n.Edition().links.Backlogged }
 func (n *Node) Hold(events []string) error {
 	return n.do(func() error {
 		for _, name := range events {
-			n.setBacklog(name, event.Beginning)
+			n.reportBacklog(name, event.Beginning)
 		}
 		return nil
 	})
+}
+
+// reportBacklog passes over word that has crossed, in a cluster, with a change that ends the topic.
+func (n *Node) reportBacklog(name string, t event.Time) {
+	if !n.Place().Divided() || slices.Contains(n.Backlogged(), name) {
+		n.setBacklog(name, t)
+	}
 }
 
 func (n *Node) setBacklog(name string, t event.Time) {

@@ -3,9 +3,10 @@ package node
 import (
 	"cmp"
 	"context"
-	"example.com/eddy/internal/partition"
 	"fmt"
 	"slices"
+
+	"example.com/eddy/internal/partition"
 
 	"github.com/dustin/go-humanize/english"
 

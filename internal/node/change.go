@@ -3,8 +3,9 @@ package node
 import (
 	"context"
 	"errors"
-	"example.com/eddy/internal/partition"
 	"slices"
+
+	"example.com/eddy/internal/partition"
 
 	"example.com/eddy/internal/engine"
 	"example.com/eddy/internal/project"
@@ -168,7 +169,7 @@ func (n *Node) forgetStrategy(name string) {
 func (n *Node) install(c *Change, next *engine.Engine, r *Revision, edits []project.Definition) error {
 	before := n.Edition()
 	e := &Edition{
-		Revision: before.Revision, Contents: before.Contents, positions: before.positions,
+		Revision: before.Revision, Contents: before.Contents, positions: before.positions, publishes: before.publishes,
 		Project: c.Project, engine: next, events: next.Events(), links: c.Links,
 	}
 	next.Resume(journal{n}, n.engine.NextID(), n.engine.Now())

@@ -25,7 +25,8 @@ type Edition struct {
 	shapes    shapes
 	spans     []span
 	agents    []agentName
-	positions []uint64 // Of every revision, from the first.
+	positions []uint64   // Of every revision, from the first.
+	publishes [][]string // Likewise.
 	links     Links
 	// routes are those by which it gets its visitors. whole names those that have brought all there ever were.
 	routes []strategy.Route

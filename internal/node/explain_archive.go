@@ -33,7 +33,7 @@ func (a *archive) engineAt(revision uint64) (*project.Project, *engine.Engine, e
 	p, err := a.projectAt(revision)
 	if err == nil && a.engines[revision] == nil {
 		if e, mistakes := engine.Traced(p, unheard{}, &a.tracer, a.secrets(p)); len(mistakes) == 0 {
-			e.Place(a.node.Place(), publishes(p))
+			e.Place(a.node.Place(), a.node.Edition().published(p, revision))
 			a.engines[revision] = e
 		}
 	}

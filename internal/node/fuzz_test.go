@@ -17,7 +17,7 @@ func FuzzStoredValues(f *testing.F) {
 	n, edition := new(Node), &Edition{shapes: shapes{byNumber: []*event.Definition{unknown, d}, current: []int{1}}}
 	n.edition.Store(edition)
 	e := &event.Event{Definition: d, Header: &event.Header{Source: "s"}, Data: []event.Value{event.StringValue("a"), event.ListValue(nil)}}
-	f.Add(appendDefinition([]byte{}, d))
+	f.Add(encodeDefinition(d))
 	f.Add(append(edition.shapes.appendEvent(wire.AppendBool([]byte{byte(Agent)}, true), e), 0, 0, 0, 0, 0))
 	f.Add(edition.shapes.appendEvent(append(wire.AppendTime(append(wire.AppendBool([]byte{0}, false), 0, 0), 0), 0, 0, 0), e))
 	f.Fuzz(func(t *testing.T, b []byte) {
@@ -36,7 +36,7 @@ func FuzzStoredValues(f *testing.F) {
 			t.Errorf("a note is %+v", note)
 		}
 		if d, err := readDefinition(string(b)); err == nil {
-			if again, err := readDefinition(string(appendDefinition(nil, d))); err != nil || !event.ObjectOf(again.Fields).Equal(event.ObjectOf(d.Fields)) {
+			if again, err := readDefinition(string(encodeDefinition(d))); err != nil || !event.ObjectOf(again.Fields).Equal(event.ObjectOf(d.Fields)) {
 				t.Errorf("%+v comes back as %+v, %v", d, again, err)
 			}
 		}

@@ -46,7 +46,7 @@ type pastRoute struct {
 
 func (m *mover) moveJournal(ctx context.Context) error {
 	j := &journalMove{
-		mover: m, published: publishes(m.Project()), frontiers: map[string]event.Time{},
+		mover: m, published: m.Edition().published(m.Project(), coming), frontiers: map[string]event.Time{},
 		last: make([]uint64, len(m.parts)), heardAt: make([]event.Time, len(m.parts)),
 	}
 	for number, until := m.Edition().Revision, m.head; number > 0; number, until = number-1, m.Edition().positions[number-1] {
@@ -70,11 +70,11 @@ func (m *mover) moveJournal(ctx context.Context) error {
 // placed compiles a revision for a partition. One that this Eddy cannot run cannot be explained either, and counts as empty.
 func (j *journalMove) placed(revision uint64) (*project.Project, *engine.Engine) {
 	if p, err := j.ProjectAt(revision); err == nil {
-		if e, mistakes := j.leader().compile(p, unheard{}); len(mistakes) == 0 {
+		if e, mistakes := j.leader().compile(p, coming, unheard{}); len(mistakes) == 0 {
 			return p, e
 		}
 	}
-	e, _ := j.leader().compile(new(project.Project), unheard{})
+	e, _ := j.leader().compile(new(project.Project), coming, unheard{})
 	return new(project.Project), e
 }
 

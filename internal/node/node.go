@@ -20,12 +20,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"example.com/eddy/internal/partition"
 	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"example.com/eddy/internal/partition"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/agent"

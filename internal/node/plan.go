@@ -60,7 +60,7 @@ func (n *Node) Plan(p *project.Project) (*Plan, error) {
 }
 
 func (n *Node) plan(live *Edition, was []project.Definition, p *project.Project) (*Plan, error) {
-	next, mistakes := n.compile(p, journal{n})
+	next, mistakes := n.compile(p, coming, journal{n})
 	if len(mistakes) > 0 {
 		return nil, mistakes.Sorted()
 	}

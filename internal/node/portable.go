@@ -13,7 +13,7 @@ type Portable struct{ *Stored }
 // MarshalJSON keeps every byte that was sent.
 func (p Portable) MarshalJSON() ([]byte, error) {
 	own := shapes{byNumber: []*event.Definition{p.Definition}}
-	return json.Marshal(own.appendStored(wire.AppendBytes([]byte{byte(p.Status)}, appendDefinition(nil, p.Definition)), p.Stored))
+	return json.Marshal(own.appendStored(wire.AppendBytes([]byte{byte(p.Status)}, encodeDefinition(p.Definition)), p.Stored))
 }
 
 // UnmarshalJSON gives the event a definition of its own, which is no node's.

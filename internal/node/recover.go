@@ -3,9 +3,10 @@ package node
 import (
 	"cmp"
 	"context"
-	"example.com/eddy/internal/partition"
 	"fmt"
 	"slices"
+
+	"example.com/eddy/internal/partition"
 
 	"example.com/eddy/internal/project"
 	"example.com/eddy/internal/store"
@@ -65,7 +66,7 @@ func (n *Node) recover(choose func(*Node) (Change, error)) error {
 
 // reopen returns the revision that the edits make, or nil if there are none.
 func (n *Node) reopen(c *Change, edits []project.Definition) (*Revision, error) {
-	next, mistakes := n.compile(c.Project, journal{n})
+	next, mistakes := n.compile(c.Project, coming, journal{n})
 	if len(mistakes) > 0 {
 		return nil, mistakes
 	}

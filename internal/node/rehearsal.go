@@ -3,8 +3,9 @@ package node
 import (
 	"cmp"
 	"context"
-	"example.com/eddy/internal/store"
 	"slices"
+
+	"example.com/eddy/internal/store"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/engine"
@@ -109,7 +110,7 @@ func (n *Node) engineAt(revision uint64) (*project.Project, *engine.Engine, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	e, mistakes := n.compile(p, unheard{})
+	e, mistakes := n.compile(p, revision, unheard{})
 	if len(mistakes) > 0 {
 		return nil, nil, mistakes
 	}

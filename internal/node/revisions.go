@@ -28,6 +28,8 @@ type Revision struct {
 	Effects []Effect
 	// Paused has, for the strategies that were stopped or behind, the position after which this revision has answered their events.
 	Paused map[string]uint64 `json:",omitempty"`
+	// Publishes names the events that its agents may make.
+	Publishes []string `json:",omitempty"`
 	// Cut, if not nil, is how far its warming has read the other partitions' journals.
 	Cut *Cut `json:",omitempty"`
 }
@@ -118,7 +120,9 @@ func (n *Node) ProjectAt(revision uint64) (*project.Project, error) {
 func (n *Node) loadRevisions() (err error) {
 	e := &Edition{}
 	n.edition.Store(e)
-	err = eachJSON(n, newKey(revisionKey), func(_ []byte, r *Revision) { e.Revision, e.positions = r.Number, append(e.positions, r.Position) })
+	err = eachJSON(n, newKey(revisionKey), func(_ []byte, r *Revision) {
+		e.Revision, e.positions, e.publishes = r.Number, append(e.positions, r.Position), append(e.publishes, r.Publishes)
+	})
 	if err == nil {
 		e.Contents, err = n.Contents(e.Revision)
 	}
@@ -166,6 +170,8 @@ func (n *Node) record(r *Revision, edits []project.Definition, next *Edition) {
 		r.Edits, versions[d.String()] = append(r.Edits, v), v
 	}
 	next.Revision, next.positions, next.Contents = r.Number, append(slices.Clip(next.positions), r.Position), nil
+	r.Publishes = publishes(next.Project)
+	next.publishes = append(slices.Clip(next.publishes), r.Publishes)
 	for _, d := range next.Project.Documents {
 		if d.Portable() {
 			next.Contents = append(next.Contents, versions[d.Kind+" "+d.Name.Value])

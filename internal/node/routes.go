@@ -3,6 +3,7 @@ package node
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 
 	"example.com/eddy/event"
@@ -12,24 +13,39 @@ import (
 	"example.com/eddy/internal/strategy"
 )
 
-// compile returns an engine of this partition, with empty tables.
-func (n *Node) compile(p *project.Project, sink engine.Sink) (*engine.Engine, project.Diagnostics) {
+// compile returns an engine of this partition, with empty tables, for the project of a revision or of the [coming] one.
+func (n *Node) compile(p *project.Project, revision uint64, sink engine.Sink) (*engine.Engine, project.Diagnostics) {
 	e, mistakes := engine.Blank(p, sink)
 	if len(mistakes) == 0 {
-		e.Place(n.Place(), publishes(p))
+		e.Place(n.Place(), n.Edition().published(p, revision))
 	}
 	return e, mistakes
 }
 
-// publishes tells which events a project's agents may make. Those are stored in the agent's partition, whatever their reference.
-func publishes(p *project.Project) func(name string) bool {
-	return func(name string) bool {
-		return slices.ContainsFunc(p.Agents, func(a *project.Agent) bool {
-			return slices.ContainsFunc(a.Do, func(action project.Action) bool {
-				return action.Handler.Set() || action.Publish != nil && action.Publish.Target.Value == name
-			})
-		})
+// coming stands for a revision after all that there are.
+const coming = math.MaxUint64
+
+// anyEvent is what a handler may publish.
+const anyEvent = "*"
+
+// publishes names the events that a project's agents may make. Those are stored in the agent's partition, whatever their reference.
+func publishes(p *project.Project) (names []string) {
+	for _, a := range p.Agents {
+		for _, action := range a.Do {
+			if action.Handler.Set() {
+				names = append(names, anyEvent)
+			} else if action.Publish != nil {
+				names = append(names, action.Publish.Target.Value)
+			}
+		}
 	}
+	return names
+}
+
+// published tells which events the agents of a revision, or of any before it, may have made.
+func (e *Edition) published(p *project.Project, revision uint64) func(name string) bool {
+	names := slices.Concat(append(slices.Clone(e.publishes[:min(revision, e.Revision)]), publishes(p))...)
+	return func(name string) bool { return slices.Contains(names, name) || slices.Contains(names, anyEvent) }
 }
 
 // routesOf returns those by which a project's strategies and bundles get their visitors.
@@ -40,6 +56,7 @@ func routesOf(p *project.Project, e *engine.Engine, place partition.Place) (rout
 	for _, s := range e.Strategies() {
 		routes = append(routes, s.Routes()...)
 	}
+	published := publishes(p)
 	for _, a := range e.Agents() {
 		if a.Bundle == nil {
 			continue
@@ -49,7 +66,7 @@ func routesOf(p *project.Project, e *engine.Engine, place partition.Place) (rout
 			by = append(by, path.Value)
 		}
 		for _, d := range slices.Concat(a.Triggers, a.Bundle.Until) {
-			if !strategy.IsReference(d, by) || d.Fields[d.ReferenceSlot].Optional || len(e.Emitters(d)) > 0 || publishes(p)(d.Name) {
+			if !strategy.IsReference(d, by) || d.Fields[d.ReferenceSlot].Optional || len(e.Emitters(d)) > 0 || slices.Contains(published, d.Name) || slices.Contains(published, anyEvent) {
 				route := strategy.NewRoute(d.Name, by, a.Bundle.By())
 				route.Nulls = true
 				routes = append(routes, route)
@@ -63,7 +80,7 @@ func routeName(r strategy.Route) string { return fmt.Sprintf("%q %q", r.Event, r
 
 // DropsRoutes reports whether a project would no longer ask for some of the visitors that the live one does.
 func (n *Node) DropsRoutes(p *project.Project) bool {
-	e, mistakes := n.compile(p, unheard{})
+	e, mistakes := n.compile(p, coming, unheard{})
 	if len(mistakes) > 0 {
 		return false // It will not take effect.
 	}

@@ -20,7 +20,7 @@ type shapes struct {
 // unknown is shape 0: that of an event whose type is not known.
 var unknown = &event.Definition{IDSlot: event.NoSlot, TimeSlot: event.NoSlot, ReferenceSlot: event.NoSlot, Zone: time.UTC}
 
-func appendDefinition(b []byte, d *event.Definition) []byte {
+func encodeDefinition(d *event.Definition) (b []byte) {
 	for _, s := range []string{d.Name, d.Type, d.Subtype, d.Description} {
 		b = wire.AppendBytes(b, s)
 	}
@@ -45,7 +45,7 @@ func (n *Node) loadShapes(e *Edition) error {
 	s, stored, prefix := &e.shapes, []string{""}, newKey(shapeKey)
 	n.tx.Scan(prefix, prefix.end(), false, func(_, value []byte) bool { stored = append(stored, string(value)); return true })
 	for _, d := range e.events {
-		text := string(appendDefinition(nil, d))
+		text := string(encodeDefinition(d))
 		if !slices.Contains(stored, text) {
 			n.tx.Set(prefix.number(uint64(len(stored))), []byte(text))
 			stored = append(stored, text)

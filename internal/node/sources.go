@@ -64,9 +64,7 @@ func (n *Node) noteSource(request *Request) {
 	}
 	if len(request.Backlogs) > 0 {
 		for _, name := range slices.Sorted(maps.Keys(request.Backlogs)) {
-			if !n.Place().Divided() || slices.Contains(n.Backlogged(), name) { // The leader's word may cross a change that ends the topic.
-				n.setBacklog(name, request.Backlogs[name])
-			}
+			n.reportBacklog(name, request.Backlogs[name])
 		}
 		n.cascade()
 	}

@@ -3,10 +3,11 @@ package node
 import (
 	"cmp"
 	"context"
-	"example.com/eddy/internal/store"
 	"fmt"
 	"slices"
 	"time"
+
+	"example.com/eddy/internal/store"
 
 	"example.com/eddy/event"
 	"example.com/eddy/internal/engine"

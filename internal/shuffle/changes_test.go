@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -33,11 +34,9 @@ func loaded(t *testing.T, text string) (alone, cluster *rig, send func(batches i
 // from leaves out the alerts for the payments of the first batches.
 func from(batches int, alerts []string) (later []string) {
 	for _, alert := range alerts {
-		var n int
-		if _, id, _ := strings.Cut(alert, `"ID":"p`); id != "" {
-			fmt.Sscan(strings.Replace(id, `"`, " ", 1), &n)
-		}
-		if n >= batches*perBatch {
+		_, id, _ := strings.Cut(alert, `"ID":"p`)
+		id, _, _ = strings.Cut(id, `"`)
+		if n, _ := strconv.Atoi(id); n >= batches*perBatch {
 			later = append(later, alert)
 		}
 	}

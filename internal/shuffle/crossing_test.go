@@ -122,6 +122,21 @@ func TestWordOfABacklogThatComesAfterItsTopicHasGoneHoldsNothingBack(t *testing.
 	})
 }
 
+func TestANewStrategyIsWarmedFromWhatAFormerAgentPublished(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		alone, cluster, send := loaded(t, reviews+ask)
+		send(2)
+		for _, r := range []*rig{alone, cluster} {
+			r.must(r.apply(reviews + count))
+			for shop := range 12 {
+				r.send(0, "Review", fmt.Sprintf(`{"Shop":"s%d"}`, shop))
+			}
+			r.settle()
+		}
+		same(t, cluster.data("Count"), alone.data("Count"))
+	})
+}
+
 // changeUnderLoad sends payments, which it counts, until a change has been made.
 func changeUnderLoad(r *rig, text string, sent *int) {
 	changed := make(chan error, 1)

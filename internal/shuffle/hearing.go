@@ -28,6 +28,8 @@ type hearing struct {
 	since     time.Time
 	lastRound time.Time
 	at        event.Time
+	// untold is a stall that the node has yet to hear of.
+	untold time.Duration
 }
 
 func newHearing(now time.Time) *hearing {
@@ -50,6 +52,7 @@ func (h *hearing) of(reports []*node.Report, own *node.Report, now time.Time) *s
 	if heard.At = h.at; now.Sub(h.lastRound) > stallAfter {
 		heard.Stalled, h.since = now.Sub(h.lastRound), now
 	}
+	heard.Stalled, h.untold = heard.Stalled+h.untold, 0
 	if h.lastRound = now; now.Sub(h.since) >= retriedWithin {
 		for name, top := range h.tops {
 			raise(h.floors, name, top)

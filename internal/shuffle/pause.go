@@ -73,7 +73,8 @@ func (s *Shuffle) drain(ctx context.Context, live *node.Edition) error {
 func (s *Shuffle) definePausing() {
 	s.pause = mesh.Define(s.mesh, "pause", func(ctx context.Context, revision uint64) (struct{}, error) {
 		s.paused.Store(&pause{revision, time.Now().Add(maxPause)})
-		for s.storing.Load() > 0 && sleep(ctx, pausePoll) {
+		for s.storing.Load() > 0 && ctx.Err() == nil {
+			sleep(ctx, pausePoll)
 		}
 		return struct{}{}, ctx.Err()
 	})

@@ -161,7 +161,11 @@ func (s *Shuffle) round(heard *hearing, urgent bool) (whole bool, pause time.Dur
 	if whole = len(reports) == s.mesh.Others; whole {
 		post.Heard = heard.of(reports, s.node.Report(), time.Now())
 	}
-	if failure := s.node.Take(post); errors.Is(failure, node.ErrChanged) {
+	failure := s.node.Take(post)
+	if whole && failure != nil {
+		heard.untold = post.Heard.Stalled
+	}
+	if errors.Is(failure, node.ErrChanged) {
 		return false, 0, nil
 	} else if failure != nil {
 		return false, idlePause, failure
