@@ -136,7 +136,7 @@ func (m *mover) commitFull(position uint64, arrival event.Time) (err error) {
 func (m *mover) moveStrategies(ctx context.Context) error {
 	taken := map[string]uint64{} // By the partitions so far.
 	for _, part := range slices.Backward(m.parts) {
-		e, mistakes := part.compile(m.Project(), coming, unheard{})
+		e, mistakes := m.Edition().compile(m.Project(), coming, part.Place(), unheard{})
 		if len(mistakes) > 0 {
 			return mistakes
 		}

@@ -70,11 +70,11 @@ func (m *mover) moveJournal(ctx context.Context) error {
 // placed compiles a revision for a partition. One that this Eddy cannot run cannot be explained either, and counts as empty.
 func (j *journalMove) placed(revision uint64) (*project.Project, *engine.Engine) {
 	if p, err := j.ProjectAt(revision); err == nil {
-		if e, mistakes := j.leader().compile(p, coming, unheard{}); len(mistakes) == 0 {
+		if e, mistakes := j.Edition().compile(p, revision, j.leader().Place(), unheard{}); len(mistakes) == 0 {
 			return p, e
 		}
 	}
-	e, _ := j.leader().compile(new(project.Project), coming, unheard{})
+	e, _ := j.Edition().compile(new(project.Project), revision, j.leader().Place(), unheard{})
 	return new(project.Project), e
 }
 

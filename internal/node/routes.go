@@ -15,11 +15,15 @@ import (
 
 // compile returns an engine of this partition, with empty tables, for the project of a revision or of the [coming] one.
 func (n *Node) compile(p *project.Project, revision uint64, sink engine.Sink) (*engine.Engine, project.Diagnostics) {
-	e, mistakes := engine.Blank(p, sink)
+	return n.Edition().compile(p, revision, n.Place(), sink)
+}
+
+func (e *Edition) compile(p *project.Project, revision uint64, place partition.Place, sink engine.Sink) (*engine.Engine, project.Diagnostics) {
+	compiled, mistakes := engine.Blank(p, sink)
 	if len(mistakes) == 0 {
-		e.Place(n.Place(), n.Edition().published(p, revision))
+		compiled.Place(place, e.published(p, revision))
 	}
-	return e, mistakes
+	return compiled, mistakes
 }
 
 // coming stands for a revision after all that there are.
