@@ -28,7 +28,7 @@ const rulesOf: Record<string, string[]> = {
   decimal: ordered,
   float: ordered,
   bool: ["default"],
-  time: [...ordered, "format"],
+  time: [...ordered, "format", "timeOfDay"],
   duration: ordered,
   list: ["min", "max", "items"],
   object: ["fields", "payload"],
@@ -128,6 +128,9 @@ function Rules({ draft, model, path, name, isItem }: At & { isItem?: boolean }) 
         {has("max") && <TextField {...at("max")} label={`Greatest ${measure}`} />}
         {has("pattern") && <TextField {...at("pattern")} label="Pattern" placeholder="^[A-Z]{2}$" mono />}
         {has("format") && <TextField {...at("format")} label="Format" placeholder="%d/%m/%Y, unix or unix_ms" mono />}
+        {has("timeOfDay") && (
+          <TextField {...at("timeOfDay")} label="Time of day from" placeholder="A string field" mono />
+        )}
         {has("values") && (
           <ListField
             {...at("values")}

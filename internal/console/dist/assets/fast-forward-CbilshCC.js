@@ -1,1 +1,0 @@
-import{bt as e}from"./index-VNXL17k7.js";var t={name:`fast-forward`,size:24,node:[[`path`,{d:`M12 6a2 2 0 0 1 3.414-1.414l6 6a2 2 0 0 1 0 2.828l-6 6A2 2 0 0 1 12 18z`,key:`b19h5q`}],[`path`,{d:`M2 6a2 2 0 0 1 3.414-1.414l6 6a2 2 0 0 1 0 2.828l-6 6A2 2 0 0 1 2 18z`,key:`h7h5ge`}]]};t.node;var n=e(t);export{n as t};

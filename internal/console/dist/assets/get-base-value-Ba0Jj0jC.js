@@ -1,1 +1,0 @@
-import{Sr as e}from"./index-VNXL17k7.js";function t(t,n){let r=t.map(t=>({value:t,px:function(t,n){return t in n?e(n[t]):e(t)}(t,n)}));return r.sort((e,t)=>e.px-t.px),r}function n(e){return typeof e==`object`&&e?`base`in e?e.base:void 0:e}export{t as n,n as t};
