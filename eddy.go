@@ -207,6 +207,7 @@ func (e *Engine) shutDown() error {
 	}
 	e.shuffle.Close()
 	e.links.Load().topics.Close()
+	e.shuffle.StoreCursors()
 	for _, outside := range e.used {
 		defer outside.close() // After the node, whose last calls use them.
 	}

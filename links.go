@@ -66,6 +66,7 @@ func (e *Engine) apply(ctx context.Context, c node.Change) (*node.Revision, erro
 		c.Ready = func() error {
 			stopped = true
 			live.topics.Close()
+			e.shuffle.StoreCursors()
 			next.topics.Succeed(live.topics)
 			return errors.Join(e.shuffle.Hold(live.topics.Backlogged()), next.topics.Open(e.node, e.shuffle, e.log))
 		}

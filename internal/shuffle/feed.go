@@ -20,13 +20,15 @@ type feed struct {
 	// feeding is held from the backlogs being read until all partitions have them, so that none gets them out of order.
 	feeding sync.Mutex
 	fedAt   time.Time
+	// cursors are those of requests that have been stored. They go with the leader's next part, which spares a commit.
+	cursors map[string][]byte
 
 	backlogsMu sync.Mutex
 	backlogs   map[string]event.Time
 	renewedAt  atomic.Int64
 }
 
-// Feed is [Shuffle.Submit] for the records of topics. It goes on until every part is stored, and then stores the cursors.
+// Feed is [Shuffle.Submit] for the records of topics. It goes on until every part is stored. The cursors follow a little later.
 // A partition passes over the records that it has had, so after any error they can be read again from the last cursors.
 func (s *Shuffle) Feed(ctx context.Context, request node.Request) (*node.Result, error) {
 	if !s.mesh.Divided() {
@@ -45,18 +47,30 @@ func (s *Shuffle) Feed(ctx context.Context, request node.Request) (*node.Result,
 			return nil, node.ErrClosed
 		}
 	}
-	if s.fedAt = time.Now(); len(cursors) == 0 {
-		return &node.Result{}, nil
-	}
-	return s.node.Submit(ctx, node.Request{Cursors: cursors})
+	s.fedAt, s.cursors = time.Now(), cursors
+	return &node.Result{}, nil
 }
 
+// StoreCursors follows the last Feed, so that those who read next need not read anything again.
+func (s *Shuffle) StoreCursors() {
+	s.feeding.Lock()
+	defer s.feeding.Unlock()
+	if len(s.cursors) > 0 {
+		_, _ = s.node.Submit(context.Background(), node.Request{Cursors: s.cursors}) // If not, they do.
+		s.cursors = nil
+	}
+}
+
+// everywhere gives each partition a part. Its caller is feeding.
 func (s *Shuffle) everywhere(parts map[int]node.Request, backlogs map[string]event.Time) map[int]node.Request {
 	for home := range s.mesh.Count() {
 		if _, has := parts[home]; !has {
 			parts[home] = node.Request{Backlogs: backlogs}
 		}
 	}
+	own := parts[s.mesh.Own]
+	own.Cursors = s.cursors
+	parts[s.mesh.Own] = own
 	return parts
 }
 
@@ -98,8 +112,10 @@ func (s *Shuffle) keepBacklogs() {
 			}
 		case s.feeding.TryLock():
 			if time.Since(s.fedAt) >= backlogsEvery {
-				s.store.Each(s.stopping, s.everywhere(map[int]node.Request{}, s.noteBacklogs(nil)))
-				s.fedAt = time.Now()
+				results := s.store.Each(s.stopping, s.everywhere(map[int]node.Request{}, s.noteBacklogs(nil)))
+				if s.fedAt = time.Now(); results[s.mesh.Own].Err == nil {
+					s.cursors = nil
+				}
 			}
 			s.feeding.Unlock()
 		}

@@ -291,7 +291,9 @@ func TestRecordsOfATopicThatAreReadAgainAreStoredOnce(t *testing.T) {
 			for i := range submissions {
 				submissions[i].Place = node.Place{Topic: "payments", Log: "one", Partition: int32(i % 2), Offset: int64(i / 2)}
 			}
-			_, err = leader.Feed(t.Context(), node.Request{Submissions: submissions[:records], Backlogs: map[string]event.Time{"Payment": event.End}})
+			_, err = leader.Feed(t.Context(), node.Request{
+				Submissions: submissions[:records], Backlogs: map[string]event.Time{"Payment": event.End}, Cursors: map[string][]byte{"in": {byte(records)}},
+			})
 			cluster.must(err)
 		}
 		feed(25)
@@ -302,6 +304,9 @@ func TestRecordsOfATopicThatAreReadAgainAreStoredOnce(t *testing.T) {
 			t.Errorf("%d events are stored", got)
 		}
 		time.Sleep(time.Second)
+		if cursor, _ := leader.node.Cursor("in"); !slices.Equal(cursor, []byte{perBatch}) {
+			t.Errorf("the cursor is %v", cursor)
+		}
 		if cluster.stats().Strategies[0].Backlog {
 			t.Error("a partition has not been told that the topic has been read to its end")
 		}
