@@ -202,10 +202,10 @@ func (e *Engine) shutDown() error {
 	late := time.AfterFunc(closeGrace, e.cut)
 	e.calls.Wait()
 	late.Stop()
-	if e.mesh.Close(); e.registry != nil {
+	e.mesh.Close()
+	if e.shuffle.Close(); e.registry != nil { // A change may be waiting for what the shuffle does.
 		e.registry.Close()
 	}
-	e.shuffle.Close()
 	e.links.Load().topics.Close()
 	e.shuffle.StoreCursors()
 	for _, outside := range e.used {

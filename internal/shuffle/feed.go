@@ -34,6 +34,11 @@ func (s *Shuffle) Feed(ctx context.Context, request node.Request) (*node.Result,
 	if !s.mesh.Divided() {
 		return s.node.Submit(ctx, request)
 	}
+	// A change must not cut it short: read again under other definitions, a record could belong to another partition.
+	return s.unpaused(ctx, func() (*node.Result, error) { return s.feedWhole(s.stopping, request) })
+}
+
+func (s *Shuffle) feedWhole(ctx context.Context, request node.Request) (*node.Result, error) {
 	s.feeding.Lock()
 	defer s.feeding.Unlock()
 	cursors := request.Cursors

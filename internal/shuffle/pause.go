@@ -80,13 +80,13 @@ func (s *Shuffle) definePausing() {
 	})
 }
 
-// storeUnpaused waits for the end of a pause.
-func (s *Shuffle) storeUnpaused(ctx context.Context, part node.Request) (*node.Result, error) {
+// unpaused waits for the end of a pause, and keeps the next waiting for store.
+func (s *Shuffle) unpaused(ctx context.Context, store func() (*node.Result, error)) (*node.Result, error) {
 	for {
 		s.storing.Add(1)
-		if p := s.paused.Load(); p == nil || len(part.Submissions) == 0 || p.revision != s.node.Edition().Revision || time.Now().After(p.until) {
+		if p := s.paused.Load(); p == nil || p.revision != s.node.Edition().Revision || time.Now().After(p.until) {
 			defer s.storing.Add(-1)
-			return s.node.Submit(ctx, part)
+			return store()
 		}
 		if s.storing.Add(-1); !sleep(ctx, pausePoll) {
 			return nil, node.ErrOverloaded

@@ -2,6 +2,7 @@ package shuffle_test
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -284,22 +285,31 @@ func TestRecordsOfATopicThatAreReadAgainAreStoredOnce(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cluster := newRig(t, 4, strings.Replace(payments, "id: ID\n", "", 1)+towns, "Payment")
 		leader := cluster.part(0)
-		feed := func(records int) {
+		feed := func(ctx context.Context, records int) {
 			body := batch(rand.New(rand.NewPCG(1, 1)), 0, time.Now().Add(-time.Minute), time.Second)
 			submissions, err := intake.For(leader.node)().Payloads("Payment", []byte(body), codec.Dialect{}, intake.Sender{})
 			cluster.must(err)
 			for i := range submissions {
 				submissions[i].Place = node.Place{Topic: "payments", Log: "one", Partition: int32(i % 2), Offset: int64(i / 2)}
 			}
-			_, err = leader.Feed(t.Context(), node.Request{
+			_, err = leader.Feed(ctx, node.Request{
 				Submissions: submissions[:records], Backlogs: map[string]event.Time{"Payment": event.End}, Cursors: map[string][]byte{"in": {byte(records)}},
 			})
 			cluster.must(err)
 		}
-		feed(25)
+		// Its reader gives up, as at a change, while a partition is away.
+		impatient, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		var away sync.WaitGroup
+		disk := cluster.stop(2)
+		away.Go(func() { time.Sleep(3 * time.Second); cluster.open(2, disk) })
+		feed(impatient, 25)
+		if away.Wait(); len(cluster.data("Payment")) != 25 {
+			t.Error("a request has been cut short")
+		}
 		cluster.open(2, cluster.stop(2))
-		feed(10)
-		feed(perBatch)
+		feed(t.Context(), 10)
+		feed(t.Context(), perBatch)
 		if got := len(cluster.data("Payment")); got != perBatch {
 			t.Errorf("%d events are stored", got)
 		}

@@ -43,10 +43,12 @@ func (s *Shuffle) defineSplitting() {
 			if len(part.Submissions) > 0 && !s.keepsUp(ctx) {
 				return nil, node.ErrOverloaded
 			}
-			if part.Backlogs != nil {
-				defer s.renewBacklogs()
+			store := func() (*node.Result, error) { return s.node.Submit(ctx, part) }
+			if part.Backlogs == nil {
+				return s.unpaused(ctx, store)
 			}
-			return s.storeUnpaused(ctx, part)
+			defer s.renewBacklogs()
+			return store() // It is a topic's, and those are paused whole.
 		})
 	s.entrust = mesh.Define(s.mesh, "entrust", func(_ context.Context, c correction) (bool, error) { return s.node.Entrust(c.Of, c.Home) })
 	s.resolve = mesh.Define(s.mesh, "resolve", func(_ context.Context, c correction) (struct{}, error) {
