@@ -48,7 +48,11 @@ func publishes(p *project.Project) (names []string) {
 
 // published tells which events the agents of a revision, or of any before it, may have made.
 func (e *Edition) published(p *project.Project, revision uint64) func(name string) bool {
-	names := slices.Concat(append(slices.Clone(e.publishes[:min(revision, e.Revision)]), publishes(p))...)
+	return covers(slices.Concat(append(slices.Clone(e.publishes[:min(revision, e.Revision)]), publishes(p))...))
+}
+
+// covers tells which events are among those that agents publish.
+func covers(names []string) func(name string) bool {
 	return func(name string) bool { return slices.Contains(names, name) || slices.Contains(names, anyEvent) }
 }
 
@@ -60,7 +64,7 @@ func routesOf(p *project.Project, e *engine.Engine, place partition.Place) (rout
 	for _, s := range e.Strategies() {
 		routes = append(routes, s.Routes()...)
 	}
-	published := publishes(p)
+	published := covers(publishes(p))
 	for _, a := range e.Agents() {
 		if a.Bundle == nil {
 			continue
@@ -70,7 +74,7 @@ func routesOf(p *project.Project, e *engine.Engine, place partition.Place) (rout
 			by = append(by, path.Value)
 		}
 		for _, d := range slices.Concat(a.Triggers, a.Bundle.Until) {
-			if !strategy.IsReference(d, by) || d.Fields[d.ReferenceSlot].Optional || len(e.Emitters(d)) > 0 || slices.Contains(published, d.Name) || slices.Contains(published, anyEvent) {
+			if !strategy.IsReference(d, by) || d.Fields[d.ReferenceSlot].Optional || len(e.Emitters(d)) > 0 || published(d.Name) {
 				route := strategy.NewRoute(d.Name, by, a.Bundle.By())
 				route.Nulls = true
 				routes = append(routes, route)

@@ -51,7 +51,7 @@ func (s *Shuffle) definePulling() {
 			return t, err
 		},
 	}, func(ctx context.Context, ask node.Ask) (node.Tidings, error) { return s.node.Tell(ctx, ask) })
-	s.settle = mesh.Define(s.mesh, "settle", func(ctx context.Context, _ struct{}) (struct{}, error) { return struct{}{}, s.CatchUp(ctx) })
+	s.settle = mesh.Define(s.mesh, "settle", func(ctx context.Context, _ struct{}) (struct{}, error) { return struct{}{}, s.catchUp(ctx) })
 }
 
 // Abroad is for [node.Options].
@@ -65,8 +65,8 @@ func (s *Shuffle) Settle(ctx context.Context) error {
 	return err
 }
 
-// CatchUp is [Shuffle.Settle] for this partition alone.
-func (s *Shuffle) CatchUp(ctx context.Context) error {
+// catchUp is [Shuffle.Settle] for this partition alone.
+func (s *Shuffle) catchUp(ctx context.Context) error {
 	if !s.mesh.Divided() {
 		return nil
 	}
